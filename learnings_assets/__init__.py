@@ -1,0 +1,1 @@
+"""Turns coding-agent transcripts into summaries, tickets, patterns and rollups."""

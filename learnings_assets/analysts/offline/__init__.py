@@ -1,0 +1,1 @@
+"""The analyst that needs no key or network: it extracts from structure and never invents."""

@@ -1,0 +1,1 @@
+"""Dagster only: assets, partitions, checks and the schedule."""

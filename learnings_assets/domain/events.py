@@ -1,0 +1,59 @@
+"""What a digest holds: one vocabulary for every agent's transcripts. All text is already redacted."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+Kind = Literal[
+    "start",  # where the session runs: `place`
+    "prompt",  # typed by the user or, in a subagent's thread, by the agent. `ref`: the record it follows
+    "command",  # a slash command with its arguments
+    "interrupt",  # the user stopped the agent
+    "rewind",  # the user took back the last `count` turns
+    "reply",  # the agent's prose
+    "call",  # a tool call: `tool`, `action`, and in `text` its command, path or subject
+    "result",  # of the call `ref`. Kept for every failure and every shell command
+    "answer",  # the user's choice (`text`) for a `question` with `options`
+    "plan",  # a plan that the user approved
+    "tasks",  # the whole to-do list
+    "task",  # a change to one entry of it
+    "compaction",  # the summary that replaced the context
+    "recap",  # the agent's own note on goal, state and next step
+    "title",  # the session's title. `ref`: the record it describes, if it names one
+    "usage",  # `count` output tokens that no earlier event has counted
+]
+Action = Literal["shell", "edit", "read", "other"]
+Agent = Literal["claude-code", "codex"]
+
+
+class Place(Struct, frozen=True, omit_defaults=True):
+    agent: Agent
+    folder: str = ""
+    branch: str = ""
+    remote: str = ""
+
+
+class Task(Struct, frozen=True, omit_defaults=True):
+    id: str = ""
+    text: str = ""  # empty in a change that leaves it as it is
+    status: str = ""  # pending, in_progress, completed or deleted
+    detail: str = ""
+
+
+class Event(Struct, omit_defaults=True, gc=False):
+    kind: Kind
+    id: str  # the same in every file that repeats the event
+    at: int  # seconds since the epoch
+    transcript: str
+    line: int  # from 1
+    text: str = ""
+    subagent: str = ""  # its name; empty on the main thread
+    ref: str = ""
+    tool: str = ""
+    action: Action = "other"
+    is_error: bool = False
+    count: int = 0
+    question: str = ""
+    options: tuple[str, ...] = ()
+    tasks: tuple[Task, ...] = ()
+    place: Place | None = None

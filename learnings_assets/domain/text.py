@@ -1,0 +1,61 @@
+"""Cutting, comparing and hashing text."""
+
+import hashlib
+import re
+import unicodedata
+
+_CONTROL = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+_WORD = re.compile(r"\w+(?:['.]\w+)*")
+_FILLER = frozenset({"a", "an", "the", "is", "are", "was", "were", "be", "it", "that", "this", "still"})
+_NEGATIONS = frozenset({"no", "not", "never", "without", "cannot", "avoid", "stop"})
+NEARLY_THE_SAME = 0.8
+
+
+def printable(text: str) -> str:
+    """Without colour codes, control characters or lone surrogates, which YAML and DuckDB reject."""
+    return _CONTROL.sub("", text)
+
+
+def one_line(text: str, limit: int | None = None) -> str:
+    """On one line and, past `limit` characters, cut at a word with an ellipsis."""
+    line = " ".join(text.split())
+    if limit is None or len(line) <= limit:
+        return line
+    cut = line[: limit - 1]
+    if " " in cut[limit // 2 :]:
+        cut = cut.rsplit(" ", 1)[0]
+    return cut.rstrip(" ,;:") + "…"
+
+
+def plural(count: int, noun: str, many: str = "") -> str:
+    return f"{count:,} {noun if count == 1 else many or noun + 's'}"
+
+
+def fingerprint(*parts: object, length: int = 12) -> str:
+    """A short hash that is the same on every machine."""
+    joined = "\x1f".join(str(part) for part in parts)
+    return hashlib.sha256(joined.encode("utf-8", "replace")).hexdigest()[:length]
+
+
+def words(text: str) -> list[str]:
+    """The words that carry a statement, without case, punctuation or markup."""
+    folded = unicodedata.normalize("NFKC", text).casefold().replace("’", "'")
+    return [word for word in _WORD.findall(folded) if word not in _FILLER]
+
+
+def nearly_same(one: list[str], other: list[str]) -> bool:
+    """Whether two statements, as `words`, differ by no more than a few added words.
+
+    A replaced word, another order, a negation or a number can each turn the meaning round ("npm over
+    pnpm", "never use npm"), and judging that takes a model. So none of them counts as the same.
+    """
+    short, long = sorted((one, other), key=len)
+    if not short or len(short) < NEARLY_THE_SAME * len(long):
+        return False
+    matched = 0
+    for word in long:
+        if matched < len(short) and word == short[matched]:
+            matched += 1
+        elif word in _NEGATIONS or word.endswith("n't") or any(c.isdigit() for c in word):
+            return False
+    return matched == len(short)

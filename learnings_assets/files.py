@@ -1,0 +1,72 @@
+"""Reading and writing files: atomically, in UTF-8, and whatever the locale."""
+
+import codecs
+import os
+import tempfile
+from functools import cache
+from pathlib import Path
+
+from learnings_assets.domain.errors import MalformedError
+
+TEMPORARY_SUFFIX = ".partial"
+_MARKS = (
+    (codecs.BOM_UTF8, "utf-8"),
+    (codecs.BOM_UTF16_LE, "utf-16-le"),
+    (codecs.BOM_UTF16_BE, "utf-16-be"),
+)
+
+
+def to_path(text: str) -> Path:
+    """The path whose bytes are `text` in UTF-8, also where the locale is another."""
+    return Path(os.fsdecode(text.encode()))
+
+
+def to_text(path: str | Path) -> str:
+    return os.fsencode(path).decode(errors="replace")
+
+
+def encoding_of(content: bytes) -> str:
+    """The encoding that an editor saved `content` in. Decoding with it keeps the byte order mark."""
+    for mark, encoding in _MARKS:
+        if content.startswith(mark):
+            return encoding
+    try:
+        content.decode()
+    except UnicodeDecodeError:
+        return "cp1252"
+    return "utf-8"
+
+
+def decode(content: bytes) -> str:
+    """As text with Unix line ends and no byte order mark."""
+    text = content.decode(encoding_of(content), "replace").lstrip("\ufeff")
+    if "\0" in text:
+        raise MalformedError("it is not a text file")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def write_atomically(path: Path, content: str | bytes) -> bool:
+    """Readers see the old file or the new one, never a part. Returns whether anything changed."""
+    content = content.encode() if isinstance(content, str) else content
+    if path.is_file() and path.read_bytes() == content:
+        return False
+    path.parent.mkdir(parents=True, exist_ok=True)
+    descriptor, temporary = tempfile.mkstemp(TEMPORARY_SUFFIX, ".", path.parent)
+    try:
+        with os.fdopen(descriptor, "wb") as file:
+            file.write(content)
+        Path(temporary).replace(path)
+    finally:
+        Path(temporary).unlink(missing_ok=True)
+    return True
+
+
+def bundled_folder(name: str) -> Path:
+    """`sql` or `prompts`: inside the package in a wheel, beside it in a checkout."""
+    package = Path(__file__).parent
+    return package / name if (package / name).is_dir() else package.parent / name
+
+
+@cache
+def bundled(folder: str, name: str) -> str:
+    return (bundled_folder(folder) / name).read_text("utf-8")

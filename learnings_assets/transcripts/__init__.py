@@ -1,0 +1,1 @@
+"""Reads Claude Code and Codex transcripts into redacted digests."""

@@ -1,0 +1,274 @@
+"""Reads Claude Code transcripts.
+
+Only an allowlist of records is read. Injected context, hook output and the echo of local commands are
+not on it, so they never become evidence.
+"""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import msgspec
+from msgspec import Raw, Struct
+
+from learnings_assets.domain.events import Action, Event, Place, Task
+from learnings_assets.domain.text import fingerprint
+from learnings_assets.transcripts import lines
+from learnings_assets.transcripts.condense import (
+    COMMAND,
+    ERROR,
+    NAME,
+    OUTPUT,
+    PROSE,
+    SUMMARY,
+    condense,
+    condense_reply,
+    subject_of,
+    text_of,
+)
+from learnings_assets.transcripts.reader import Reader
+
+_BOOKKEEPING = re.compile(
+    r"api-request.*|file-history-.*|progress|queue-operation|last-prompt|(permission-)?mode|agent-\w+|tag"
+    r"|atis-latch|cost-state|tools-used|call-started|(pr|frame)-link|bridge-session|relocated"
+    r"|worktree-state|started|result"
+)
+_ACTIONS: dict[str, Action] = {
+    **dict.fromkeys(("bash", "powershell"), "shell"),
+    **dict.fromkeys(("edit", "multiedit", "write", "notebookedit"), "edit"),
+    **dict.fromkeys(("read", "grep", "glob", "ls", "webfetch", "websearch"), "read"),
+}
+_OUTCOME_IS_READ = ("AskUserQuestion", "ExitPlanMode", "TaskCreate")
+_MAX_OPEN_CALLS = 200
+# The client wraps all that it adds to the user's side in tags whose names have a hyphen or underscore.
+_CLIENT_TAG = re.compile(r"\A\s*<([a-z]+[-_][\w-]+)[^>]*>.*?</\1>", re.DOTALL)
+_REMINDER = re.compile(r"<system-reminder>.*?</system-reminder>", re.DOTALL)
+_SLASH_COMMAND = re.compile(r"<command-(name|args)>(.*?)</command-\1>", re.DOTALL)
+_CLIENT_PROSE = ("Caveat: The messages below were generated", "Stop hook feedback:")
+_CONTINUED = "This session is being continued from a previous conversation"
+
+
+class _Block(Struct):
+    type: str = ""
+    text: str | None = None
+    id: str = ""
+    name: str = ""
+    input: Any = None
+    tool_use_id: str = ""
+    content: Raw = Raw(b"null")  # half of all bytes, and seldom needed
+    is_error: bool | None = None
+
+
+class _Usage(Struct):
+    output_tokens: int | None = None
+
+
+class _Message(Struct):
+    id: str | None = None
+    model: str | None = None
+    content: str | list[_Block | str] | None = None
+    usage: _Usage | None = None
+
+
+class _Record(Struct, rename="camel"):
+    type: str = ""
+    subtype: Any = None
+    timestamp: Any = None
+    uuid: str | None = None
+    parent_uuid: str | None = None
+    session_id: str | None = None
+    cwd: str | None = None
+    git_branch: str | None = None
+    is_sidechain: bool | None = None
+    is_meta: bool | None = None
+    is_compact_summary: bool | None = None
+    is_api_error_message: bool | None = None
+    origin: Any = None
+    message: _Message | str | None = None
+    tool_use_result: Raw = Raw(b"null")
+    attachment: Raw = Raw(b"null")
+    content: Raw = Raw(b"null")
+    summary: Any = None
+    leaf_uuid: str | None = None
+    ai_title: Any = None
+    custom_title: Any = None
+
+
+class _Attachment(Struct, rename="camel"):
+    command_mode: Any = None
+    type: Any = None
+    prompt: Any = None
+    origin: Any = None
+    is_meta: Any = None
+
+
+_DECODER = msgspec.json.Decoder(_Record)
+_ATTACHMENT = msgspec.json.Decoder(_Attachment | None)
+
+
+def _load(raw: Raw) -> Any:
+    return next(iter(lines.decode(b'{"value":' + bytes(raw) + b"}", _ANY)[0]), {}).get("value")
+
+
+_ANY = msgspec.json.Decoder(dict[str, Any])
+
+
+def _is_human(origin: Any) -> bool:
+    return not isinstance(origin, dict) or origin.get("kind", "human") == "human"
+
+
+def _task(entry: dict[str, Any], task_id: object = "", status: str = "") -> Task:
+    return Task(
+        condense(str(task_id), NAME),
+        condense(entry.get("subject") or entry.get("content"), OUTPUT),
+        condense(entry.get("status"), NAME) or status,
+        condense(entry.get("description"), OUTPUT),
+    )
+
+
+class ClaudeReader(Reader):
+    file_subagent: str = ""  # the subagent's name, if the whole file is one's
+    branches: dict[str, str] = {}  # by session
+    open_calls: dict[str, tuple[str, str]] = {}  # the tool, and what its result will need of its input
+    is_warming_up: bool = False
+
+    def records(self, line: bytes) -> tuple[list[Any], bool]:
+        return lines.decode(line, _DECODER)
+
+    def events(self, record: _Record) -> Iterator[Event]:
+        self.session_id = record.session_id or self.session_id
+        self.subagent = self.file_subagent or ("subagent" if record.is_sidechain else "")
+        uuid = record.uuid or f"{self.session_id}:{self.subagent}:{self.line}"
+        match record.type:
+            case "user" | "assistant":
+                yield from self._start(record)
+                message = record.message
+                if not isinstance(message, _Message):
+                    message = _Message(content=message)
+                content = [message.content] if isinstance(message.content, str) else message.content or []
+                blocks = [_Block("text", block) if isinstance(block, str) else block for block in content]
+                if record.type == "user":
+                    yield from self._user(record, uuid, blocks)
+                elif message.model != "<synthetic>" and not record.is_api_error_message:
+                    yield from self._assistant(message, uuid, blocks)
+            case "attachment":
+                queued = next(iter(lines.decode(bytes(record.attachment), _ATTACHMENT)[0]), None)
+                is_typed = queued and (queued.type, queued.command_mode) == ("queued_command", "prompt")
+                if queued and is_typed and _is_human(queued.origin) and not queued.is_meta:
+                    yield from self._prompt(uuid, [text_of(queued.prompt)], "")
+            case "system":
+                if record.subtype == "away_summary":
+                    yield self.event("recap", uuid, condense(_load(record.content), PROSE))
+            case "summary" | "ai-title" | "custom-title":
+                # A `summary` record often describes another session: the one that holds its leaf.
+                if title := condense(record.summary or record.ai_title or record.custom_title, NAME):
+                    title_id = fingerprint(record.leaf_uuid or self.session_id, title, length=20)
+                    yield self.event("title", title_id, title, ref=record.leaf_uuid or "", tool=record.type)
+            case other if not _BOOKKEEPING.fullmatch(other):
+                self.note_unknown(other)
+
+    def _start(self, record: _Record) -> Iterator[Event]:
+        branch = record.git_branch or ""
+        if record.cwd and self.branches.get(self.session_id) != branch:
+            self.branches[self.session_id] = branch
+            place = Place("claude-code", condense(record.cwd, PROSE), condense(branch, NAME))
+            yield self.event("start", f"start:{self.session_id}:{record.uuid}", place=place)
+
+    def _assistant(self, message: _Message, uuid: str, blocks: list[_Block]) -> Iterator[Event]:
+        if not self.is_warming_up:
+            text = "\n\n".join(block.text for block in blocks if block.type == "text" and block.text)
+            if reply := condense_reply(text):
+                yield self.event("reply", uuid, reply)
+            for number, block in enumerate(blocks):
+                if block.type == "tool_use":
+                    yield from self._call(block, block.id or f"{uuid}:{number}")
+        if message.usage and message.usage.output_tokens:
+            yield self.event("usage", f"usage:{message.id or uuid}", count=message.usage.output_tokens)
+
+    def _call(self, block: _Block, call_id: str) -> Iterator[Event]:
+        arguments = block.input if isinstance(block.input, dict) else {}
+        tool = condense(block.name, NAME)
+        action = _ACTIONS.get(tool.lower(), "other")
+        text = condense(arguments.get("command"), COMMAND) if action == "shell" else subject_of(arguments)
+        yield self.event("call", call_id, text, tool=tool, action=action)
+
+        if action == "shell" or tool in _OUTCOME_IS_READ:
+            needed = condense(arguments.get("plan") or arguments.get("description"), PROSE)
+            self.open_calls[call_id] = (tool, "" if action == "shell" else needed)
+            if len(self.open_calls) > _MAX_OPEN_CALLS:
+                del self.open_calls[next(iter(self.open_calls))]
+        elif tool == "TodoWrite" and isinstance(todos := arguments.get("todos"), list):
+            tasks = tuple(_task(todo) for todo in todos if isinstance(todo, dict))
+            yield self.event("tasks", f"tasks:{call_id}", tasks=tasks)
+        elif tool == "TaskUpdate":
+            yield self.event("task", f"task:{call_id}", tasks=(_task(arguments, arguments.get("taskId")),))
+
+    def _user(self, record: _Record, uuid: str, blocks: list[_Block]) -> Iterator[Event]:
+        results = [block for block in blocks if block.type == "tool_result"]
+        for block in () if self.is_warming_up else results:
+            yield from self._result(record, block)
+        texts = [block.text for block in blocks if block.type == "text" and block.text]
+        if not texts:
+            return
+        if record.is_compact_summary or texts[0].startswith(_CONTINUED):
+            yield self.event("compaction", uuid, condense(_REMINDER.sub("", "\n".join(texts)), SUMMARY))
+        elif texts[0].startswith("[Request interrupted"):
+            yield self.event("interrupt", uuid)
+        elif not results and not record.is_meta and _is_human(record.origin):
+            yield from self._prompt(uuid, texts, record.parent_uuid or "")
+
+    def _prompt(self, uuid: str, texts: list[str], parent: str) -> Iterator[Event]:
+        if texts[0].startswith("<command-") and (parts := dict(_SLASH_COMMAND.findall(texts[0]))):
+            command = f"/{parts.get('name', '').lstrip('/')} {parts.get('args', '')}"
+            yield self.event("command", uuid, condense(command, PROSE))
+            return
+        typed = []
+        for text in texts:
+            while tag := _CLIENT_TAG.match(text):
+                text = text[tag.end() :]
+            if not text.startswith(_CLIENT_PROSE):
+                typed.append(_REMINDER.sub("", text))
+        if prompt := condense("\n".join(typed), PROSE):
+            self.is_warming_up = prompt == "Warmup"
+            if not self.is_warming_up:
+                yield self.event("prompt", uuid, prompt, ref=parent)
+
+    def _result(self, record: _Record, block: _Block) -> Iterator[Event]:
+        call_id = block.tool_use_id
+        tool, needed = self.open_calls.pop(call_id, ("", ""))
+        if not tool and not block.is_error:
+            return
+        output = text_of(_load(block.content))
+        if block.is_error or tool not in _OUTCOME_IS_READ:
+            text = condense(output, ERROR if block.is_error else OUTPUT)
+            yield self.event("result", f"result:{call_id}", text, ref=call_id, is_error=bool(block.is_error))
+            return
+        outcome = _load(record.tool_use_result)
+        outcome = outcome if isinstance(outcome, dict) else {}
+        if tool == "AskUserQuestion":
+            yield from self._answers(call_id, outcome)
+        elif tool == "ExitPlanMode" and "approved" in output[:200].lower():
+            if plan := condense(outcome.get("plan"), PROSE) or needed:
+                yield self.event("plan", f"plan:{call_id}", plan)
+        elif tool == "TaskCreate":
+            created = outcome.get("task")
+            if not created and (told := re.match(r"Task #(\w+) created successfully: (.+)", output)):
+                created = {"id": told[1], "subject": told[2]}
+            if created:
+                task = _task({"description": needed, **created}, created["id"], "pending")
+                yield self.event("task", f"task:{call_id}", tasks=(task,))
+
+    def _answers(self, call_id: str, outcome: dict[str, Any]) -> Iterator[Event]:
+        offered = {asked["question"]: asked.get("options") or [] for asked in outcome.get("questions") or []}
+        for number, (question, answer) in enumerate((outcome.get("answers") or {}).items()):
+            labels = (
+                option["label"] if isinstance(option, dict) else option
+                for option in offered.get(question, [])
+            )
+            yield self.event(
+                "answer",
+                f"answer:{call_id}:{number}",
+                condense(", ".join(answer) if isinstance(answer, list) else answer, OUTPUT),
+                question=condense(question, OUTPUT),
+                options=tuple(condense(label, NAME) for label in labels),
+            )

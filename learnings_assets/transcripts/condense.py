@@ -1,0 +1,50 @@
+"""How much of each text a digest keeps. Every text passes through here, and so is redacted."""
+
+from typing import Any
+
+from learnings_assets.domain.redaction import redact
+
+# Characters kept, half from the start and half from the end.
+NAME = 300
+COMMAND = 2_400
+OUTPUT = 600
+ERROR = 4_000
+PROSE = 6_000
+SUMMARY = 60_000
+
+CUT = "\n[…]\n"
+_MARGIN = 8_000  # longer than any secret, so that one lying across a cut is still seen whole
+
+
+def condense(text: object, limit: int) -> str:
+    if not isinstance(text, str) or not text:
+        return ""
+    half = limit // 2
+    if len(text) > limit + 2 * _MARGIN:
+        text = redact(text[: half + _MARGIN])[:half] + CUT + redact(text[-half - _MARGIN :])[-half:]
+        return text.strip()
+    text = redact(text).strip()
+    return text if len(text) <= limit else text[:half] + CUT + text[-half:]
+
+
+def condense_reply(text: str) -> str:
+    return condense(text, SUMMARY if "END_SESSION_SUMMARY" in text else PROSE)
+
+
+def text_of(content: Any) -> str:
+    """The text in a message's content, which is a string, a block or a list of blocks."""
+    if isinstance(content, str):
+        return content
+    if isinstance(content, dict):
+        return text_of(content.get("text"))
+    if isinstance(content, list):
+        return "\n".join(filter(None, map(text_of, content)))
+    return ""
+
+
+def subject_of(arguments: dict[str, Any]) -> str:
+    """What a tool call is about. File contents are never kept."""
+    for name in ("file_path", "notebook_path", "url", "query", "pattern", "path", "description", "title"):
+        if subject := condense(arguments.get(name), NAME):
+            return subject
+    return ""

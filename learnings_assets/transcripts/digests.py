@@ -1,0 +1,289 @@
+"""The digests: one append-only file of events per session, which outlives its transcripts.
+
+An event is stored once, however many files repeat it. A digest's bytes count only when the index has
+committed them together with the transcript's cursor, so a kill at any point loses and doubles nothing.
+"""
+
+import hashlib
+import shutil
+import sqlite3
+from collections import defaultdict
+from collections.abc import Iterator
+from datetime import date
+from pathlib import Path
+from typing import Self
+
+import msgspec
+from msgspec import Struct
+
+from learnings_assets.domain.events import Event, Place
+from learnings_assets.domain.names import file_name
+from learnings_assets.domain.redaction import redact
+from learnings_assets.domain.text import one_line
+from learnings_assets.files import bundled, to_path
+from learnings_assets.transcripts.discovery import AnyReader, Transcript
+from learnings_assets.transcripts.lines import whole_lines
+
+INDEX = "index.sqlite"
+BATCH_BYTES = 8 * 2**20  # of transcript, between commits
+WINDOW_BYTES = 12 * 2**20  # of digest, in memory at once
+_SEAM_BYTES = 1024
+_EVENT = msgspec.json.Decoder(Event)
+_READER = msgspec.json.Decoder(AnyReader)
+_ENCODER = msgspec.json.Encoder()
+
+
+class _Header(Struct):
+    session_id: str
+    format: int = 1
+
+
+class Digest(Struct, frozen=True):
+    session_id: str
+    size: int
+    place: Place | None
+    surveyed: str
+    pending_days: list[date]
+
+
+def _key(event_id: str) -> int:
+    digest = hashlib.blake2b(event_id.encode(errors="replace"), digest_size=8).digest()
+    return int.from_bytes(digest, signed=True)
+
+
+def _seam(transcript: Transcript, offset: int) -> bytes:
+    return hashlib.sha256(transcript.peek(offset - _SEAM_BYTES, min(offset, _SEAM_BYTES))).digest()
+
+
+class Digests:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        folder.mkdir(parents=True, exist_ok=True)
+        try:
+            self._open()
+        except sqlite3.DatabaseError as error:
+            if isinstance(error, sqlite3.OperationalError):  # busy, read-only or full, but not damaged
+                raise
+            self._index.close()
+            for damaged in folder.glob(f"{INDEX}*"):
+                damaged.unlink()
+            self._open()
+
+    def _open(self) -> None:
+        self._numbers: dict[str, int] = {}
+        self._index = sqlite3.connect(self.folder / INDEX, timeout=60)
+        self._index.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;")
+        self._index.executescript(bundled("sql", "digest_index.sql"))
+        if not self._index.execute("SELECT 1 FROM digests LIMIT 1").fetchone():
+            self._reindex()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._index.close()
+
+    def all(self) -> list[Digest]:
+        rows = self._index.execute(
+            "SELECT session_id, size, place, surveyed, pending_days FROM digests WHERE size > 0 ORDER BY number"
+        )
+        return [
+            Digest(
+                session_id,
+                size,
+                msgspec.json.decode(place, type=Place) if place else None,
+                surveyed,
+                msgspec.json.decode(days, type=list[date]),
+            )
+            for session_id, size, place, surveyed, days in rows
+        ]
+
+    def windows(self, digest: Digest) -> Iterator[list[Event]]:
+        """A digest's events in bounded pieces. All but the very longest sessions are one piece."""
+        window: list[Event] = []
+        start = 0
+        for event, end in self._stored(self._path(digest.session_id)):
+            if end > digest.size:
+                break
+            if end - start > WINDOW_BYTES and window and window[-1].line != event.line:
+                yield window
+                window, start = [], end
+            window.append(event)
+        yield window
+
+    def set_pending(self, session_id: str, surveyed: str, days: list[date]) -> None:
+        with self._index:
+            self._index.execute(
+                "UPDATE digests SET surveyed = ?, pending_days = ? WHERE session_id = ?",
+                (surveyed, _ENCODER.encode(days), session_id),
+            )
+
+    @property
+    def scanned_at(self) -> int | None:
+        """When the last complete look for new transcripts began."""
+        at: int | None = self._index.execute("SELECT max(at) FROM scans").fetchone()[0]
+        return at
+
+    def set_scanned_at(self, at: int) -> None:
+        with self._index:
+            self._index.execute("REPLACE INTO scans VALUES (1, ?)", (at,))
+
+    def readers_with_faults(self) -> list[AnyReader]:
+        rows = self._index.execute("SELECT reader FROM cursors WHERE has_faults ORDER BY transcript")
+        return [_READER.decode(reader) for (reader,) in rows]
+
+    def unread(self, transcripts: list[Transcript]) -> list[Transcript]:
+        """Those that changed since they were read, in the order to read them."""
+        read = set(self._index.execute("SELECT transcript, size, modified_ns FROM cursors"))
+        changed = [t for t in transcripts if (t.name, t.size, t.modified_ns) not in read]
+        return sorted(changed, key=Transcript.seniority)
+
+    def read(self, transcript: Transcript) -> tuple[AnyReader, int]:
+        """Adds what is new in a transcript. Returns its reader, and how many new lines were damaged."""
+        reader, offset = self._resume(transcript)
+        damaged_before, committed = reader.damaged_count, offset
+        # An earlier read may have ended on a complete record that had no line end yet.
+        is_mid_line = offset > 0 and transcript.peek(offset - 1, 1) != b"\n"
+        batch: list[tuple[str, Event]] = []
+        for line, offset in whole_lines(transcript.path, committed):
+            reader.line -= is_mid_line
+            is_mid_line = False
+            batch += reader.read(line)
+            if offset - committed > BATCH_BYTES:
+                self._commit(batch, transcript, reader, offset, is_done=False)
+                batch, committed = [], offset
+        self._commit(batch, transcript, reader, offset, is_done=True)
+        return reader, reader.damaged_count - damaged_before
+
+    def _resume(self, transcript: Transcript) -> tuple[AnyReader, int]:
+        cursor = self._index.execute(
+            "SELECT byte_offset, seam, reader FROM cursors WHERE transcript = ?", (transcript.name,)
+        ).fetchone()
+        if cursor and cursor[1] == _seam(transcript, cursor[0]):
+            return _READER.decode(cursor[2]), cursor[0]
+        return transcript.new_reader(), 0
+
+    def _commit(
+        self,
+        batch: list[tuple[str, Event]],
+        transcript: Transcript,
+        reader: AnyReader,
+        offset: int,
+        is_done: bool,
+    ) -> None:
+        self._numbers.clear()  # a transaction that failed may have left some behind
+        with self._index:
+            fresh: dict[int, list[Event]] = defaultdict(list)
+            # What refers to another record goes last, since that record may be in this very batch.
+            for session_id, event in sorted(
+                batch, key=lambda pair: pair[1].kind == "title" and bool(pair[1].ref)
+            ):
+                if (number := self._owner(session_id, event)) and self._is_new(number, event):
+                    fresh[number].append(event)
+            for number, events in fresh.items():
+                self._append(number, events)
+            self._index.execute(
+                "REPLACE INTO cursors VALUES (?, ?, ?, ?, ?, ?, ?)",
+                (
+                    transcript.name,
+                    transcript.size if is_done else -1,
+                    transcript.modified_ns,
+                    offset,
+                    _seam(transcript, offset),
+                    _ENCODER.encode(reader),
+                    bool(reader.damaged_count or reader.unknown_types),
+                ),
+            )
+
+    def _seen(self, event_id: str) -> tuple[int, int, int] | None:
+        query = "SELECT digest, at, count FROM seen WHERE event = ?"
+        row: tuple[int, int, int] | None = self._index.execute(query, (_key(event_id),)).fetchone()
+        return row
+
+    def _owner(self, session_id: str, event: Event) -> int | None:
+        """The digest that an event belongs in."""
+        if event.kind == "title" and event.ref:
+            if not (described := self._seen(event.ref)):
+                return None
+            event.at = described[1]
+            return described[0]
+        if session_id not in self._numbers:
+            thread = self._seen(f"thread:{session_id}")  # a Codex subagent's parent may be a subagent too
+            self._numbers[session_id] = thread[0] if thread else self._number(session_id)
+        return self._numbers[session_id]
+
+    def _number(self, session_id: str) -> int:
+        session_id = one_line(redact(session_id), 200)
+        self._index.execute("INSERT OR IGNORE INTO digests (session_id) VALUES (?)", (session_id,))
+        query = "SELECT number FROM digests WHERE session_id = ?"
+        return int(self._index.execute(query, (session_id,)).fetchone()[0])
+
+    def _is_new(self, number: int, event: Event) -> bool:
+        """Notes the event as seen. Usage that a message repeats is cut down to what it adds."""
+        row = (_key(event.id), number, event.at, event.count)
+        if self._index.execute("INSERT OR IGNORE INTO seen VALUES (?, ?, ?, ?)", row).rowcount:
+            return True
+        if event.kind != "usage" or not (seen := self._seen(event.id)) or event.count <= seen[2]:
+            return False
+        self._index.execute("UPDATE seen SET count = ? WHERE event = ?", (event.count, row[0]))
+        event.count -= seen[2]
+        return True
+
+    def _append(self, number: int, events: list[Event]) -> None:
+        query = "SELECT session_id, size FROM digests WHERE number = ?"
+        session_id, size = self._index.execute(query, (number,)).fetchone()
+        path = self._path(session_id)
+        if path.is_symlink():  # in a `rehearsal`
+            original = path.resolve()
+            path.unlink()
+            shutil.copyfile(original, path)
+        with path.open("ab") as file:
+            size = file.truncate(min(size, file.tell()))
+            content = _ENCODER.encode_lines(events if size else [_Header(session_id), *events])
+            file.write(content)
+        self._record(number, size + len(content), events)
+
+    def _record(self, number: int, size: int, events: list[Event]) -> None:
+        self._index.execute("UPDATE digests SET size = ? WHERE number = ?", (size, number))
+        for event in events:
+            if event.place:  # a session ran where its main thread began
+                self._index.execute(
+                    "UPDATE digests SET place = ?1, is_place_main = ?2"
+                    " WHERE number = ?3 AND (place IS NULL OR is_place_main < ?2)",
+                    (_ENCODER.encode(event.place), not event.subagent, number),
+                )
+
+    def _path(self, session_id: str) -> Path:
+        return self.folder / to_path(f"{file_name(session_id)}.jsonl")
+
+    def _stored(self, path: Path) -> Iterator[tuple[Event, int]]:
+        for line, end in whole_lines(path, 0) if path.exists() else ():
+            try:
+                yield _EVENT.decode(line or b""), end
+            except ValueError:
+                continue  # the header
+
+    def _reindex(self) -> None:
+        with self._index:
+            for path in sorted(self.folder.glob("*.jsonl")):
+                try:
+                    with path.open("rb") as file:
+                        number = self._number(msgspec.json.decode(file.readline(), type=_Header).session_id)
+                except ValueError:
+                    continue  # killed before its first event was written
+                for event, end in self._stored(path):
+                    self._index.execute(
+                        "INSERT INTO seen VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET count = count + excluded.count",
+                        (_key(event.id), number, event.at, event.count),
+                    )
+                    self._record(number, end, [event])
+
+
+def rehearsal(folder: Path, scratch: Path) -> None:
+    """Makes `scratch` a cheap copy of the digests in `folder`, which can grow without changing them."""
+    scratch.mkdir(parents=True)
+    for path in folder.glob("*"):
+        if path.name.startswith(INDEX):
+            shutil.copyfile(path, scratch / path.name)
+        else:
+            (scratch / path.name).symlink_to(path)

@@ -1,0 +1,89 @@
+"""Finds transcript files, and tells whose they are."""
+
+import json
+import os
+import re
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from learnings_assets.files import to_text
+from learnings_assets.transcripts.claude import ClaudeReader
+from learnings_assets.transcripts.codex import CodexReader
+from learnings_assets.transcripts.condense import NAME, condense
+from learnings_assets.transcripts.reader import seconds_of
+
+AnyReader = ClaudeReader | CodexReader
+_PEEK_BYTES = 2**16
+_TIMESTAMP = re.compile(rb'"timestamp": ?"([^"]{10,40})"')
+_CODEX_RECORD = re.compile(rb'"type": ?"(?:session_meta|response_item|event_msg)", ?"payload"')
+_ROLLOUT_PREFIX = re.compile(r"^rollout-(?:[\d-]{10}T[\d-]{8}-)?")
+
+
+@dataclass(frozen=True)
+class Transcript:
+    path: Path
+    size: int
+    modified_ns: int
+
+    @property
+    def name(self) -> str:
+        return to_text(self.path)
+
+    def peek(self, offset: int = 0, size: int = _PEEK_BYTES) -> bytes:
+        try:
+            with self.path.open("rb") as file:
+                file.seek(max(0, offset))
+                return file.read(size)
+        except OSError:
+            return b""  # reported when the file is read
+
+    def _times(self, content: bytes) -> list[bytes]:
+        return [stamp for stamp in _TIMESTAMP.findall(content) if seconds_of(stamp.decode("latin-1"))]
+
+    def began_at(self) -> int:
+        first = next(iter(self._times(self.peek())), b"")
+        return seconds_of(first.decode("latin-1")) or self.modified_ns // 10**9
+
+    def seniority(self) -> tuple[bool, list[bytes], list[bytes], str]:
+        """Sorts an original before its forks, so that it is the one credited with the turns they share."""
+        head, tail = self.peek(), self.peek(self.size - _PEEK_BYTES)
+        return b'"forkedFrom":' in head, self._times(head)[:1], self._times(tail)[-1:], self.name
+
+    def new_reader(self) -> AnyReader:
+        stem, began = to_text(self.path.stem), self.began_at()
+        if stem.startswith("rollout-") or _CODEX_RECORD.search(self.peek(size=4096)):
+            return CodexReader(transcript=self.name, session_id=_ROLLOUT_PREFIX.sub("", stem), at=began)
+        subagent = self._subagent_name() if stem.startswith("agent-") else ""
+        return ClaudeReader(transcript=self.name, session_id=stem, at=began, file_subagent=subagent)
+
+    def _subagent_name(self) -> str:
+        try:
+            meta = json.loads(self.path.with_suffix(".meta.json").read_bytes())
+            return condense(meta.get("name") or meta.get("agentType"), NAME) or "subagent"
+        except (OSError, ValueError, AttributeError):
+            return "subagent"
+
+
+def find_transcripts(folders: Iterable[Path], on_error: Callable[[OSError], None]) -> Iterator[Transcript]:
+    """Every `.jsonl` file under the folders, once however many links or settings lead to it."""
+    waiting = [folder.absolute() for folder in folders if folder.is_dir()]
+    visited = set()
+    while waiting:
+        folder = waiting.pop()
+        try:
+            if (real := folder.resolve()) in visited:
+                continue
+            visited.add(real)
+            entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
+        except OSError as error:
+            on_error(error)
+            continue
+        for entry in entries:
+            try:
+                if entry.is_dir():
+                    waiting.append(Path(entry.path))
+                elif entry.name.endswith(".jsonl") and entry.is_file() and (stat := entry.stat()).st_size:
+                    yield Transcript(Path(entry.path), stat.st_size, stat.st_mtime_ns)
+            except OSError as error:
+                on_error(error)

@@ -1,0 +1,1 @@
+"""DuckDB, a projection of the archive."""

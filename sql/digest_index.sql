@@ -1,0 +1,26 @@
+-- SQLite: what has been read into the digests. It is rebuilt from them if it is lost.
+CREATE TABLE IF NOT EXISTS cursors (
+    transcript TEXT PRIMARY KEY,
+    size INTEGER NOT NULL,
+    modified_ns INTEGER NOT NULL,
+    byte_offset INTEGER NOT NULL,
+    seam BLOB NOT NULL,  -- a hash of the bytes before the offset, to notice a rewritten file
+    reader BLOB NOT NULL,
+    has_faults INTEGER NOT NULL
+);
+CREATE TABLE IF NOT EXISTS digests (
+    number INTEGER PRIMARY KEY,
+    session_id TEXT NOT NULL UNIQUE,
+    size INTEGER NOT NULL DEFAULT 0,  -- bytes past it were written by a process that was killed
+    place BLOB,
+    is_place_main INTEGER NOT NULL DEFAULT 0,
+    surveyed TEXT NOT NULL DEFAULT '',  -- what pending_days was computed from
+    pending_days TEXT NOT NULL DEFAULT '[]'
+);
+CREATE TABLE IF NOT EXISTS seen (
+    event INTEGER PRIMARY KEY,  -- a hash of the event's id
+    digest INTEGER NOT NULL,
+    at INTEGER NOT NULL,
+    count INTEGER NOT NULL
+);
+CREATE TABLE IF NOT EXISTS scans (only_row INTEGER PRIMARY KEY CHECK (only_row = 1), at INTEGER NOT NULL);
