@@ -1,0 +1,54 @@
+"""Keeps every test away from the real user's folders, agents and keys."""
+
+import os
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=60,
+    suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],
+)
+settings.load_profile("seeded")
+
+ROOT = Path(__file__).parent.parent
+CORPUS = Path(os.environ.get("CORPUS_DIR", ROOT.parent / "shared" / "corpus")).absolute()
+AMBIENT = dict(os.environ)
+FOREIGN = ("ANTHROPIC_", "CLAUDE", "CODEX_", "OPENAI_", "LEARNINGS_", "DAGSTER_", "XDG_", "GIT_")
+
+
+@pytest.fixture(scope="session")
+def programs(tmp_path_factory):
+    """A folder for the front of PATH, in which the agents' names lead nowhere."""
+    folder = tmp_path_factory.mktemp("bin")
+    for agent in ("claude", "codex"):
+        (folder / agent).symlink_to(shutil.which("false"))
+    return folder
+
+
+@pytest.fixture(autouse=True)
+def user(tmp_path, monkeypatch, programs):
+    """A scratch HOME and a clean environment, for the test and every process it starts."""
+    folder = tmp_path / "user"
+    folder.mkdir()
+    for name in [name for name in os.environ if name.startswith(FOREIGN)]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("HOME", str(folder))
+    monkeypatch.setenv("TZ", "UTC")
+    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    monkeypatch.setenv("PATH", os.pathsep.join([str(programs), str(Path(sys.executable).parent), AMBIENT["PATH"]]))
+    return folder
+
+
+@pytest.fixture
+def corpus():
+    if not CORPUS.is_dir():
+        pytest.skip(f"no corpus at {CORPUS}; set CORPUS_DIR")
+    return CORPUS
