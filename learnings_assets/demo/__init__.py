@@ -1,0 +1,1 @@
+"""A made-up history, and the writers of its transcripts."""
