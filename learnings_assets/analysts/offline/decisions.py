@@ -1,0 +1,94 @@
+"""What the user decided: answers to the agent's questions, approved plans and standing instructions."""
+
+import re
+from collections.abc import Iterator
+
+from learnings_assets.analysts.offline.prose import CUT, capitalized, plain, sentences, shorten, stands_alone
+from learnings_assets.analysts.offline.timeline import Timeline
+from learnings_assets.domain.events import Event
+from learnings_assets.domain.sessions import Evidence, Item, ItemKind
+
+# What Claude Code sends as a prompt when the user approves a plan and clears the context.
+_APPROVED = "Implement the following plan:"
+_PLAN_TITLE = re.compile(r"(?m)^#{1,3} +(.+)")
+_PLAN_LABEL = re.compile(r"(?i)^(?:implementation )?plan\b ?[:—-]? *|(?: [:—-])? (?:implementation )?plan$")
+_REASONS = re.compile(r"(?i)(?:the )?(?:context|problem(?: statement)?|background|why|motivation|goal)")
+_SECTION = re.compile(r"(?i)context|problem|summary|overview|goal|background|changes|steps")
+_RECOMMENDED = re.compile(r"(?i) ?\(recommended\)")
+_PROCEDURAL = re.compile(
+    r"(?i)\b(?:do next|to proceed|ready (?:to|for)|(?:shall|should) I (?:continue|proceed|start)|clarify"
+    r"|look (?:right|good)|like me to (?:review|do|work)|what do you mean)\b"
+)
+_OPENING = r"(?i)(?:(?:ok(?:ay)?|no|yes|also|and|but|please|actually|btw|remember|note|important)\b[,:]? )*"
+_STANDING = re.compile(
+    _OPENING
+    + r"(?P<said>(?:(?:we|you) (?:should |must )?)?(?:always|never|(?:don't|do not) ever) (?!mind|\w+ed\b).+"
+    r"|(?:from now on|going forward|in (?:the )?future|as a rule),? (?!.*\b(?:might|may|could)\b).+"
+    r"|.+ (?:from now on|going forward)\W?"
+    r"|(?:in|for) this (?:repo|project|codebase),? (?:we |always |never |use ).+)"
+)
+_CHOICE = re.compile(
+    _OPENING
+    + r"(?P<said>(?:let's|lets|we'll|we will|we should|I want to|we) (?:use|go with|switch to|stick with) "
+    r".+\b(?:instead of|rather than|not|because|over)\b.+|(?:use|prefer) \S+(?: \S+)?,? (?:instead of|not|over) .+"
+    r"|(?:we|I)(?:'ve| have)? decided (?:to|on|that) .+)"
+)
+_TYPED = 1_500  # characters. A longer prompt is mostly pasted, and pasted text is not the user's word
+
+
+def plan_title(event: Event) -> tuple[str, str] | None:
+    """The title of an approved plan, and its quote."""
+    if event.subagent or not (
+        event.kind == "plan" or (event.kind == "prompt" and event.text.startswith(_APPROVED))
+    ):
+        return None
+    heading = _PLAN_TITLE.search(event.text[:300])
+    if heading and (title := _PLAN_LABEL.sub("", plain(heading[1]))) and not _SECTION.fullmatch(title):
+        return shorten(title, 200), heading[1]
+    first = next((s for s in sentences(event.text) if stands_alone(s.text, 3)), None)
+    return (first.text.rstrip("."), first.quote) if first else None
+
+
+def _plan(event: Event, title: str, quote: str) -> Item:
+    reasons = [s.text for s in sentences(event.text) if _REASONS.fullmatch(s.heading) and not s.is_bullet]
+    why = shorten(" ".join(reason for reason in reasons[:3] if not reason.endswith(":")), 450)
+    details = (("Rationale", why),) if why else ()
+    evidence = (Evidence.of(event, quote),)
+    return Item("decision", f"Approved the plan: {title}", evidence, "user", confidence=0.9, details=details)
+
+
+def _answer(event: Event) -> Iterator[Item]:
+    chosen = plain(_RECOMMENDED.sub("", event.text))
+    if not chosen or "?" in chosen or CUT in event.text or _PROCEDURAL.search(event.question):
+        return
+    picked = f", {event.text}, "
+    others = [plain(_RECOMMENDED.sub("", o)) for o in event.options if f", {o}, " not in picked]
+    yield Item(
+        "decision",
+        f"{shorten(plain(event.question), 240)} → {shorten(chosen, 240)}",
+        (Evidence.of(event, event.text),),
+        "user",
+        confidence=0.95,
+        details=(("Alternatives", "; ".join(others)),) if others else (),
+    )
+
+
+def _instructions(event: Event) -> Iterator[Item]:
+    signs: dict[ItemKind, re.Pattern[str]] = {"workflow": _STANDING, "decision": _CHOICE}
+    for sentence in sentences(event.text) if len(event.text) <= _TYPED else ():
+        for kind, sign in signs.items():
+            found = sign.fullmatch(sentence.text) if len(sentence.text) <= 300 else None
+            if found and stands_alone(found["said"], 3):
+                evidence = (Evidence.of(event, sentence.quote),)
+                yield Item(kind, capitalized(found["said"]), evidence, "user", confidence=0.75)
+                break
+
+
+def decisions(timeline: Timeline) -> Iterator[Item]:
+    for event in timeline.events[timeline.new :]:
+        if plan := plan_title(event):
+            yield _plan(event, *plan)
+        elif event.kind == "answer":
+            yield from _answer(event)
+        elif event.kind == "prompt" and not event.subagent:
+            yield from _instructions(event)

@@ -1,0 +1,85 @@
+"""Takes a command line apart far enough to tell what it runs, and whether two lines run the same thing."""
+
+import re
+from itertools import takewhile
+
+from msgspec import Struct
+
+from learnings_assets.domain.text import one_line
+
+_TOKEN = re.compile(r"""(?:"(?:[^"\\]|\\.)*+"|'[^']*+'|\\.|[<>]&|[^\s;|&()])++|\|\||&&|[;|\n]""", re.DOTALL)
+_HEREDOC = re.compile(r"<<-? ?['\"]?(\w+)['\"]?([^\n]*+)\n(.*?)(?:^\s?\1$|\Z)", re.DOTALL | re.MULTILINE)
+_PREFIX = re.compile(
+    r"(?:\w+=\S* |(?:sudo|time|env|npx|bunx|uvx|do|then) |timeout \S+ "
+    r"|(?:uv|poetry|pipenv|pdm|bundle|pnpm) (?:run|exec) |\S*python[\d.]* -m )*"
+)
+_REDIRECTION = re.compile(r"\d?[<>]")
+_VERB = re.compile(r"[a-z][a-z:-]*")
+_TASK_RUNNERS = frozenset(("make", "just", "mise", "task", "rake", "tox", "nox"))
+_LOOKS = re.compile(
+    r"(?:cd|ls|cat|head|tail|e?grep|rg|ag|fd|find|tree|wc|sed|awk|jq|xargs|echo|printf|pwd|which|type|command"
+    r"|test|\[+|diff|cmp|stat|file|du|ps|pgrep|pkill|kill|lsof|sleep|true|false|exit|export|set|source|\.|#\S*"
+    r"|mkdir|touch|rm|rmdir|cp|mv|for|while|if|else|fi|done|read|sort|tee|open|xxd|od|date|\$\S*|[{}]"
+    r"|gh (?:api|\w+ (?:view|list|diff|checks|status|watch))|\w+ (?:doc|help|list|show|info|view)"
+    r"|git (?:-C \S+ )?(?!push|pull|fetch|clone|commit|status|submodule)\S+)(?: |$)"
+    r"|(?:python[\d.]*|node|ruby|perl) (?:-r\S+ )?(?:-[ce]? |<<)|.* --(?:help|version)\b"
+)
+_PURPOSES = {
+    "lint": re.compile(r"lint|\b(?:ruff|fmt|gofmt|format|prettier|black|flake8|clippy|rubocop|biome|vet)\b"),
+    "test": re.compile(r"\b(?:tests?|pytest|unittest|jest|vitest|mocha|rspec|phpunit|ctest|nextest)\b"),
+    "build": re.compile(r"\b(?:build|compile|tsc|typecheck|mypy|pyright|check)\b"),
+}
+
+
+class Step(Struct, frozen=True):
+    text: str  # without its environment, launcher and redirections
+    program: str
+    purpose: str  # lint, test or build; otherwise the program and its subcommand
+    targets: frozenset[str]  # the arguments that narrow it
+
+    @property
+    def is_check(self) -> bool:
+        return self.purpose in _PURPOSES
+
+    def covers(self, failed: "Step", output: str) -> bool:
+        """Whether this step passing shows that `failed`, which printed `output`, would pass too."""
+        programs = {self.program, failed.program}
+        if self.purpose != failed.purpose or (len(programs) > 1 and not programs & _TASK_RUNNERS):
+            return False
+        return all(target in failed.text or target in output for target in self.targets)
+
+
+def heredoc(command: str) -> str:
+    return found[3] if (found := _HEREDOC.search(command)) else ""
+
+
+def commands(line: str) -> list[list[str]]:
+    """The words of each command on the line, quotes included. Of a pipeline, only the first command."""
+    found: list[list[str]] = [[]]
+    is_piped = False
+    for token in _TOKEN.findall(_HEREDOC.sub(r"<<\2", line).replace("\\\n", " ")):
+        if token in ("&&", "||", ";", "\n", "|"):
+            is_piped = token == "|"
+            found.append([])
+        elif not is_piped:
+            found[-1].append(token)
+    return [words for words in found if words]
+
+
+def steps(line: str) -> list[Step]:
+    """What the line runs, apart from commands that only look around, whose failure means nothing."""
+    found = []
+    for words in commands(line):
+        text = _PREFIX.sub("", one_line(" ".join(words)) + " ", count=1)
+        first, _, rest = text.partition(" ")
+        program = first.rpartition("/")[2] or first
+        if not program or _LOOKS.match(f"{program} {rest}"):
+            continue
+        arguments = list(takewhile(lambda word: not _REDIRECTION.match(word), rest.split()))
+        named = [word.strip("\"'") for word in arguments if word[0] != "-" and word != "run"]
+        verbs = list(takewhile(_VERB.fullmatch, named[:1]))
+        head = " ".join([program, *verbs])
+        purpose = next((name for name, sign in _PURPOSES.items() if sign.search(head)), head)
+        targets = frozenset(filter(None, (word.strip("./") for word in named[len(verbs) :])))
+        found.append(Step(" ".join([first, *arguments]), program, purpose, targets))
+    return found

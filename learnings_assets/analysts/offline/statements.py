@@ -1,0 +1,91 @@
+"""What the agent states outright when it hands back: causes, caveats, choices and work left undone."""
+
+import re
+from collections.abc import Iterator
+
+from learnings_assets.analysts.offline.prose import Sentence, capitalized, sentences, stands_alone
+from learnings_assets.analysts.offline.tasks import loose_end
+from learnings_assets.analysts.offline.timeline import Timeline, closing_messages
+from learnings_assets.domain.events import Event
+from learnings_assets.domain.sessions import Evidence, Item
+
+_CAUSE = re.compile(
+    r"(?i)(?:the )?(?:(?:actual|real|underlying|core) )?(?:root cause|bug|problem|issue|cause|culprit)"
+    r"(?: (?:is|was) that|:| (?:is|was):) (?P<said>.+)"
+    r"|the (?:root cause|bug|problem|issue|culprit) (?:is|was) .+"
+    r"|.{8,120} (?:failed|fails|was failing|were failing|crashed|broke) because .+"
+)
+_CAUSE_HEADING = re.compile(r"(?i)(?:the )?(?:root cause|bug|problem|cause)(?: was| found| analysis)?")
+_FIX = re.compile(
+    r"(?i)(?:the )?(?:fix|solution)(?::| (?:is|was):) (?P<said>.+)|(?:the fix|I fixed (?:it|this) by) .+"
+)
+_FIX_HEADING = re.compile(r"(?i)(?:the )?(?:fix|solution)(?: applied)?")
+_CAVEAT = re.compile(
+    r"(?i)(?:(?:important )?note|one (?:caveat|gotcha|catch|thing to (?:note|know))|caveat|gotcha|important"
+    r"|(?:the )?key (?:insight|finding)|heads.up|keep in mind|(?:it )?turns out)(?::| that| is that| is:) (?P<said>.+)"
+)
+_CHOICE = re.compile(
+    r"(?i)(?:I|we) (?:chose|opted|decided|went with|kept|used) .*\b(?:because|since|instead of|rather than)\b.+"
+)
+_UNDONE = re.compile(
+    r"(?i)\b(?:I (?:haven't|have not|couldn't|could not|wasn't able to|was unable to|didn't get to)"
+    r" (?:yet )?(?:run|test|verif|implement|fix|updat|add|migrat|finish|reproduc|writ)"
+    r"|(?:is|are) not yet (?:implemented|supported|tested|covered|handled|wired)"
+    r"|still (?:needs? to be|needs|fails|failing|broken)\b|left (?:\w+ )?(?:as|for) (?:a )?(?:follow-up|todo|later))"
+)
+_UNDONE_HEADING = re.compile(
+    r"(?i)(?:remaining(?: work| tasks| items)?|still (?:to do|open|needed)|not (?:yet )?done|follow-ups?|todo"
+    r"|what's left|left to do|known (?:issues|limitations))"
+)
+_HEDGED = re.compile(r"(?i)\b(?:might|maybe|probably|likely|perhaps|possibly|would|if you|let me|I think)\b")
+_SPECIFIC = re.compile(r"`|\w[._/]\w|[a-z][A-Z]|\b[A-Z]{2}|\d")
+_FLEETING = re.compile(r"(?i)\blines? \d|\b(?:you|your|I|my)\b")
+
+
+def _said(sentence: Sentence, sign: re.Pattern[str], heading: re.Pattern[str] | None = None) -> str:
+    """The statement without its label, if the sentence has that label or comes first under that heading."""
+    if len(sentence.text) > 400:
+        return ""
+    if found := sign.fullmatch(sentence.text):
+        text = found.groupdict().get("said") or sentence.text
+    elif heading and heading.fullmatch(sentence.heading) and sentence.opens_line and not sentence.is_bullet:
+        text = sentence.text
+    else:
+        return ""
+    return capitalized(text) if stands_alone(text, 8) and not _HEDGED.search(text) else ""
+
+
+def _findings(timeline: Timeline, event: Event) -> Iterator[Item]:
+    said = sentences(timeline.relative(event.text))
+    quotes = [sentence.quote for sentence in sentences(event.text)]
+    has_cause = False
+    for number, (sentence, quote) in enumerate(zip(said, quotes, strict=False)):
+        evidence = (Evidence.of(event, quote),)
+        if not has_cause and (cause := _said(sentence, _CAUSE, _CAUSE_HEADING)) and _SPECIFIC.search(cause):
+            has_cause = True
+            fixes = (_said(later, _FIX, _FIX_HEADING) for later in said[number + 1 :])
+            details = tuple(("Fix", fix) for fix in fixes if fix)[:1]
+            yield Item("discovery", cause, evidence, confidence=0.7, details=details)
+        elif (
+            (caveat := _said(sentence, _CAVEAT)) and _SPECIFIC.search(caveat) and not _FLEETING.search(caveat)
+        ):
+            yield Item("discovery", caveat, evidence, confidence=0.6)
+        elif choice := _said(sentence, _CHOICE):
+            yield Item("decision", choice, evidence, confidence=0.6)
+
+
+def _left_undone(timeline: Timeline, event: Event) -> Iterator[Item]:
+    for sentence in sentences(event.text):
+        is_entry = sentence.is_bullet and sentence.opens_line and _UNDONE_HEADING.fullmatch(sentence.heading)
+        is_told = _UNDONE.search(sentence.text) and not _HEDGED.search(sentence.text)
+        if (is_entry or is_told) and stands_alone(sentence.text, 5):
+            yield loose_end(timeline.relative(sentence.text), Evidence.of(event, sentence.quote), 0.6)
+
+
+def statements(timeline: Timeline) -> Iterator[Item]:
+    closing = list(closing_messages(timeline.events[timeline.new :]))
+    for event in closing:
+        yield from _findings(timeline, event)
+    # What an earlier turn left undone is usually what the next turn does.
+    for event in closing[-1:]:
+        yield from _left_undone(timeline, event)

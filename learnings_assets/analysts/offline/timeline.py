@@ -1,0 +1,75 @@
+"""The turns as one sequence, with calls joined to their results."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from msgspec import Struct
+
+from learnings_assets.domain.events import Event
+from learnings_assets.domain.turns import Turns
+
+_SCRATCH = re.compile(
+    r"^/(?:private/)?(?:tmp|var/folders)/|[/\\]\.(?:claude|codex)[/\\](?:plans|projects)[/\\]"
+)
+
+
+class Run(Struct, frozen=True):
+    """A shell command that came to an end."""
+
+    position: int  # of the result
+    call: Event
+    result: Event
+
+
+class Timeline:
+    def __init__(self, turns: Turns) -> None:
+        self.events = [*turns.earlier_days, *turns.earlier_today, *turns.new]
+        self.today = len(turns.earlier_days)  # positions in `events`
+        self.new = self.today + len(turns.earlier_today)
+        self.folder = turns.folder.rstrip("/\\")
+        self.open_signatures = set()
+        for item in turns.earlier_items:
+            if item.is_loose_end and item.signature:
+                self.open_signatures.add(item.signature)
+            else:
+                self.open_signatures.discard(item.signature)
+        calls = {e.id: e for e in self.events if e.kind == "call" and e.action == "shell"}
+        self.runs = [
+            Run(position, calls[event.ref], event)
+            for position, event in enumerate(self.events)
+            if event.kind == "result" and event.ref in calls
+        ]
+
+    def relative(self, text: str) -> str:
+        if not self.folder:
+            return text
+        return text.replace(f"{self.folder}/", "").replace(f"{self.folder}\\", "")
+
+    def edited(self, events: Sequence[Event]) -> list[str]:
+        """The path of each edit that went through, without scratch files and the agent's own notes."""
+        failed = {event.ref for event in events if event.kind == "result" and event.is_error}
+        edits = (e for e in events if e.kind == "call" and e.action == "edit" and e.id not in failed)
+        paths = (self.relative(path) for edit in edits for path in edit.text.splitlines())
+        return [path for path in paths if not _SCRATCH.search(path)]
+
+
+def author_of(event: Event) -> str:
+    return event.subagent or "agent"
+
+
+def closing_messages(events: Sequence[Event]) -> Iterator[Event]:
+    """The replies with which the agent handed back to the user."""
+    last = None
+    for event in events:
+        if event.subagent:
+            continue
+        if event.kind == "reply":
+            last = event
+        elif event.kind in ("prompt", "command"):
+            if last:
+                yield last
+            last = None
+        elif event.kind == "interrupt" or (event.kind == "call" and event.tool != "TodoWrite"):
+            last = None
+    if last:
+        yield last
