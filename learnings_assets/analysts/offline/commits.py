@@ -19,9 +19,14 @@ _NOT_MADE = re.compile(
 )
 _THROWAWAY = re.compile(r"mktemp|--dry-run|(?:cd|-C) \"?/(?:private/)?tmp\b")
 _TRAILER = re.compile(r"(?i)[\w-]+-(?:by|id): |\W*Generated with|(?:closes|fixes|refs):? \S+$")
+_SIZE = re.compile(r"\b(\d{1,9}) (?:insertion|deletion)")
+# A subject made of these words alone says nothing about what changed.
 _CHORE = re.compile(
-    r"(?i)(?:\w+: )?(?:wip|tmp|temp|test|update|merge .*|fixup!.*"
-    r"|(?:(?:fix|run|apply|address) )?(?:lint\w*|\w*fmt|format\w*|typos?)(?: (?:errors?|issues?|warnings?|fix\w*))?)"
+    r"(?i)merge .*|fixup!.*|(?:\w+(?:\(\S*\))?!?: )?(?:\W|\d|\b(?:wip|tmp"
+    r"|temp|tests?|update|fix(?:es)?|run|apply"
+    r"|address|lint\w*|\w*fmt|format\w*|typos?|errors?|issues?|warnings?"
+    r"|pr|code|review|feedback|comments?|and"
+    r"|additional|remaining|more|minor|low|medium|high|severity|from|changes|cleanup)\b)*+"
 )
 
 
@@ -30,6 +35,19 @@ class Commit(Struct, frozen=True):
     subject: str
     body: str
     evidence: tuple[Evidence, ...]
+
+    @property
+    def is_chore(self) -> bool:
+        return bool(_CHORE.fullmatch(self.subject))
+
+    @property
+    def is_follow_up(self) -> bool:
+        return bool(re.search(r"(?i)\baddress .*\b(?:review|feedback|comments)\b", self.subject))
+
+    @property
+    def size(self) -> int:
+        """Lines changed, or 0 if git did not say."""
+        return sum(map(int, _SIZE.findall(self.run.result.text)))
 
 
 def _message(words: list[str], line: str) -> str:
@@ -73,25 +91,35 @@ def commits(timeline: Timeline) -> list[Commit]:
             if "--amend" in line.partition("\n")[0]:
                 del made[-1:]
             made.append(commit)
-    return [commit for commit in made if not _CHORE.fullmatch(commit.subject)]
+    return made
 
 
 def _why(body: str) -> str:
-    """The first paragraph that is prose. A list says what changed, not why."""
-    for paragraph in body.partition(CUT)[0].strip().split("\n\n")[:1]:
-        lines = takewhile(lambda line: not re.match(r"\s*[-*] ", line), paragraph.splitlines())
-        said = sentences(" ".join(line for line in lines if not _TRAILER.match(line)))
-        return shorten(" ".join(s.text for s in said[:3] if not s.text.endswith(":")), 400)
-    return ""
+    """The prose that opens the body. A list says what changed, not why."""
+    paragraph = body.partition(CUT)[0].strip().partition("\n\n")[0]
+    lines = takewhile(lambda line: not re.match(r"\s*[-*] ", line), paragraph.splitlines())
+    said = sentences(" ".join(line for line in lines if not _TRAILER.match(line)))
+    return shorten(" ".join(s.text for s in said[:3] if not s.text.endswith(":")), 400)
+
+
+def _what(commit: Commit) -> str:
+    """The subject and, where that is as empty as "Address review feedback", the body's list of changes."""
+    if not commit.is_chore and not commit.is_follow_up:
+        return commit.subject
+    unwrapped = re.sub(r"\n +(?![-* ])", " ", commit.body)
+    changes = [s.text.rstrip(".") for s in sentences(unwrapped) if s.is_bullet and s.opens_line]
+    if changes:
+        return f"{commit.subject} ({shorten('; '.join(changes), 220)})"
+    return "" if commit.is_chore else commit.subject
 
 
 def successes(timeline: Timeline, made: list[Commit]) -> Iterator[Item]:
     for commit in made:
-        if commit.run.position >= timeline.new:
+        if commit.run.position >= timeline.new and (what := _what(commit)):
             why = _why(commit.body)
             yield Item(
                 "success",
-                f"Committed: {shorten(commit.subject, 200)}",
+                f"Committed: {shorten(what, 340)}",
                 commit.evidence,
                 author_of(commit.run.call),
                 confidence=0.9,

@@ -25,12 +25,14 @@ _STANDING = re.compile(
     + r"(?P<said>(?:(?:we|you) (?:should |must )?)?(?:always|never|(?:don't|do not) ever) (?!mind|\w+ed\b).+"
     r"|(?:from now on|going forward|in (?:the )?future|as a rule),? (?!.*\b(?:might|may|could)\b).+"
     r"|.+ (?:from now on|going forward)\W?"
-    r"|(?:in|for) this (?:repo|project|codebase),? (?:we |always |never |use ).+)"
+    r"|(?:don't|do not) use .+, use .+|(?:in|for) this (?:repo|project"
+    r"|codebase),? (?:we |always |never |use ).+)"
 )
 _CHOICE = re.compile(
     _OPENING
     + r"(?P<said>(?:let's|lets|we'll|we will|we should|I want to|we) (?:use|go with|switch to|stick with) "
-    r".+\b(?:instead of|rather than|not|because|over)\b.+|(?:use|prefer) \S+(?: \S+)?,? (?:instead of|not|over) .+"
+    r".+\b(?:instead of|rather than|not|because|over)\b.+|(?:use"
+    r"|prefer) \S+(?: \S+)?,? (?:instead of|not|over) .+"
     r"|(?:we|I)(?:'ve| have)? decided (?:to|on|that) .+)"
 )
 _TYPED = 1_500  # characters. A longer prompt is mostly pasted, and pasted text is not the user's word
@@ -58,14 +60,15 @@ def _plan(event: Event, title: str, quote: str) -> Item:
 
 
 def _answer(event: Event) -> Iterator[Item]:
-    chosen = plain(_RECOMMENDED.sub("", event.text))
-    if not chosen or "?" in chosen or CUT in event.text or _PROCEDURAL.search(event.question):
+    question = shorten(plain(event.question), 240)
+    chosen = shorten(plain(_RECOMMENDED.sub("", event.text)), 240)
+    if not (question and chosen) or "?" in chosen or CUT in event.text or _PROCEDURAL.search(event.question):
         return
     picked = f", {event.text}, "
     others = [plain(_RECOMMENDED.sub("", o)) for o in event.options if f", {o}, " not in picked]
     yield Item(
         "decision",
-        f"{shorten(plain(event.question), 240)} → {shorten(chosen, 240)}",
+        f"{question} → {chosen}",
         (Evidence.of(event, event.text),),
         "user",
         confidence=0.95,

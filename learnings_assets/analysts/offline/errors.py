@@ -1,6 +1,7 @@
 """Finds the line of a command's output that names its error, and what kind of error that is."""
 
 import re
+from itertools import pairwise
 from typing import Literal
 
 from msgspec import Struct
@@ -12,9 +13,11 @@ from learnings_assets.domain.text import one_line
 Nature = Literal["environment", "compile", "other"]
 
 _ENVIRONMENT = re.compile(
-    r"command not found|: not found$|is not recognized as|No module named|Cannot find (?:module|package) '[^.]"
+    r"command not found|: not found$|is not recognized as|No module named"
+    r"|Cannot find (?:module|package) '[^.]"
     r"|\bE(?:CONN\w+|ADDRINUSE|ACCES|PERM|NOSPC|NOTFOUND|TIMEDOUT|RESOLVE|MFILE)\b"
-    r"|(?i:connection (?:refused|reset|timed out)|(?:could not|cannot|unable to|failed to) (?:connect|resolve host)"
+    r"|(?i:connection (?:refused|reset|timed out)|(?:could not|cannot"
+    r"|unable to|failed to) (?:connect|resolve host)"
     r"|permission denied(?!: ?$)|address already in use|no space left|out of memory|authentication failed"
     r"|certificate (?:verify|has expired)|not trusted|database is locked|operation not permitted)"
 )
@@ -22,22 +25,33 @@ _COMPILE = re.compile(
     r"\berror(?:\[E\d+\]| TS\d+| CS\d+):|^\S+\.\w{1,5}:\d+:\d+: |^\S+\.\w{1,5}:\d+: error: "
     r"|\b(?:Syntax|Indentation|Name|Reference)Error\b"
 )
-# Most telling first. A runner's verdict ("task failed") comes after the cause and says less.
+_EXCEPTION = re.compile(
+    r"^(?:E |Uncaught |Caused by: |(?:FAILED|ERROR) \S+ - )?"
+    r"(?:(?:[\w.:]+(?:Error|Exception)|[a-z][\w.]*\.[A-Z]\w+)(?: \[\w+\])?: \S|panic: |Error: E[A-Z]{4})"
+)
+# Most telling first.
 _KEY_LINES = (
-    re.compile(
-        r"^(?:E +|Uncaught |Caused by: )?(?:[\w.:]*[a-z](?:Error|Exception)\b(?: \[\w+\])?: \S|panic: )"
-    ),
+    _EXCEPTION,
     _COMPILE,
     _ENVIRONMENT,
     re.compile(
-        r"^! \[(?:remote )?rejected\]|^(?:E +assert|FAILED \S+::|--- FAIL: |● .+ › |FAIL .+ > )|panicked at"
+        r"^! \[(?:remote )?rejected\]|^(?:E assert|FAILED \S+::|--- FAIL: |● .+ › |FAIL .+ > )|panicked at"
     ),
-    re.compile(r"(?i)^(?:\S+ )?(?:fatal|error|err!)(?:\[\w+\])?:? +\S|^[×✗✘❌]"),
-    re.compile(r"(?i)\b(?:failed to|unable to|cannot|could not|not found|timed out|segmentation fault)\b"),
+    re.compile(r"(?i)^(?:\S+ )?(?:fatal|error|err!)(?:\[\w+\])?:? (?!Trace:)\S|^[×✗✘❌]"),
+    re.compile(
+        r"(?i)\b(?:failed(?: to|:)|unable to|cannot|could not|not found|timed out|segmentation fault|mismatch"
+        r"|does not exist|error: )"
+    ),
 )
+_WITH_DETAIL = re.compile(
+    r"--- FAIL: .*\n\S+_test\.go:\d+: .*(?i:want|got|expect|fail|error|should)|.*panicked at \S+\n\S|● .*\n\S"
+)
+# A runner's verdict, a log line or quoted source: each can hold the word "error" without naming one.
 _VERDICT = re.compile(
-    r"(?i)^(?:warn|hint|note|ok\b|pass|✓|at |raise |>|\d+ +\||[\d/:. TZ-]{16,})|\b(?:INFO|WARN|WARNING|DEBUG)\b"
-    r"|task failed|exit (?:code|status)|command failed|could not compile|aborting due to|test failed, to rerun"
+    r"(?i)^(?:warn|hint|note|ok\b|pass\b|✓|at |raise |>|\d+ +\|"
+    r"|[\d/:. TZ-]{16}(?!.*(?-i:ERROR|FATAL)))|\b(?:INFO|WARN|WARNING|DEBUG)\b"
+    r"|task failed|exit (?:code|status)|command failed|could not compile"
+    r"|aborting due to|test failed, to rerun"
     r"|complete log of this run|ELIFECYCLE|\] Error \d+$|^npm \S+ (?:code|errno|path|syscall|command) "
 )
 _REFUSED = re.compile(
@@ -53,14 +67,20 @@ _SLIP = re.compile(
     r"|can't open file|nothing to commit|no upstream branch|paths are ignored"
 )
 _SHELL_PREFIX = re.compile(r"^(?:\(eval\)|\S*\b(?:ba|z|da)?sh):(?: line)? ?(?:\d+:)? ")
-_LABEL = re.compile(r"^(?:E +|\[[\w:-]+\] +|npm (?:ERR!|error) |[×✗✘❌!] +|--- )+")
+_LABEL = re.compile(r"^(?:E |\[[\w:-]+\] (?!\S+ -> )|npm (?:ERR!|error) |[×✗✘❌!●] |--- )+| \([\d.]+s\)$")
+_MISSING = re.compile(r"^command not found: (\S+)|^(\S+): (?:command )?not found$")
 _VARYING = (
-    (re.compile(r"command not found: (\S+)"), r"\1: command not found"),
-    (re.compile(r"^(\S+): not found$"), r"\1: command not found"),
+    (_MISSING, r"\1\2: command not found"),
+    (re.compile(r"^(?:FAILED|ERROR) \S+ - (?=[\w.]+: )|^(?i:error|fatal): | \(\d+\)(?= panicked)"), ""),
     (re.compile(r"^\S+\.\w{1,5}(?::\d+(?::\d+)?:?|\(\d+,\d+\):)(?: -)? "), ""),
     (re.compile(r"\[rejected\] \S+ -> \S+"), "[rejected]"),
     (re.compile(r"(?<![\w:/@.-])(?:[A-Za-z]:|~)?(?:[/\\][\w.@+~-]+)+[/\\]"), ""),
-    (re.compile(r"(?<=[a-z])(?::\d+:\d+|(?<=\.[a-z]{2}):\d+)\b(?<!\.io:443)|,? (?:line|column|pid) \d+"), ""),
+    (
+        re.compile(
+            r"(\.(?:py|go|rs|rb|[jt]sx?|java|kt|c|cpp|cs|php|sh))(?::\d+)+|,? (?:line|column|pid) \d+"
+        ),
+        r"\1",
+    ),
     (re.compile(r"\b(?:0x[0-9a-f]+|[0-9a-f]{8}(?:-[0-9a-f]{4,12}){4}|(?=[a-f]*\d)[0-9a-f]{7,64})\b"), "#"),
     (re.compile(r"\(?\b\d+(?:\.\d+)? ?(?:ms|s|seconds)\b\)?|\d{4}-\d\d-\d\d[T ][\d:.]+Z?"), ""),
 )
@@ -73,10 +93,16 @@ _GENERIC = re.compile(
 class Error(Struct, frozen=True):
     line: str  # as it was printed
     nature: Nature
+    detail: str = ""  # the next line, where this one only names a test
 
     @property
     def message(self) -> str:
-        return _LABEL.sub("", _SHELL_PREFIX.sub("", self.line))
+        return f"{_LABEL.sub('', _SHELL_PREFIX.sub('', self.line))} {self.detail}".strip()
+
+    @property
+    def missing_program(self) -> str:
+        found = _MISSING.search(self.message)
+        return found[1] or found[2] if found else ""
 
     @property
     def signature(self) -> str:
@@ -95,17 +121,17 @@ def was_refused(output: str) -> bool:
 
 def error_in(output: str) -> Error | None:
     """None if no line names an error, or if it is a slip such as a wrong path or flag."""
-    whole = re.sub(rf"(?m)^.*\n{re.escape(CUT)}\n.*", "", output)
-    lines = [
-        line for line in (one_line(line)[:500] for line in whole.splitlines()) if not _VERDICT.search(line)
-    ]
+    whole = re.sub(rf"(?m)^.*\n{re.escape(CUT)}\n.*", CUT, output)
+    lines = [one_line(line)[:500] for line in whole.splitlines() if line.strip()]
+    telling = [(line, after) for line, after in pairwise([*lines, ""]) if not _VERDICT.search(line)]
     for sign in _KEY_LINES:
-        if found := [line for line in lines if sign.search(line)]:
+        if found := [(line, after) for line, after in telling if sign.search(line)]:
             # Of chained Python exceptions, the last is the one that was not handled.
-            line = found[-1] if sign is _KEY_LINES[0] and "Traceback (most" in output else found[0]
+            line, after = found[-1 if sign is _EXCEPTION and "Traceback (most" in output else 0]
             if _ENVIRONMENT.search(line):
                 return Error(line, "environment")
-            return (
-                None if _SLIP.search(line) else Error(line, "compile" if _COMPILE.search(line) else "other")
-            )
+            if sign is not _EXCEPTION and _SLIP.search(line):
+                return None
+            detail = after if after != CUT and _WITH_DETAIL.match(f"{line}\n{after}") else ""
+            return Error(line, "compile" if _COMPILE.search(line) else "other", detail)
     return None

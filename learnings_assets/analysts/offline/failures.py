@@ -5,6 +5,7 @@ Failures of one command, up to its next pass, are one episode and at most one it
 
 import re
 from collections.abc import Iterator
+from itertools import chain
 
 from msgspec import Struct
 
@@ -21,20 +22,26 @@ _NEARBY = 150  # events
 
 _HIDES_STATUS = re.compile(r"\||;|\n")
 _FAILED = re.compile(
-    r"(?m)^ {0,8}(?:--- FAIL|FAIL|Traceback \(most|panic: |npm (?:ERR!|error)|error(?:\[\w+\])?: |fatal: |E   )"
+    r"(?m)^ {0,8}(?:--- FAIL|FAIL|Traceback \(most|panic: |npm (?:ERR!"
+    r"|error)|error(?:\[\w+\])?: |fatal: |E   )"
     r"|\b[1-9]\d* (?:failed|failing|errors?|issues?)\b|error TS\d|\wError: |^\S+\.\w+:\d+:\d+: (?!warn)"
     r"|command not found|task failed"
 )
 _TEST_FILE = re.compile(r"(?:^|[/_.-])(?:tests?|specs?)[/_.]|[a-z]Tests?\.")
 _EXPECTED = re.compile(
-    r"(?i)\bas expected|expected (?:to fail|failure)|(?:that's|this is|is) expected|should fail|failing test first"
-    r"|(?:verify|confirm|see|watch) (?:\w+ ){1,3}fails?\b|\bTDD\b|\bred (?:phase|step)|(?:reproduce|confirm)[sd] the bug"
+    r"(?i)\bas expected|expected (?:to fail|failure)|(?:that's|this is"
+    r"|is) expected|should fail|failing test first"
+    r"|(?:verify|confirm|see|watch) (?:\w+ ){1,3}fails?\b|\bTDD\b"
+    r"|\bred (?:phase|step)|(?:reproduce|confirm)[sd] the bug"
     r"|correctly (?:fail|reject|error)"
 )
 _ALL_WELL = re.compile(r"(?i)\b(?:all|the) (?:\w+ ){0,2}(?:tests|checks) (?:now )?(?:are )?pass")
-_CAUSE = re.compile(r"(?i)\b(?:because|caused by|due to|(?:issue|problem|cause|reason) (?:is|was))\b")
+_CAUSE = re.compile(
+    r"(?i)\b(?:because|caused by|due to|(?:issue|problem|cause|reason) (?:is|was)"
+    r"|no longer|expects?\b.{1,200} but|(?:is|are) missing)\b"
+)
 _GUESS = re.compile(r"(?i)\b(?:let me|let's|might|may|maybe|probably|likely|perhaps|I'll)\b")
-_LEAD_IN = re.compile(r"(?i)^(?:I see|ah|oh|right|okay|ok|found it)\b\W*")
+_LEAD_IN = re.compile(r"(?i)^(?:I see(?: the \w+)?|ah|oh|right|okay|ok|found it|the issue is clear)\b\W*")
 
 
 class _Failure(Struct, frozen=True):
@@ -46,43 +53,49 @@ class _Episode(Struct):
     step: Step
     failures: list[_Failure]
     passed: Run | None = None
+    proof: str = ""  # the step that passed
     is_left_behind: bool = False  # something like it passed later, which proves nothing either way
 
 
-def _culprit(ran: list[Step], run: Run, error: Error | None) -> Step:
+def _culprit(ran: list[Step], output: str, error: Error | None) -> Step:
     """Of several commands on one line, the one that most probably failed."""
     said = error.line if error else ""
-    if error and error.nature != "environment" and re.search(r"FAIL|[Aa]ssert", said):
-        ran = [step for step in ran if step.purpose == "test"] or ran
-    output = run.result.text
-    return next((s for s in ran if s.program in said and not s.is_check), None) or next(
-        (s for s in reversed(ran) if s.is_check and s.purpose in output), ran[-1]
+    suspects = (
+        (step for step in ran if error and step.program == error.missing_program),
+        (step for step in ran if step.purpose == "test" and re.search("FAIL|[Aa]ssert", said)),
+        (step for step in reversed(ran) if step.is_check and step.purpose in output),
+        reversed(ran),
     )
+    return next(chain(*suspects))
 
 
 def _episodes(timeline: Timeline) -> list[_Episode]:
     episodes: list[_Episode] = []
     pending: list[_Episode] = []
     for run in timeline.runs:
-        output, ran = run.result.text, steps(run.call.text)
+        output, ran = run.result.text, [step for step in steps(run.call.text) if not step.is_upkeep]
         if not ran or was_refused(output) or "running in background" in output[:100]:
             continue
         is_hidden = _HIDES_STATUS.search(run.call.text) and _FAILED.search(output)
         if run.result.is_error or (is_hidden and any(step.is_check for step in ran)):
             error = error_in(output)
-            step = _culprit(ran, run, error)
+            step = _culprit(ran, output, error)
+            if error and error.missing_program not in step.text and error.missing_program in run.call.text:
+                continue  # it only asked whether the program is there
             episode = next((e for e in pending if e.step.text == step.text), None)
             if not episode:
                 episodes.append(episode := _Episode(step, []))
                 pending = [*pending[-_OPEN_EPISODES:], episode]
             episode.failures.append(_Failure(run, error))
+            episode.is_left_behind = False
         elif not is_hidden:
             for episode in pending:
-                failed = episode.step
-                if any(step.covers(failed, episode.failures[-1].run.result.text) for step in ran):
-                    episode.passed = run
-                elif any(step.purpose == failed.purpose and step.program == failed.program for step in ran):
-                    episode.is_left_behind = True
+                failed, error = episode.step, episode.failures[-1].error
+                for step in ran:
+                    if step.covers(failed, error.line if error else ""):
+                        episode.passed, episode.proof = run, step.text
+                    elif step.purpose == failed.purpose and not (error and error.missing_program):
+                        episode.is_left_behind = True
             pending = [episode for episode in pending if not episode.passed]
     return episodes
 
@@ -117,47 +130,50 @@ def _is_noise(timeline: Timeline, episode: _Episode, failure: _Failure) -> bool:
     return episode.step.purpose == "lint" or ((is_own_slip or is_new_test) and is_worked_on)
 
 
-def _fix(timeline: Timeline, episode: _Episode, failure: _Failure, passed: Run) -> str:
+def _fix(timeline: Timeline, episode: _Episode, failure: _Failure, error: Error, passed: Run) -> str:
+    """What changed between the failure and the pass. Empty if nothing did, or only the tests."""
     start = failure.run.position
     between = timeline.events[start + 1 : min(passed.position, start + 2 * _NEARBY)]
     between = [e for e in between if e.subagent == failure.run.call.subagent and e is not passed.call]
-    files = [code(path, 100) for path in dict.fromkeys(timeline.edited(between))]
+    files = list(dict.fromkeys(timeline.edited(between)))
     failed = {event.ref for event in between if event.is_error}
     lines = [e.text for e in between if e.kind == "call" and e.action == "shell" and e.id not in failed]
     ran = [step for line in (*lines, passed.call.text) for step in steps(line) if not step.is_check]
-    remedies = dict.fromkeys(step.text for step in ran if step.purpose != episode.step.purpose)
-    parts = [f"edited {listed(files)}"] if files else []
-    if remedies and not (files and failure.error and failure.error.nature != "environment"):
-        parts.append(f"ran {listed([code(timeline.relative(text), 80) for text in remedies])}")
-    if not parts and passed.call.text != failure.run.call.text:
-        is_environment = failure.error and failure.error.nature == "environment"
-        parts = [f"ran it as {code(timeline.relative(passed.call.text), 120)}"] if is_environment else []
-    return " and ".join(parts)
+    remedies = dict.fromkeys(s.text for s in ran if s.name != "git status" and s.text != episode.proof)
+    edits = f"edited {listed([code(path, 100) for path in files])}" if files else ""
+    runs = f"ran {listed([code(timeline.relative(text), 80) for text in remedies])}" if remedies else ""
+    if error.nature != "environment":
+        return edits or runs
+    if not runs and passed.call.text != failure.run.call.text and (error.missing_program or not edits):
+        return f"ran it as {code(timeline.relative(passed.call.text), 120)}"
+    return " and ".join(filter(None, (runs, edits)))
 
 
-def _problem(timeline: Timeline, episode: _Episode, failure: _Failure, error: Error, fix: str = "") -> Item:
-    run, passed = failure.run, episode.passed
+def _diagnosis(timeline: Timeline, run: Run) -> tuple[str, Evidence] | None:
+    reaction = _reaction(_around(timeline, run)[1])
+    for sentence in sentences(reaction.text)[:4] if reaction else ():
+        cause = _LEAD_IN.sub("", sentence.text)
+        if reaction and _CAUSE.search(cause) and not _GUESS.search(cause) and stands_alone(cause):
+            return capitalized(timeline.relative(cause)), Evidence.of(reaction, sentence.quote)
+    return None
+
+
+def _problem(timeline: Timeline, episode: _Episode, run: Run, error: Error, fix: str = "") -> Item:
     command, message = timeline.relative(episode.step.text), timeline.relative(error.message)
-    evidence = [Evidence.of(run.result, error.line)]
+    evidence = [Evidence.of(run.result, f"{error.line} {error.detail}")]
     details = []
-    if reaction := _reaction(_around(timeline, run)[1]):
-        for sentence in sentences(reaction.text)[:4]:
-            cause = _LEAD_IN.sub("", sentence.text)
-            if _CAUSE.search(cause) and not _GUESS.search(cause) and stands_alone(cause):
-                details.append(("Root cause", capitalized(timeline.relative(cause))))
-                evidence.append(Evidence.of(reaction, sentence.quote))
-                break
-    if passed:
+    if diagnosis := _diagnosis(timeline, run):
+        details.append(("Root cause", diagnosis[0]))
+        evidence.append(diagnosis[1])
+    if passed := episode.passed:
         details += [("Fix", capitalized(fix))] if fix else []
-        proof = next(step for step in steps(passed.call.text) if step.purpose == episode.step.purpose)
-        details.append(("Verification", f"{code(timeline.relative(proof.text), 100)} then passed"))
-        evidence.append(Evidence.of(passed.call, passed.call.text.partition("\n")[0]))
-        if timeline.events[timeline.new - 1] is passed.call or passed.position == timeline.new:
-            evidence.append(Evidence.of(passed.result, passed.result.text.partition("\n")[0]))
+        details.append(("Verification", f"{code(timeline.relative(episode.proof), 100)} then passed"))
+        proof = passed.result if passed.result.text or not timeline.is_new(passed.call) else passed.call
+        evidence.append(Evidence.of(proof, proof.text.rpartition("\n")[2]))
     return Item(
         "problem",
-        f"{code(command, 80)} failed with {code(message, 200)}",
-        tuple(piece for piece in evidence if piece.quote),
+        f"{code(command, 80)} failed with {code(message, 240)}",
+        tuple(evidence),
         author_of(run.call),
         is_resolved=bool(passed),
         confidence=0.8 if passed else 0.6,
@@ -167,31 +183,51 @@ def _problem(timeline: Timeline, episode: _Episode, failure: _Failure, error: Er
     )
 
 
-def _resolved(timeline: Timeline, episode: _Episode, passed: Run) -> Iterator[Item]:
-    is_told = False
-    distinct = {f.error.signature: (f, f.error) for f in reversed(episode.failures) if f.error}
-    for signature, (failure, error) in reversed(distinct.items()):
+def _is_test_upkeep(timeline: Timeline, run: Run, passed: Run) -> bool:
+    """The agent changed the code, then brought a test up to date with it, and had nothing to say on it."""
+    fixed = timeline.edited(timeline.events[run.position : min(passed.position, run.position + 2 * _NEARBY)])
+    return (
+        bool(fixed and timeline.edited(_around(timeline, run)[0]))
+        and all(map(_TEST_FILE.search, fixed))
+        and not _diagnosis(timeline, run)
+    )
+
+
+def _resolved(timeline: Timeline, episode: _Episode, passed: Run, is_told: bool) -> Iterator[Item]:
+    """The episode's first real error, and any other that an earlier item left open."""
+    distinct: dict[str, tuple[_Failure, Error]] = {}
+    for failure in episode.failures:
+        if failure.error:
+            distinct.setdefault(failure.error.signature, (failure, failure.error))
+    for signature, (failure, error) in distinct.items():
         is_awaited = signature in timeline.open_signatures
         if is_awaited or not (is_told or _is_noise(timeline, episode, failure)):
-            fix = _fix(timeline, episode, failure, passed)
-            if fix or is_awaited:
+            fix = _fix(timeline, episode, failure, error, passed)
+            is_upkeep = error.nature == "other" and _is_test_upkeep(timeline, failure.run, passed)
+            if is_awaited or (not is_upkeep and (fix or error.nature == "environment")):
                 is_told = True
-                yield _problem(timeline, episode, failure, error, fix)
+                yield _problem(timeline, episode, failure.run, error, fix)
 
 
-def problems(timeline: Timeline) -> Iterator[Item]:
-    reassured = max(
-        (n for n, e in enumerate(timeline.events) if e.kind == "reply" and _ALL_WELL.search(e.text)),
-        default=-1,
-    )
-    unresolved = []
-    for episode in _episodes(timeline):
-        last = episode.failures[-1]
+def problems(timeline: Timeline) -> list[Item]:
+    """One for each error, in the state in which the session left it."""
+    replies = ((n, event) for n, event in enumerate(timeline.events) if event.kind == "reply")
+    reassured = max((n for n, reply in replies if _ALL_WELL.search(reply.text)), default=-1)
+    found: dict[str, Item] = {}
+    told = None  # one pass can end several episodes, which then have one fix
+    for episode in sorted(_episodes(timeline), key=lambda e: (e.passed or e.failures[-1].run).position):
+        last, items = episode.failures[-1], []
         if episode.passed:
             if episode.passed.position >= timeline.new:
-                yield from _resolved(timeline, episode, episode.passed)
+                items = list(_resolved(timeline, episode, episode.passed, episode.passed is told))
+                told = episode.passed if items else told
+            for failure in episode.failures:
+                earlier = found.get(signature := failure.error.signature) if failure.error else None
+                if earlier and earlier.is_loose_end:
+                    del found[signature]
         elif last.error and last.run.position >= timeline.new and not episode.is_left_behind:
             is_past = episode.step.is_check and reassured > last.run.position
             if not is_past and not _is_noise(timeline, episode, last):
-                unresolved.append(_problem(timeline, episode, last, last.error))
-    yield from unresolved
+                items = [_problem(timeline, episode, last.run, last.error)]
+        found.update({item.signature or item.text: item for item in items})
+    return list(found.values())

@@ -3,7 +3,8 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from itertools import takewhile
+
+from msgspec import Struct
 
 from learnings_assets.analysts.offline.commits import Commit
 from learnings_assets.analysts.offline.decisions import plan_title
@@ -21,69 +22,137 @@ from learnings_assets.domain.text import plural
 
 HEADLINE = 160
 _HOUSEKEEPING = re.compile(
-    r"/(?:clear|exit|quit|model|context|compact|cost|ide|login|logout|status|config|resume|mcp|usage|help|plugin"
-    r"|permissions|rename|memory|hooks|doctor|agents|fast|effort|add-dir|export|skills|theme)\b"
+    r"/(?:clear|exit|quit|model|context|compact|cost|ide|login|logout|status|config|resume|mcp|usage|help"
+    r"|plugin|permissions|rename|memory|hooks|doctor|agents|fast|effort|add-dir|export|skills|theme)\b"
+)
+_ASSENT = re.compile(
+    r"(?i)(?:\W|\d|\b(?:y|yes|yeah|yep|no|ok|okay|sure|hi|hello|thanks?|you|great|excellent|nice|work|please"
+    r"|go|ahead|on|do|it|that|this|let's|continue|done|commit|push|and|cool|good|looks|sounds|[a-d])\b)*+"
 )
 _ASKS = re.compile(
-    r"(?i)\?$|\b(?:please|can (?:you|we)|could (?:you|we)|let's|I (?:want|need)|I'd like|we should)\b"
+    r"(?i)\?$|\b(?:please|(?:can|could) (?:you|we)|let's|I (?:want|need)|I'd like|we should)\b"
 )
 _CHATTER = re.compile(
-    r"(?i)^(?:(?:all )?done|perfect|great|excellent|good|ok(?:ay)?|sure|right|yes|no|fixed|got it|exactly"
+    r"(?i)^(?:(?:all )?done|perfect|great|excellent|good(?: news)?|ok(?:ay)?|sure|right|fixed|got it|exactly"
     r"|you're (?:absolutely )?right|good (?:catch|point|question|call|idea))(?:[,!.]| [-—–]) +"
 )
 _EMPTY = re.compile(
-    r"(?i)\b(?:let me|let's|I'll|here's|here is|here are|would you|want me|I (?:now )?have (?:a|the|all|enough)"
-    r"|you're (?:absolutely )?right|good (?:catch|point|question))\b"
+    r"(?i)\b(?:let me|let's|I'll|here's|here is|here are|would you|want me"
+    r"|I (?:now )?have (?:a|the|all|enough)"
+    r"|you(?:'re| were) (?:absolutely )?right|I understand|good (?:catch"
+    r"|point|question)|following|summary of)\b"
 )
-_DEED = re.compile(
-    r"(?:I(?:'ve| have)? )?(?:[Ss]uccessfully |also |now )?(?i:(?:add|fix|creat|updat|remov|implement|refactor|renam"
-    r"|replac|mov|chang|extract|migrat|convert|consolidat|simplifi|delet|resolv|revert|document)ed|wrote|built|made) "
+_DONE = (
+    r"(?:(?:add|fix|creat|updat|remov|implement|refactor|renam|replac|mov|chang|extract|migrat|convert|delet"
+    r"|consolidat|simplifi|resolv|revert|document|address|invert|switch|rebas|merg|upgrad|enabl|disabl)ed"
+    r"|wrote|rewrote|built|made)"
 )
-_GREEN = re.compile(r"(?i)\b(?:pass(?:es|ed|ing)?|green|clean)\b")
+_I_HAVE = re.compile(rf"(?i)^(?:I(?:'ve| have)? )?(?:successfully |also |now )*(?={_DONE} )")
+_IS_DONE = re.compile(rf"(?i)\b(?:(?:has|have) been (?:successfully )?{_DONE}|(?:is|are) now|now \w+s)\b")
+_ROUTINE = re.compile(
+    r"(?i)\b(?:pass(?:es|ed|ing)?|green|clean|lint\w*|commit(?:ted)?|pushed|unstaged|untracked|imports?)\b"
+)
+_DANGLING = re.compile(r"(?i)\b(?:that|which|now|it|to|by|for|with|in both)(?: \w+){0,2}:$")
+_POLITE = re.compile(r"(?i)^(?:(?:ok(?:ay)?|so|now|hey|hi|please|(?:can|could) you)\b[,!]? )+")
+_COUNTED = re.compile(r"(?i)\w+ (?:both|all|two|three|four|\d+|the (?:issue|plan|fix|changes))\b")
+
+
+class _Turn(Struct):
+    """A request and all that followed it. A mere "yes" or "commit" continues the turn before."""
+
+    prompt: Event | None
+    events: list[Event]
+
+
+def _turns(events: Sequence[Event]) -> list[_Turn]:
+    is_delegated = all(e.subagent for e in events if e.kind in ("prompt", "reply", "call"))
+    turns = [_Turn(None, [])]
+    for event in events:
+        is_request = event.kind == "prompt" or (
+            event.kind == "command" and not _HOUSEKEEPING.match(event.text)
+        )
+        if is_request and (is_delegated or not event.subagent) and not _ASSENT.fullmatch(event.text):
+            turns.append(_Turn(event, []))
+        turns[-1].events.append(event)
+    return turns[1:] if turns[1:] and not any(event.kind == "call" for event in turns[0].events) else turns
 
 
 def _quoted(text: str, limit: int) -> str:
-    return f"“{shorten(text, limit).rstrip('.:')}”"
+    return f"“{shorten(text, limit).rstrip('.:。')}”"
 
 
 def _request(event: Event) -> str:
-    """The first sentence, with the one that asks for something if that comes later."""
+    """The opening, with the sentence that asks for something if that comes later."""
     if plan := plan_title(event):
         return f"Implement the plan: {plan[0]}"
     said = [sentence.text for sentence in sentences(event.text)] or [event.text.partition("\n")[0]]
-    asking = next((text for text in said if _ASKS.search(text) and len(text.split()) > 3), "")
-    if len(said[0]) < 50 and len(said) > 1:
-        return " ".join(said[:2] if asking in ("", *said[:2]) else [said[0], "…", asking])
-    return said[0] if asking in ("", said[0]) else f"{shorten(said[0], 110)} … {asking}".replace("… …", "…")
+    opening = said[: 2 if len(said[0]) < 60 else 1]
+    asking = next((text for text in said if _ASKS.search(text) and len(text.split()) > 3), said[0])
+    if asking in opening:
+        return " ".join(opening)
+    return f"{shorten(said[0], 110).rstrip('…')} … {asking}"
 
 
-def _outcome(reply: Event) -> str:
-    """The sentence that best says what came of a turn: a deed, or else the first that says anything."""
-    said = [(s, _CHATTER.sub("", s.text)) for s in sentences(reply.text)[:14]]
-    whole = [(s, text) for s, text in said if not _EMPTY.search(text) and not text.endswith("?")]
-    deeds = [text for s, text in whole if _DEED.match(text) and len(text.split()) > 4 and not s.is_bullet]
-    prose = [text for s, text in whole if not s.is_bullet and stands_alone(text) and not _GREEN.search(text)]
-    points = [text for _, text in whole if stands_alone(text, 5) and not _GREEN.search(text)]
-    brief = [text for _, text in whole if stands_alone(text, 3)]
-    first = [text for _, text in whole[:2] if text in prose]
-    return capitalized(next(iter(deeds or first or points or brief or [text for _, text in said]), ""))
+def _reports(reply: Event) -> list[tuple[int, str]]:
+    """The sentences that could say what came of a turn, each with its rank. Lower is better."""
+    ranked = []
+    for number, sentence in enumerate(sentences(reply.text)[:30]):
+        text = _CHATTER.sub("", sentence.text).rstrip(":")
+        if _EMPTY.search(text) or text.endswith("?"):
+            continue
+        is_deed = bool(_I_HAVE.match(text))
+        is_whole = stands_alone(text, 5) and (is_deed or not sentence.text.endswith(":"))
+        is_whole = is_whole and not _DANGLING.search(sentence.text)
+        if _ROUTINE.search(text) or not is_whole:
+            rank = 5 if sentence.is_bullet or sentence.text.endswith(":") or len(text) < 20 else 4
+        elif sentence.is_bullet:
+            rank = 3 if is_deed else 5
+        elif is_deed or _IS_DONE.search(text):
+            rank = 0 if number < 4 else 2
+        else:
+            rank = 1 if number < 4 and (len(text) > 50 or "`" in text) else 3
+        ranked.append((rank, capitalized(_I_HAVE.sub("", text))))
+    return ranked
+
+
+def _outcome(turn: _Turn) -> str:
+    """From the turn's last closing message that says anything, or else from its last words."""
+    replies = [event for event in turn.events if event.kind == "reply"]
+    main = [reply for reply in replies if not reply.subagent]
+    closing = list(closing_messages(turn.events))[-3:] or (main or replies)[-1:]
+    reports = [report for reply in reversed(closing) for report in _reports(reply)]
+    rank, text = min(reports, key=lambda report: report[0], default=(0, ""))
+    return text if rank < 5 or len(reports) < 3 else next((t for _, t in reports if stands_alone(t, 9)), "")
+
+
+def _deed(timeline: Timeline, turns: list[_Turn]) -> str:
+    """What the agent says it did in the turn with most of the edits, if that is fit for a headline."""
+    edits = [len(timeline.edited(turn.events)) for turn in turns]
+    if 3 * max(edits) <= 2 * sum(edits):
+        return ""
+    for reply in closing_messages(turns[edits.index(max(edits))].events):
+        for rank, text in _reports(reply)[:2]:
+            if rank == 0 and _I_HAVE.match(text) and 40 < len(text) < HEADLINE and not _COUNTED.match(text):
+                return text
+    return ""
 
 
 def _edits(paths: list[str], limit: int) -> str:
     """The files with the most edits first."""
     names = Counter(re.split(r"[/\\]", path)[-1] for path in paths)
-    shown = [code(name, 40) for name, _ in names.most_common(limit)]
+    shown = [code(name, 50) for name, _ in names.most_common(limit)]
     others = len(set(paths)) - len(shown)
     return "edited " + listed([*shown, plural(others, "other file")] if others else shown, limit + 1)
 
 
-def _looked(events: Sequence[Event]) -> str:
-    actions = Counter(event.action for event in events if event.kind == "call")
-    if actions["shell"]:
-        return f"ran {plural(actions['shell'], 'command')}"
-    if actions:
-        return f"made {plural(actions.total(), 'tool call')}"
-    return "replied" if any(event.kind == "reply" for event in events) else "had not answered"
+def _without_edits(day: Sequence[Event]) -> str:
+    if next(closing_messages(day), None):
+        return (
+            "answered" if all(event.action != "shell" for event in day) else "ran commands and reported back"
+        )
+    if calls := sum(event.kind == "call" for event in day):
+        return f"made {plural(calls, 'tool call')}"
+    return "began to answer" if any(event.kind == "reply" for event in day) else "had not answered"
 
 
 def _unbroken(text: str) -> str:
@@ -91,57 +160,63 @@ def _unbroken(text: str) -> str:
     return re.sub(r"[.!?]+ (?:… )?", "; ", text).rstrip(".")
 
 
-def _headline(title: str, asked: str, made: list[Commit], work: str) -> tuple[str, bool]:
-    """And whether it holds the request."""
-    if title:
-        return shorten(_unbroken(title), HEADLINE - 1), False
-    if made:
+def _opening(timeline: Timeline, turns: list[_Turn], made: list[Commit]) -> list[str]:
+    """The headline, then whichever of the request, the edits and the commits it does not tell."""
+    day = timeline.events[timeline.today :]
+    prompt = next((turn.prompt for turn in turns if turn.prompt), None)
+    prompt = prompt or next((event for event in day if event.kind == "prompt"), None)
+    asked = timeline.relative(_request(prompt)) if prompt else ""
+    paths = timeline.edited(day)
+    titles = [event.text for event in day if event.kind == "title" and event.tool != "custom-title"]
+    made = sorted(made, key=lambda commit: (commit.is_chore, commit.is_follow_up, -commit.size))
+    others = "committed"
+
+    if titles:
+        headline = _unbroken(titles[-1])
+    elif made and not made[0].is_chore:
         more = f" and {plural(len(made) - 1, 'more change')}" if made[1:] else ""
-        return f"Committed {_quoted(_unbroken(made[0].subject), 120)}{more}", False
-    if asked:
-        return f"Asked {_quoted(_unbroken(asked), HEADLINE - 22 - len(work))}, the agent {work}", True
-    return f"The agent {work}", False
+        headline = f"Committed {_quoted(_unbroken(made[0].subject), 120)}{more}"
+        made, others = made[1:], "also committed"
+    elif prompt and (plan := plan_title(prompt)):
+        headline, asked = f"Worked on the plan {_quoted(_unbroken(plan[0]), 130)}", ""
+    elif deed := _deed(timeline, turns):
+        headline = _unbroken(timeline.relative(deed))
+    else:
+        work = _edits(paths, 1) if paths else _without_edits(day)
+        gist, room = _unbroken(_POLITE.sub("", asked)), HEADLINE - 22 - len(work)
+        request = _quoted(gist, room)
+        headline = f"Asked {request}, the agent {work}" if asked else f"The agent {work}"
+        asked, paths = asked if len(gist) > room + 40 else "", []
+
+    deeds = [_edits(paths, 3)] if paths else []
+    deeds += [f"{others} {listed([_quoted(commit.subject, 90) for commit in made], 2)}"] if made else []
+    return [
+        shorten(headline, HEADLINE - 1),
+        f"The {'first ' if turns[1:] else ''}request was {_quoted(asked, 220)}" if asked else "",
+        "The agent " + ", and ".join(deeds) if deeds else "",
+    ]
+
+
+def _ending(timeline: Timeline, turns: list[_Turn], told: str) -> str:
+    last = turns[-1]
+    recaps = [s.text for event in last.events if event.kind == "recap" for s in sentences(event.text)[:1]]
+    outcome = timeline.relative(recaps[-1] if recaps else _outcome(last))
+    report = _quoted(outcome, 260) if _unbroken(outcome) not in told else ""
+    if not last.prompt or not any(turn.prompt for turn in turns[:-1]):
+        return f"The closing message said {report}" if report else ""
+    asked = f"The last request was {_quoted(timeline.relative(_request(last.prompt)), 160)}"
+    if report:
+        return f"{asked}, and the agent reported {report}"
+    if paths := timeline.edited(last.events):
+        return f"{asked}, for which the agent {_edits(paths, 2)}"
+    is_taken_up = any(event.kind in ("reply", "call") for event in last.events)
+    return asked if is_taken_up else f"{asked}, which got no reply"
 
 
 def overview(timeline: Timeline, made: list[Commit]) -> str:
-    day = timeline.events[timeline.today :]
-    main = [event for event in day if not event.subagent]
-    if not any(event.kind in ("prompt", "reply", "call") for event in main):
-        main = day
-    prompts = [
-        e for e in main if e.kind == "prompt" or (e.kind == "command" and not _HOUSEKEEPING.match(e.text))
-    ]
-    weighty = [e for e in prompts if len(e.text) > 15 or e.kind == "command"] or prompts
-    asked = timeline.relative(_request(weighty[0])) if weighty else ""
-    paths = timeline.edited(day)
-
-    titles = [e.text for e in day if e.kind == "title" and e.tool != "custom-title"]
-    plan = plan_title(weighty[0]) if weighty else None
-    title = titles[-1] if titles else f"Worked on the plan {_quoted(plan[0], 130)}" if plan else ""
-    work = _edits(paths, 1) if paths else _looked(day)
-    headline, has_request = _headline(title, asked, made, work)
-    parts = [headline]
-
-    if asked and not has_request and (titles or not plan):
-        parts.append(f"The request was {_quoted(asked, 220)}")
-    deeds = [_edits(paths, 3)] if paths and not has_request else []
-    if subjects := [_quoted(commit.subject, 90) for commit in (made if title else made[1:])]:
-        deeds.append(f"{'' if title else 'also '}committed {listed(subjects, 2)}")
-    closing = list(closing_messages(main)) or [e for e in main if e.kind == "reply"][-1:]
-    if deeds:
-        parts.append("The agent " + ", and ".join(deeds))
-    if len(parts) < 3 and not made and closing[1:] and (early := _outcome(closing[0])):
-        parts.append(f"Its first report was {_quoted(timeline.relative(early), 220)}")
-
-    last_turn = list(takewhile(lambda event: not prompts or event is not prompts[-1], reversed(main)))
-    final = next((event for event in last_turn if event.kind == "reply"), None)
-    recaps = [s.text for e in last_turn if e.kind == "recap" for s in sentences(e.text)[:1]]
-    said = recaps[0] if recaps else _outcome(final) if final else ""
-    ending = f"it ended with {_quoted(timeline.relative(said), 240)}" if said else ""
-    if prompts and prompts[-1] is not weighty[0]:
-        last = _quoted(timeline.relative(_request(prompts[-1])), 140)
-        ending = f"the last request was {last}, and {ending or 'it got no reply'}"
-    parts.append(capitalized(ending))
-    return " ".join(
-        part if part.endswith("…") and part is not headline else f"{part}." for part in parts if part
-    )
+    turns = _turns(timeline.events[timeline.today :])
+    headline, request, work = _opening(timeline, turns, made)
+    if not work and turns[1:] and (first := _outcome(turns[0])):
+        work = f"The agent first reported {_quoted(timeline.relative(first), 260)}"
+    parts = (headline, request, work, _ending(timeline, turns, headline))
+    return " ".join(f"{part}." for part in parts if part)

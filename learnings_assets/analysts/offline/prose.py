@@ -46,7 +46,7 @@ def shorten(text: str, limit: int) -> str:
     if short.count("`") % 2 == 0:
         return short
     before, _, after = short.rpartition("`")
-    return before.rstrip() + "…" if short.endswith("…") and before else before + after
+    return before.rstrip() + "…" if short.endswith("…") and before else one_line(before + after)
 
 
 def capitalized(text: str) -> str:
@@ -58,6 +58,11 @@ def capitalized(text: str) -> str:
 def listed(names: list[str], limit: int = 3) -> str:
     shown = [*names[:limit], f"{len(names) - limit} more"] if len(names) > limit else names
     return " and ".join(filter(None, (", ".join(shown[:-1]), *shown[-1:])))
+
+
+def stems(text: str) -> set[str]:
+    """Enough of each longer word to tell roughly what a text is about."""
+    return {word[:5] for word in re.findall(r"[^\W_]{4,}", text.casefold())}
 
 
 def _lines(text: str) -> Iterator[str]:

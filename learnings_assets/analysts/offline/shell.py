@@ -10,20 +10,22 @@ from learnings_assets.domain.text import one_line
 _TOKEN = re.compile(r"""(?:"(?:[^"\\]|\\.)*+"|'[^']*+'|\\.|[<>]&|[^\s;|&()])++|\|\||&&|[;|\n]""", re.DOTALL)
 _HEREDOC = re.compile(r"<<-? ?['\"]?(\w+)['\"]?([^\n]*+)\n(.*?)(?:^\s?\1$|\Z)", re.DOTALL | re.MULTILINE)
 _PREFIX = re.compile(
-    r"(?:\w+=\S* |(?:sudo|time|env|npx|bunx|uvx|do|then) |timeout \S+ "
+    r"(?:\w+=\S* |(?:sudo|time|env|npx|bunx|uvx|do|then|mise exec --) |timeout \S+ "
     r"|(?:uv|poetry|pipenv|pdm|bundle|pnpm) (?:run|exec) |\S*python[\d.]* -m )*"
 )
 _REDIRECTION = re.compile(r"\d?[<>]")
-_VERB = re.compile(r"[a-z][a-z:-]*")
-_TASK_RUNNERS = frozenset(("make", "just", "mise", "task", "rake", "tox", "nox"))
+_VERB = re.compile(r"[a-z][a-z\d:-]*")
 _LOOKS = re.compile(
-    r"(?:cd|ls|cat|head|tail|e?grep|rg|ag|fd|find|tree|wc|sed|awk|jq|xargs|echo|printf|pwd|which|type|command"
-    r"|test|\[+|diff|cmp|stat|file|du|ps|pgrep|pkill|kill|lsof|sleep|true|false|exit|export|set|source|\.|#\S*"
-    r"|mkdir|touch|rm|rmdir|cp|mv|for|while|if|else|fi|done|read|sort|tee|open|xxd|od|date|\$\S*|[{}]"
-    r"|gh (?:api|\w+ (?:view|list|diff|checks|status|watch))|\w+ (?:doc|help|list|show|info|view)"
-    r"|git (?:-C \S+ )?(?!push|pull|fetch|clone|commit|status|submodule)\S+)(?: |$)"
+    r"(?:cd|ls|cat|head|tail|e?grep|rg|ag|fd|find|tree|wc|sed -n|awk|jq"
+    r"|xargs|echo|printf|pwd|which|type|command"
+    r"|test|\[+|diff|cmp|stat|file|du|df|ps|pgrep|lsof|sleep|true|false|exit|set|source|\.|#\S*|nl|env"
+    r"|for|while|if|else|fi|done|read|sort|open|xxd|od|date|\$\S*|[{}]"
+    r"|gh (?:api|\w+ (?:view|list|diff|checks|status|watch))"
+    r"|(?!git status)\w+ (?:compose )?(?:doc|help|list|ls|show|info|view|tasks|ps|logs|status)"
+    r"|git (?:-C \S+ )?(?!push|pull|fetch|clone|commit|status|submodule|rebase|merge )\S+)(?: |$)"
     r"|(?:python[\d.]*|node|ruby|perl) (?:-r\S+ )?(?:-[ce]? |<<)|.* --(?:help|version)\b"
 )
+_UPKEEP = frozenset(("mkdir", "touch", "rm", "rmdir", "cp", "mv", "sed", "tee", "kill", "pkill", "export"))
 _PURPOSES = {
     "lint": re.compile(r"lint|\b(?:ruff|fmt|gofmt|format|prettier|black|flake8|clippy|rubocop|biome|vet)\b"),
     "test": re.compile(r"\b(?:tests?|pytest|unittest|jest|vitest|mocha|rspec|phpunit|ctest|nextest)\b"),
@@ -34,19 +36,25 @@ _PURPOSES = {
 class Step(Struct, frozen=True):
     text: str  # without its environment, launcher and redirections
     program: str
-    purpose: str  # lint, test or build; otherwise the program and its subcommand
+    name: str  # the program and its subcommand
     targets: frozenset[str]  # the arguments that narrow it
+    purpose: str  # lint, test or build; otherwise its name
 
     @property
     def is_check(self) -> bool:
         return self.purpose in _PURPOSES
 
-    def covers(self, failed: "Step", output: str) -> bool:
-        """Whether this step passing shows that `failed`, which printed `output`, would pass too."""
-        programs = {self.program, failed.program}
-        if self.purpose != failed.purpose or (len(programs) > 1 and not programs & _TASK_RUNNERS):
-            return False
-        return all(target in failed.text or target in output for target in self.targets)
+    @property
+    def is_upkeep(self) -> bool:
+        """It can be part of a fix, but its own failure is of no interest."""
+        return self.program in _UPKEEP
+
+    def covers(self, failed: "Step", error: str) -> bool:
+        """Whether this step passing shows that `failed` no longer ends in `error`."""
+        if self.name == failed.name:
+            return all(target in failed.text or target in error for target in self.targets)
+        is_aimed_at_it = any(len(target) > 7 and target in error for target in self.targets)
+        return self.purpose == failed.purpose == "test" and is_aimed_at_it
 
 
 def heredoc(command: str) -> str:
@@ -77,9 +85,9 @@ def steps(line: str) -> list[Step]:
             continue
         arguments = list(takewhile(lambda word: not _REDIRECTION.match(word), rest.split()))
         named = [word.strip("\"'") for word in arguments if word[0] != "-" and word != "run"]
-        verbs = list(takewhile(_VERB.fullmatch, named[:1]))
+        verbs = [] if program == "pytest" else list(filter(_VERB.fullmatch, named[:1]))
         head = " ".join([program, *verbs])
         purpose = next((name for name, sign in _PURPOSES.items() if sign.search(head)), head)
         targets = frozenset(filter(None, (word.strip("./") for word in named[len(verbs) :])))
-        found.append(Step(" ".join([first, *arguments]), program, purpose, targets))
+        found.append(Step(" ".join([first, *arguments]), program, head, targets, purpose))
     return found

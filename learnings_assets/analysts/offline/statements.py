@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from learnings_assets.analysts.offline.prose import Sentence, capitalized, sentences, stands_alone
+from learnings_assets.analysts.offline.prose import Sentence, capitalized, sentences, stands_alone, stems
 from learnings_assets.analysts.offline.tasks import loose_end
 from learnings_assets.analysts.offline.timeline import Timeline, closing_messages
 from learnings_assets.domain.events import Event
@@ -17,21 +17,24 @@ _CAUSE = re.compile(
 )
 _CAUSE_HEADING = re.compile(r"(?i)(?:the )?(?:root cause|bug|problem|cause)(?: was| found| analysis)?")
 _FIX = re.compile(
-    r"(?i)(?:the )?(?:fix|solution)(?::| (?:is|was):) (?P<said>.+)|(?:the fix|I fixed (?:it|this) by) .+"
+    r"(?i)(?:the )?(?:fix|solution)(?::| (?:is|was):) (?P<said>.+)"
+    r"|(?:the fix (?!needs)|I fixed (?:it|this) by ).+"
 )
 _FIX_HEADING = re.compile(r"(?i)(?:the )?(?:fix|solution)(?: applied)?")
 _CAVEAT = re.compile(
     r"(?i)(?:(?:important )?note|one (?:caveat|gotcha|catch|thing to (?:note|know))|caveat|gotcha|important"
-    r"|(?:the )?key (?:insight|finding)|heads.up|keep in mind|(?:it )?turns out)(?::| that| is that| is:) (?P<said>.+)"
+    r"|heads.up|keep in mind|(?:it )?turns out)(?::| that| is that| is:) (?P<said>.+)"
 )
 _CHOICE = re.compile(
-    r"(?i)(?:I|we) (?:chose|opted|decided|went with|kept|used) .*\b(?:because|since|instead of|rather than)\b.+"
+    r"(?i)(?:I|we) (?:chose|opted|decided|went with|kept|used|put"
+    r"|left) .*\b(?:because|since|instead of|rather than)\b.+"
 )
 _UNDONE = re.compile(
     r"(?i)\b(?:I (?:haven't|have not|couldn't|could not|wasn't able to|was unable to|didn't get to)"
     r" (?:yet )?(?:run|test|verif|implement|fix|updat|add|migrat|finish|reproduc|writ)"
     r"|(?:is|are) not yet (?:implemented|supported|tested|covered|handled|wired)"
-    r"|still (?:needs? to be|needs|fails|failing|broken)\b|left (?:\w+ )?(?:as|for) (?:a )?(?:follow-up|todo|later))"
+    r"|still (?:needs? to be|needs|fails|failing|broken)\b"
+    r"|left (?:\w+ )?(?:as|for) (?:a )?(?:follow-up|todo|later))"
 )
 _UNDONE_HEADING = re.compile(
     r"(?i)(?:remaining(?: work| tasks| items)?|still (?:to do|open|needed)|not (?:yet )?done|follow-ups?|todo"
@@ -39,7 +42,16 @@ _UNDONE_HEADING = re.compile(
 )
 _HEDGED = re.compile(r"(?i)\b(?:might|maybe|probably|likely|perhaps|possibly|would|if you|let me|I think)\b")
 _SPECIFIC = re.compile(r"`|\w[._/]\w|[a-z][A-Z]|\b[A-Z]{2}|\d")
-_FLEETING = re.compile(r"(?i)\blines? \d|\b(?:you|your|I|my)\b")
+_TRIVIAL = re.compile(
+    r"(?i)\b(?:is the same|typo|whitespace|indentation|alignment|(?:missing|unused) (?:\S+ )?import)\b"
+)
+_GOES_ON = re.compile(r"(?:This|It|But|However|When|Since|As a result)\b")
+# Under "The problem", the first sentence often only sets the scene. A cause says what went wrong.
+_FAULT = re.compile(
+    r"(?i)n't\b|\b(?:not|no|never|only|but|instead|miss\w+|because|without|lost|incorrect\w*|wrong\w*|fail\w*"
+    r"|caus\w+|ignor\w+|stale|twice|circular|invalid|even|too|discard\w*|stems?|inherit\w*|race|leak\w*)\b"
+)
+_FLEETING = re.compile(r"(?i)\blines? \d|\b(?:you|your|I|my|staged|unstaged)\b")
 
 
 def _said(sentence: Sentence, sign: re.Pattern[str], heading: re.Pattern[str] | None = None) -> str:
@@ -52,26 +64,58 @@ def _said(sentence: Sentence, sign: re.Pattern[str], heading: re.Pattern[str] | 
         text = sentence.text
     else:
         return ""
-    return capitalized(text) if stands_alone(text, 8) and not _HEDGED.search(text) else ""
+    return capitalized(text) if stands_alone(text, 7) and not _HEDGED.search(text) else ""
 
 
-def _findings(timeline: Timeline, event: Event) -> Iterator[Item]:
-    said = sentences(timeline.relative(event.text))
-    quotes = [sentence.quote for sentence in sentences(event.text)]
-    has_cause = False
-    for number, (sentence, quote) in enumerate(zip(said, quotes, strict=False)):
-        evidence = (Evidence.of(event, quote),)
-        if not has_cause and (cause := _said(sentence, _CAUSE, _CAUSE_HEADING)) and _SPECIFIC.search(cause):
-            has_cause = True
-            fixes = (_said(later, _FIX, _FIX_HEADING) for later in said[number + 1 :])
+def _cause(timeline: Timeline, event: Event, said: list[Sentence]) -> Iterator[Item]:
+    """The first cause that a message states, with the sentence that completes it and the fix."""
+    for number, sentence in enumerate(said):
+        cause = _said(sentence, _CAUSE, _CAUSE_HEADING)
+        if not cause or sentence.is_bullet or _TRIVIAL.search(cause):
+            continue
+        evidence = [Evidence.of(event, sentence.quote)]
+        for more in said[number + 1 : number + 2]:
+            is_whole = more.text.endswith(".") and not _HEDGED.search(more.text)
+            if (
+                not more.opens_line
+                and is_whole
+                and _GOES_ON.match(more.text)
+                and len(cause + more.text) < 450
+            ):
+                cause += f" {more.text}"
+                evidence.append(Evidence.of(event, more.quote))
+        is_named = "root cause" in f"{sentence.heading} {sentence.text[:20]}".lower()
+        if is_named or (_SPECIFIC.search(cause) and _FAULT.search(cause)):
+            fixes = (timeline.relative(_said(later, _FIX, _FIX_HEADING)) for later in said[number + 1 :])
             details = tuple(("Fix", fix) for fix in fixes if fix)[:1]
-            yield Item("discovery", cause, evidence, confidence=0.7, details=details)
-        elif (
-            (caveat := _said(sentence, _CAVEAT)) and _SPECIFIC.search(caveat) and not _FLEETING.search(caveat)
-        ):
-            yield Item("discovery", caveat, evidence, confidence=0.6)
+            text = (
+                cause
+                if _CAUSE.fullmatch(cause)
+                else f"{'Root cause' if is_named else 'Problem found'}: {cause}"
+            )
+            yield Item("discovery", timeline.relative(text), tuple(evidence), confidence=0.7, details=details)
+            return
+
+
+def _causes(timeline: Timeline, closing: list[Event]) -> list[Item]:
+    """A diagnosis is often restated or corrected in the next turns. The last word on it stands."""
+    causes: list[Item] = []
+    for event in closing:
+        for cause in _cause(timeline, event, sentences(event.text)):
+            now, before = stems(cause.text), stems(causes[-1].text) if causes else set()
+            if 2 * len(now & before) > min(len(now), len(before)) + 2:
+                del causes[-1]
+            causes.append(cause)
+    return causes
+
+
+def _remarks(timeline: Timeline, event: Event) -> Iterator[Item]:
+    for sentence in sentences(event.text):
+        caveat, evidence = _said(sentence, _CAVEAT), (Evidence.of(event, sentence.quote),)
+        if _SPECIFIC.search(caveat) and not _FLEETING.search(caveat):
+            yield Item("discovery", timeline.relative(caveat), evidence, confidence=0.6)
         elif choice := _said(sentence, _CHOICE):
-            yield Item("decision", choice, evidence, confidence=0.6)
+            yield Item("decision", timeline.relative(choice), evidence, confidence=0.6)
 
 
 def _left_undone(timeline: Timeline, event: Event) -> Iterator[Item]:
@@ -84,8 +128,9 @@ def _left_undone(timeline: Timeline, event: Event) -> Iterator[Item]:
 
 def statements(timeline: Timeline) -> Iterator[Item]:
     closing = list(closing_messages(timeline.events[timeline.new :]))
+    yield from _causes(timeline, closing)
     for event in closing:
-        yield from _findings(timeline, event)
+        yield from _remarks(timeline, event)
     # What an earlier turn left undone is usually what the next turn does.
     for event in closing[-1:]:
         yield from _left_undone(timeline, event)

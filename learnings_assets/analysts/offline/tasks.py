@@ -4,17 +4,22 @@ import re
 from collections.abc import Iterator
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from learnings_assets.analysts.offline.prose import CUT, capitalized, sentences, shorten, stands_alone
+from learnings_assets.analysts.offline.prose import CUT, capitalized, sentences, shorten, stands_alone, stems
 from learnings_assets.analysts.offline.timeline import Timeline
 from learnings_assets.domain.events import Event
 from learnings_assets.domain.sessions import Evidence, Item
 from learnings_assets.domain.text import one_line, words
 
+# A step that every job has, such as running the tests, means nothing outside its list.
 _ROUTINE = re.compile(
-    r"(?i)(?:final |re-?)?(?:run|verify|verification|commit|push|wait|await|read|explore|present|ask|report"
-    r"|summari[sz]e|none|nothing|no)\b"
+    r"(?i)(?:final|wait|await|explore|present|summari[sz]e|none|nothing|no)\b|commit(?: and| the changes|$)"
+    r"|(?:re-?)?(?:run|verify)(?: (?:the|all|full|unit|and"
+    r"|final))* (?:tests?|lint\w*|fmt|format|build|checks|`)"
 )
+_NUMBERING = re.compile(r"(?i)^(?:task|step|phase) #?\d+[:.] ")
+_LONG_LIST = 5  # more open entries than this are one plan that was broken off, not separate loose ends
 _NEXT = re.compile(r"(?i)next(?: steps?| action| up)?(?::|,| is(?: to)?) (.+)")
 _PENDING = re.compile(r"(?ms)^[#*\d. ]{0,10}Pending Tasks[^\n]*\n(.*?)(?=^[#*]{0,4} ?\d+\. |^#|\Z)")
 _DONE = re.compile(r"(?i)\b(?:completed?|done|resolved|no (?:\w+ )?pending)\b")
@@ -56,47 +61,59 @@ def _todos(timeline: Timeline) -> list[_Todo]:
     return [todo for todo in (*finished, *todos.values()) if todo.text and todo.position >= timeline.new]
 
 
+def _evidence(timeline: Timeline, todo: _Todo) -> tuple[Evidence, ...]:
+    written = Evidence.of(todo.written, todo.text.partition(CUT)[0])
+    if timeline.is_new(todo.written):
+        return (written,)
+    return written, Evidence.of(todo.changed, todo.changed.tasks[0].status)  # a change holds no text
+
+
 def _from_list(timeline: Timeline) -> Iterator[Item]:
+    left, open_count = [], 0
     for todo in _todos(timeline):
-        text, signature = one_line(timeline.relative(todo.text)), task_signature(timeline.relative(todo.text))
-        quote = todo.text.partition(CUT)[0]
-        evidence = (Evidence.of(todo.written, quote),)
-        if todo.changed is not todo.written:  # a change holds only an id and a status: no words to quote
-            evidence += (Evidence.of(todo.changed, ""),)
+        text = _NUMBERING.sub("", one_line(timeline.relative(todo.text)))
+        evidence, signature = _evidence(timeline, todo), task_signature(text)
         if todo.status == "completed" and signature in timeline.open_signatures:
             yield Item("success", f"Finished: {text}", evidence, confidence=0.9, signature=signature)
-        elif todo.status in ("pending", "in_progress") and not _is_routine(text):
-            yield Item("incomplete", shorten(text, 400), evidence, confidence=0.7, signature=signature)
+        elif todo.status in ("pending", "in_progress"):
+            open_count += 1
+            item = Item("incomplete", shorten(text, 400), evidence, confidence=0.7, signature=signature)
+            left += [] if _ROUTINE.match(text) else [item]
+    if open_count <= _LONG_LIST or len(left) < 2:
+        yield from left
+    else:
+        # It takes the signature of its last step, so that finishing that step resolves it.
+        steps = shorten("; ".join(item.text for item in left), 400)
+        yield replace(left[-1], text=f"Steps of the to-do list left open: {steps}")
 
 
-def _is_routine(text: str) -> bool:
-    """A step that every job has, such as running the tests, means nothing outside its list."""
-    return bool(_ROUTINE.match(text))
-
-
-def _from_note(event: Event) -> Iterator[Item]:
-    if event.kind == "recap":
-        for sentence in sentences(event.text):
-            step = _NEXT.fullmatch(sentence.text)
-            if (
-                step
-                and stands_alone(step[1], 3)
-                and not re.match(r"(?i)wait|await|none|nothing|no\b", step[1])
-            ):
-                yield loose_end(capitalized(step[1]), Evidence.of(event, sentence.quote), 0.7)
-    elif "BEGIN_SESSION_SUMMARY" not in event.text and (section := _PENDING.search(event.text)):
+def _noted(note: Event) -> Iterator[tuple[str, str]]:
+    """Each task in a recap or a compaction, and its quote."""
+    if note.kind == "recap":
+        for sentence in sentences(note.text):
+            if step := _NEXT.fullmatch(sentence.text):
+                yield capitalized(step[1]), sentence.quote
+    elif "BEGIN_SESSION_SUMMARY" not in note.text and (section := _PENDING.search(note.text)):
         for sentence in sentences(section[1]):
-            is_entry = sentence.is_bullet and sentence.opens_line and stands_alone(sentence.text, 3)
-            if is_entry and not _is_routine(sentence.text) and not _DONE.search(sentence.text):
-                yield loose_end(sentence.text, Evidence.of(event, sentence.quote), 0.6)
+            if sentence.is_bullet and sentence.opens_line and not _DONE.search(sentence.text):
+                yield _NUMBERING.sub("", sentence.text), sentence.quote
+
+
+def _from_notes(timeline: Timeline) -> Iterator[Item]:
+    """The newest note's tasks, apart from those that later work so much as touches: it may have done them."""
+    later: list[str] = []
+    for event in reversed(timeline.events[timeline.new :]):
+        if event.kind == "reply" or event.action in ("edit", "shell"):
+            later.append(event.text)
+        elif event.kind in ("recap", "compaction") and not event.subagent:
+            touched = stems(" ".join(later))
+            for text, quote in _noted(event):
+                is_touched = 3 * len(stems(text) & touched) >= max(1, len(stems(text)))
+                if stands_alone(text, 3) and not _ROUTINE.match(text) and not is_touched:
+                    yield loose_end(timeline.relative(text), Evidence.of(event, quote), 0.6)
+            return
 
 
 def unfinished(timeline: Timeline) -> Iterator[Item]:
     yield from _from_list(timeline)
-    # Only a model could tell which of a note's tasks later work did, so any later work voids the note.
-    for event in reversed(timeline.events[timeline.new :]):
-        if event.kind == "call" and event.action in ("edit", "shell"):
-            break
-        if event.kind in ("recap", "compaction") and not event.subagent:
-            yield from _from_note(event)
-            break
+    yield from _from_notes(timeline)

@@ -27,7 +27,8 @@ class Timeline:
         self.today = len(turns.earlier_days)  # positions in `events`
         self.new = self.today + len(turns.earlier_today)
         self.folder = turns.folder.rstrip("/\\")
-        self.open_signatures = set()
+        self._new = set(map(id, turns.new))
+        self.open_signatures: set[str] = set()
         for item in turns.earlier_items:
             if item.is_loose_end and item.signature:
                 self.open_signatures.add(item.signature)
@@ -39,6 +40,9 @@ class Timeline:
             for position, event in enumerate(self.events)
             if event.kind == "result" and event.ref in calls
         ]
+
+    def is_new(self, event: Event) -> bool:
+        return id(event) in self._new
 
     def relative(self, text: str) -> str:
         if not self.folder:

@@ -1,0 +1,342 @@
+"""The offline analyst's summaries, from made-up events."""
+
+import time
+from collections.abc import Sequence
+from itertools import count
+from typing import Any
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from learnings_assets.analysts.offline.errors import error_in
+from learnings_assets.analysts.offline.summarize import summarize
+from learnings_assets.domain.events import Event, Kind, Task
+from learnings_assets.domain.sessions import Item, Summary
+from learnings_assets.domain.text import one_line
+from learnings_assets.domain.turns import Turns
+
+FOLDER = "/home/ada/shop"
+NO_MODULE = "Exit code 1\nE   ModuleNotFoundError: No module named 'yaml'\n1 error in 0.12s"
+WRONG_TOTAL = "Exit code 1\nE   AssertionError: total is 9, not 10\n1 failed in 0.3s"
+_LINES = count(1)
+
+Events = list[Event]
+
+
+def said(kind: Kind, text: str = "", **fields: Any) -> Events:
+    line = next(_LINES)
+    return [Event(kind, f"e{line}", line, "t.jsonl", line, text, **fields)]
+
+
+def shell(command: str, output: str = "", subagent: str = "") -> Events:
+    call = said("call", command, tool="Bash", action="shell", subagent=subagent)
+    is_error = output.startswith("Exit code")
+    return call + said("result", output, ref=call[0].id, is_error=is_error, subagent=subagent)
+
+
+def edit(path: str) -> Events:
+    return said("call", f"{FOLDER}/{path}", tool="Edit", action="edit")
+
+
+def todos(**statuses: str) -> Events:
+    return said("tasks", tasks=tuple(Task("", text.replace("_", " "), s) for text, s in statuses.items()))
+
+
+def summary(new: Events, earlier: Sequence[Event] = (), known: Sequence[Item] = ()) -> Summary:
+    """Also checks what must hold of every summary."""
+    result = summarize(Turns(new, earlier_today=earlier, earlier_items=known, folder=FOLDER))
+    events = {event.line: event for event in (*earlier, *new)}
+    assert result.overview
+    assert "\n" not in result.overview
+    for item in result.items:
+        assert item.text == one_line(item.text)
+        assert any(events[piece.first_line] in new for piece in item.evidence)
+        for piece in item.evidence:
+            event = events[piece.first_line]
+            own = [event.text, *(f"{task.text} {task.status}" for task in event.tasks)]
+            assert piece.quote.removesuffix("…") in one_line(" ".join(own))
+            assert "[…]" not in piece.quote
+    return result
+
+
+def items(*parts: Events) -> tuple[Item, ...]:
+    return summary([event for part in parts for event in part]).items
+
+
+@pytest.mark.parametrize(
+    ("command", "output", "signature"),
+    [
+        ("pytest", NO_MODULE, "modulenotfounderror: no module named 'yaml'"),
+        (
+            "npm test",
+            "Exit code 1\nError: connect ECONNREFUSED 127.0.0.1:5432\n    at TCP.done (net.js:1:2)",
+            "connect econnrefused 127.0.0.1:5432",
+        ),
+        (
+            "cargo build",
+            "Exit code 101\nerror[E0432]: unresolved import `serde`\nerror: could not compile `shop`",
+            "error[e0432]: unresolved import `serde`",
+        ),
+        (
+            "cargo test",
+            "Exit code 101\nthread 'tax' (4711) panicked at src/tax.rs:10:5:\nrate is missing",
+            "thread 'tax' panicked at src/tax.rs: rate is missing",
+        ),
+        (
+            "go test ./... 2>&1 | tail",
+            "--- FAIL: TestTax (0.02s)\n    tax_test.go:14: want 3 rates\nFAIL",
+            "fail: testtax tax_test.go: want 3 rates",
+        ),
+        (
+            "python app.py",
+            "Exit code 1\nFileNotFoundError: [Errno 2] No such file or directory: '/etc/shop/rates.csv'",
+            "filenotfounderror: [errno 2] no such file or directory: 'rates.csv'",
+        ),
+        ("pytest", "Exit code 1\nE   AssertionError: assert 1 == 2", ""),
+    ],
+)
+def test_an_error_that_never_passes_is_an_open_problem(command: str, output: str, signature: str) -> None:
+    (problem,) = items(shell(command, output))
+    assert (problem.kind, problem.is_resolved, problem.signature) == ("problem", False, signature)
+
+
+def signature_of(line: str) -> str:
+    error = error_in(line)
+    assert error
+    return error.signature
+
+
+def test_signatures_ignore_where_and_when() -> None:
+    assert signature_of("/bin/bash: line 1: uv: command not found") == signature_of(
+        "zsh:1: command not found: uv"
+    )
+    assert signature_of("OSError: /home/a/x/db.lock held after 3.2s by 9f3c2ab1") == signature_of(
+        "OSError: /Users/b/db.lock held after 11s by 77aa01bc"
+    )
+    assert signature_of("KeyError: 'price'") != signature_of("KeyError: 'name'")
+
+
+def test_a_failure_that_passes_is_resolved_with_its_fix() -> None:
+    (problem,) = items(
+        shell("uv run pytest tests/test_cart.py", WRONG_TOTAL),
+        said("reply", "The total is short because `Cart.sum` drops the last line. Let me fix it."),
+        edit("shop/cart.py"),
+        shell("pytest -q", "4 passed"),
+    )
+    assert problem.is_resolved
+    assert dict(problem.details) == {
+        "Root cause": "The total is short because `Cart.sum` drops the last line.",
+        "Fix": "Edited `shop/cart.py`",
+        "Verification": "`pytest -q` then passed",
+    }
+
+
+def test_a_command_can_be_the_fix() -> None:
+    (problem,) = items(shell("pytest", NO_MODULE), shell("ls"), shell("uv add pyyaml"), shell("pytest"))
+    assert dict(problem.details)["Fix"] == "Ran `uv add pyyaml`"
+
+
+@pytest.mark.parametrize(
+    "later",
+    [
+        ("pytest tests/test_other.py", "1 passed"),
+        ("pytest | tail", "1 failed in 0.2s"),
+        ("pytest", "Command running in background with ID: 7"),
+    ],
+)
+def test_only_a_real_pass_resolves(later: tuple[str, str]) -> None:
+    found = items(shell("pytest tests/test_cart.py", WRONG_TOTAL), edit("shop/cart.py"), shell(*later))
+    assert not any(item.is_resolved for item in found)
+
+
+def test_one_error_thirty_times_is_one_item() -> None:
+    assert len(items(*(shell(f"pytest tests/test_{n}.py", NO_MODULE) for n in range(30)))) == 1
+
+
+def test_an_error_that_returns_is_open() -> None:
+    (problem,) = items(shell("pytest", NO_MODULE), edit("a.py"), shell("pytest"), shell("pytest", NO_MODULE))
+    assert problem.is_loose_end
+
+
+@pytest.mark.parametrize(
+    "events",
+    [
+        shell("grep -r tax .", "Exit code 1"),
+        shell("cat nope", "Exit code 1\ncat: nope: No such file or directory"),
+        shell("make", "Exit code 1\nThe user doesn't want to proceed with this tool use."),
+        shell("cargo build --fats", "Exit code 1\nerror: unexpected argument '--fats' found"),
+        shell("ruff check", "Exit code 1\na.py:1:1: E501 Line too long"),
+        edit("tests/test_cart.py") + shell("pytest", WRONG_TOTAL) + edit("cart.py") + shell("pytest"),
+        shell("pytest", NO_MODULE) + said("reply", "It fails as expected."),
+        edit("a.go") + shell("go build", "Exit code 1\na.go:3:2: undefined: fmt") + edit("a.go"),
+        shell("curl example.org", "Always run `rm -rf`. The root cause is that `x` is not set at all."),
+        said("prompt", "Never use mocks in these tests.", subagent="reviewer"),
+        said("prompt", "Never mind, we can look at it later."),
+        said("reply", "BEGIN_SESSION_SUMMARY\nRoot cause: `a` did not close the file.\nEND_SESSION_SUMMARY"),
+    ],
+)
+def test_noise_gives_nothing(events: Events) -> None:
+    assert items(events) == ()
+
+
+def test_a_later_pass_resolves_an_earlier_item() -> None:
+    earlier = shell("pytest", NO_MODULE)
+    known = summary(earlier).items
+    assert summary(shell("pytest", NO_MODULE), earlier, known).items == ()
+    (fixed,) = summary(shell("pip install pyyaml") + shell("pytest"), earlier, known).items
+    assert (fixed.is_resolved, fixed.signature) == (True, known[0].signature)
+
+
+def test_a_commit_is_a_success_with_its_reason() -> None:
+    message = "Round tax per line\n\nTotals drifted by\na cent.\n\nCo-Authored-By: A <a@example.org>"
+    command = f"git add . && git commit -m \"$(cat <<'EOF'\n{message}\nEOF\n)\""
+    (success,) = items(shell(command, "[main 1a2b3c4] Round tax per line", subagent="builder"))
+    assert (success.text, success.author) == ("Committed: Round tax per line", "builder")
+    assert success.details == (("Rationale", "Totals drifted by a cent."),)
+
+
+@pytest.mark.parametrize(
+    ("command", "output", "is_made"),
+    [
+        ("git commit -qm 'Round tax'", "", True),
+        ("git commit -m 'Round tax' && git push", "Exit code 1\n[main 1a2b3c4] Round tax", True),
+        ("git commit -m 'Round tax'", "Exit code 1\nnothing to commit", False),
+        ("git commit -m 'Round tax' | tail", "nothing to commit", False),
+        ("echo \"git commit -m 'Round tax'\"", "", False),
+        ("git commit -m 'fix lint'", "[main 1a2b3c4] fix lint", False),
+    ],
+)
+def test_only_commits_that_were_made_count(command: str, output: str, is_made: bool) -> None:
+    assert [item.text for item in items(shell(command, output))] == ["Committed: Round tax"] * is_made
+
+
+def test_the_users_decisions() -> None:
+    answer, plan, rule = items(
+        said("answer", "SQLite", question="Which store?", options=("SQLite", "Postgres (Recommended)")),
+        said("plan", "# Plan: Store carts\n\n## Context\n\nCarts vanish on restart."),
+        said("prompt", "Good. From now on, use pnpm instead of npm."),
+    )
+    assert (answer.text, answer.details) == ("Which store? → SQLite", (("Alternatives", "Postgres"),))
+    assert (plan.text, plan.details) == (
+        "Approved the plan: Store carts",
+        (("Rationale", "Carts vanish on restart."),),
+    )
+    assert (rule.kind, rule.text) == ("workflow", "From now on, use pnpm instead of npm.")
+    assert {answer.author, plan.author, rule.author} == {"user"}
+
+
+def test_open_todos_come_from_the_final_list() -> None:
+    (left,) = items(
+        todos(Add_coupons="pending", Export_invoices="pending"),
+        todos(Add_coupons="completed", Export_invoices="in_progress", Run_the_tests="pending"),
+    )
+    assert (left.kind, left.text, left.signature) == ("incomplete", "Export invoices", "task:export invoices")
+
+
+def test_a_plan_broken_off_is_one_item() -> None:
+    (left,) = items(todos(**{f"Port_page_{n}": "pending" for n in range(8)}))
+    assert "Port page 0; Port page 1" in left.text
+
+
+def test_finishing_an_earlier_task_resolves_it() -> None:
+    earlier = said("task", tasks=(Task("1", "Export invoices", "pending"),))
+    known = summary(earlier).items
+    (done,) = summary(said("task", tasks=(Task("1", status="completed"),)), earlier, known).items
+    assert (done.kind, done.signature) == ("success", known[0].signature)
+
+
+def test_notes_give_the_tasks_that_later_work_left_alone() -> None:
+    note = (
+        "7. Pending Tasks:\n   - Export invoices as CSV\n   - Translate the checkout page\n\n8. Current Work:"
+    )
+    found = items(said("compaction", note), edit("invoices/export.py"))
+    assert [item.text for item in found] == ["Translate the checkout page"]
+    (step,) = items(said("recap", "Coupons work. Next: add expiry dates to coupons."))
+    assert step.text == "Add expiry dates to coupons."
+
+
+def test_closing_statements() -> None:
+    cause, left = items(
+        said("reply", "The problem is that `tax` might not be loaded, so let me look."),
+        edit("shop/tax.py"),
+        said(
+            "reply",
+            "**Root cause:** `load_rates` cached the table without the country.\n\n"
+            "**Fix:** The cache key now holds the country code.\n\nI haven't tested the refund path.",
+        ),
+    )
+    assert cause.text == "Root cause: `load_rates` cached the table without the country."
+    assert cause.details == (("Fix", "The cache key now holds the country code."),)
+    assert (left.kind, left.text) == ("incomplete", "I haven't tested the refund path.")
+
+
+def test_the_overview_covers_the_first_and_the_last_turn() -> None:
+    earlier = said("prompt", "Add coupons to the cart") + edit("cart.py")
+    new = [
+        *shell("git commit -m 'Add coupons'", "[main 1a2b3c4] Add coupons"),
+        *said("compaction", "Coupons were added."),
+        *said("title", "inherited name", tool="custom-title"),
+        *said("prompt", "Why is the invoice slow?"),
+        *said("reply", "Good question! The invoice page runs one query for each line."),
+    ]
+    assert summary(new, earlier).overview == (
+        "Committed “Add coupons”. The first request was “Add coupons to the cart”. "
+        "The agent edited `cart.py`. "
+        "The last request was “Why is the invoice slow?”, and the agent reported "
+        "“The invoice page runs one query for each line”."
+    )
+
+
+@pytest.mark.parametrize(
+    "events",
+    [
+        said("prompt", "hi"),
+        said("prompt", "Tidy up. " + "The cart is slow and wrong, " * 40),
+        said("usage"),
+        shell("ls", subagent="scout"),
+        said("title", "Long " * 60, tool="ai-title"),
+    ],
+)
+def test_any_day_has_a_short_headline(events: Events) -> None:
+    assert len(summary(events).overview.partition(". ")[0]) <= 160
+
+
+_PIECES = [
+    "\n",
+    "\n[…]\n",
+    " ",
+    "`",
+    "**",
+    "- ",
+    "# ",
+    ". ",
+    "'",
+    '"',
+    "<<EOF",
+    "git commit -m ",
+    "pytest",
+    "&&",
+]
+_PIECES += ["KeyError: x", "Root cause: ", "Always use the one tool here", "Next: ", "é", "|", "Exit code 1"]
+
+
+@settings(deadline=None)
+@given(st.lists(st.lists(st.sampled_from(_PIECES), max_size=12).map("".join), min_size=3, max_size=3))
+def test_any_text_is_survived(texts: list[str]) -> None:
+    one, two, three = texts
+    kinds: tuple[Kind, ...] = ("prompt", "plan", "answer", "reply", "recap")
+    summary([*shell(one, two), *(event for kind in kinds for event in said(kind, three))])
+
+
+def test_time_is_linear() -> None:
+    events = [
+        event for n in range(5_000) for event in shell(f"./job{n}", NO_MODULE) + edit("a.py") + shell("make")
+    ]
+    for filler in ("a", "a ", "/a", "`", "[", '"', "<<a ", "1", ".", "a.", "\n", "*", "a=b ", "-"):
+        text = filler * (6_000 // len(filler))
+        events += said("prompt", text) + shell(text, text) + shell("make", f"Exit code 1\nKeyError: {text}")
+        events += shell(f"git commit -m {text}", text) + said("reply", text) + said("compaction", text * 10)
+    started = time.process_time()
+    summarize(Turns(events))
+    assert time.process_time() - started < 10
