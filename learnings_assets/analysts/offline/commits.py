@@ -22,7 +22,8 @@ _TRAILER = re.compile(r"(?i)[\w-]+-(?:by|id): |\W*Generated with|(?:closes|fixes
 _SIZE = re.compile(r"\b(\d{1,9}) (?:insertion|deletion)")
 # A subject made of these words alone says nothing about what changed.
 _CHORE = re.compile(
-    r"(?i)merge .*|fixup!.*|(?:\w+(?:\(\S*\))?!?: )?(?:\W|\d|\b(?:wip|tmp"
+    r"(?i)merge .*|fixup!.*|(?:\w+: )?(?:fix )?(?:\w*fmt|typo) .*"
+    r"|(?:\w+(?:\(\S*\))?!?: )?(?:\W|\d|\b(?:wip|tmp"
     r"|temp|tests?|update|fix(?:es)?|run|apply"
     r"|address|lint\w*|\w*fmt|format\w*|typos?|errors?|issues?|warnings?"
     r"|pr|code|review|feedback|comments?|and"

@@ -11,9 +11,11 @@ from learnings_assets.domain.sessions import Evidence, Item, ItemKind
 # What Claude Code sends as a prompt when the user approves a plan and clears the context.
 _APPROVED = "Implement the following plan:"
 _PLAN_TITLE = re.compile(r"(?m)^#{1,3} +(.+)")
-_PLAN_LABEL = re.compile(r"(?i)^(?:implementation )?plan\b ?[:—-]? *|(?: [:—-])? (?:implementation )?plan$")
+_PLAN_LABEL = re.compile(
+    r"(?i)^(?:implementation )?plan\b ?(?:[:—-]|to |for )? *|(?: [:—-])? (?:implementation )?plan$"
+)
 _REASONS = re.compile(r"(?i)(?:the )?(?:context|problem(?: statement)?|background|why|motivation|goal)")
-_SECTION = re.compile(r"(?i)context|problem|summary|overview|goal|background|changes|steps")
+_SECTION = re.compile(r"[A-Za-z]*|(?i:problem statement|proposed changes)")  # a heading that is no title
 _RECOMMENDED = re.compile(r"(?i) ?\(recommended\)")
 _PROCEDURAL = re.compile(
     r"(?i)\b(?:do next|to proceed|ready (?:to|for)|(?:shall|should) I (?:continue|proceed|start)|clarify"
@@ -45,10 +47,14 @@ def plan_title(event: Event) -> tuple[str, str] | None:
     ):
         return None
     heading = _PLAN_TITLE.search(event.text[:300])
-    if heading and (title := _PLAN_LABEL.sub("", plain(heading[1]))) and not _SECTION.fullmatch(title):
+    if heading and not _SECTION.fullmatch(title := _PLAN_LABEL.sub("", plain(heading[1]))):
         return shorten(title, 200), heading[1]
     first = next((s for s in sentences(event.text) if stands_alone(s.text, 3)), None)
-    return (first.text.rstrip("."), first.quote) if first else None
+    if not first:
+        return None
+    return shorten(first.text, 200).rstrip(".") + (
+        " (and further steps)" if first.is_bullet else ""
+    ), first.quote
 
 
 def _plan(event: Event, title: str, quote: str) -> Item:

@@ -34,9 +34,8 @@ _KEY_LINES = (
     _EXCEPTION,
     _COMPILE,
     _ENVIRONMENT,
-    re.compile(
-        r"^! \[(?:remote )?rejected\]|^(?:E assert|FAILED \S+::|--- FAIL: |● .+ › |FAIL .+ > )|panicked at"
-    ),
+    re.compile(r"^! \[(?:remote )?rejected\]|^(?:FAILED \S+::|--- FAIL: |● .+ › |FAIL .+ > )|panicked at"),
+    re.compile(r"^E assert|^AssertionError"),
     re.compile(r"(?i)^(?:\S+ )?(?:fatal|error|err!)(?:\[\w+\])?:? (?!Trace:)\S|^[×✗✘❌]"),
     re.compile(
         r"(?i)\b(?:failed(?: to|:)|unable to|cannot|could not|not found|timed out|segmentation fault|mismatch"
@@ -50,7 +49,7 @@ _WITH_DETAIL = re.compile(
 _VERDICT = re.compile(
     r"(?i)^(?:warn|hint|note|ok\b|pass\b|✓|at |raise |>|\d+ +\|"
     r"|[\d/:. TZ-]{16}(?!.*(?-i:ERROR|FATAL)))|\b(?:INFO|WARN|WARNING|DEBUG)\b"
-    r"|task failed|exit (?:code|status)|command failed|could not compile"
+    r"|(?:task|job \S+) failed|exit (?:code|status)|command failed|could not compile"
     r"|aborting due to|test failed, to rerun"
     r"|complete log of this run|ELIFECYCLE|\] Error \d+$|^npm \S+ (?:code|errno|path|syscall|command) "
 )
@@ -124,6 +123,7 @@ def error_in(output: str) -> Error | None:
     whole = re.sub(rf"(?m)^.*\n{re.escape(CUT)}\n.*", CUT, output)
     lines = [one_line(line)[:500] for line in whole.splitlines() if line.strip()]
     telling = [(line, after) for line, after in pairwise([*lines, ""]) if not _VERDICT.search(line)]
+    vague = None
     for sign in _KEY_LINES:
         if found := [(line, after) for line, after in telling if sign.search(line)]:
             # Of chained Python exceptions, the last is the one that was not handled.
@@ -133,5 +133,8 @@ def error_in(output: str) -> Error | None:
             if sign is not _EXCEPTION and _SLIP.search(line):
                 return None
             detail = after if after != CUT and _WITH_DETAIL.match(f"{line}\n{after}") else ""
-            return Error(line, "compile" if _COMPILE.search(line) else "other", detail)
-    return None
+            error = Error(line, "compile" if _COMPILE.search(line) else "other", detail)
+            if error.signature:
+                return error
+            vague = vague or error
+    return vague

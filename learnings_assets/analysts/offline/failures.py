@@ -123,9 +123,9 @@ def _is_noise(timeline: Timeline, episode: _Episode, failure: _Failure) -> bool:
         return True
     if failure.error.nature == "environment":
         return False
-    edited = timeline.edited(before)
-    is_own_slip = failure.error.nature == "compile" and bool(edited)
-    is_new_test = episode.step.purpose == "test" and bool(edited and _TEST_FILE.search(edited[-1]))
+    is_own_slip = failure.error.nature == "compile" and bool(timeline.edited(before))
+    last_edit = timeline.edited(_around(timeline, episode.failures[0].run)[0])[-1:]
+    is_new_test = episode.step.purpose == "test" and any(map(_TEST_FILE.search, last_edit))
     is_worked_on = bool(episode.passed or timeline.edited(after))
     return episode.step.purpose == "lint" or ((is_own_slip or is_new_test) and is_worked_on)
 

@@ -26,7 +26,8 @@ _HOUSEKEEPING = re.compile(
     r"|plugin|permissions|rename|memory|hooks|doctor|agents|fast|effort|add-dir|export|skills|theme)\b"
 )
 _ASSENT = re.compile(
-    r"(?i)(?:\W|\d|\b(?:y|yes|yeah|yep|no|ok|okay|sure|hi|hello|thanks?|you|great|excellent|nice|work|please"
+    r"(?i)(?:\W|\d|\b(?:y|yes|yeah|yep|no|ok|okay|sure|hi|hello|thanks?|you"
+    r"|works|fix|great|excellent|nice|work|please"
     r"|go|ahead|on|do|it|that|this|let's|continue|done|commit|push|and|cool|good|looks|sounds|[a-d])\b)*+"
 )
 _ASKS = re.compile(
@@ -40,7 +41,7 @@ _EMPTY = re.compile(
     r"(?i)\b(?:let me|let's|I'll|here's|here is|here are|would you|want me"
     r"|I (?:now )?have (?:a|the|all|enough)"
     r"|you(?:'re| were) (?:absolutely )?right|I understand|good (?:catch"
-    r"|point|question)|following|summary of)\b"
+    r"|point|question)|following|summary of|now I|I can see|ready (?:for|to)|(?:are|is|these \w+)$)\b"
 )
 _DONE = (
     r"(?:(?:add|fix|creat|updat|remov|implement|refactor|renam|replac|mov|chang|extract|migrat|convert|delet"
@@ -48,11 +49,14 @@ _DONE = (
     r"|wrote|rewrote|built|made)"
 )
 _I_HAVE = re.compile(rf"(?i)^(?:I(?:'ve| have)? )?(?:successfully |also |now )*(?={_DONE} )")
-_IS_DONE = re.compile(rf"(?i)\b(?:(?:has|have) been (?:successfully )?{_DONE}|(?:is|are) now|now \w+s)\b")
-_ROUTINE = re.compile(
-    r"(?i)\b(?:pass(?:es|ed|ing)?|green|clean|lint\w*|commit(?:ted)?|pushed|unstaged|untracked|imports?)\b"
+_IS_DONE = re.compile(
+    rf"(?i)\b(?:(?:has|have) been (?:successfully )?{_DONE}|(?:is|are) now|now \w+s|^now \w+)\b"
 )
-_DANGLING = re.compile(r"(?i)\b(?:that|which|now|it|to|by|for|with|in both)(?: \w+){0,2}:$")
+_ROUTINE = re.compile(
+    r"(?i)\b(?:tests?|checks|lint\w*|build|CI|all)\b.{0,40}\b(?:pass(?:es|ed|ing)?|green|clean)\b"
+    r"|^(?:committed|pushed)\b|\b(?:unstaged|untracked|imports?|work\b.{0,30} complete)\b"
+)
+_DANGLING = re.compile(r"(?i)(?: -|,)? (?:that|which|now|it|to|by|for|with|in both)(?: \w+){0,2}:$")
 _POLITE = re.compile(r"(?i)^(?:(?:ok(?:ay)?|so|now|hey|hi|please|(?:can|could) you)\b[,!]? )+")
 _COUNTED = re.compile(r"(?i)\w+ (?:both|all|two|three|four|\d+|the (?:issue|plan|fix|changes))\b")
 
@@ -90,21 +94,21 @@ def _request(event: Event) -> str:
     asking = next((text for text in said if _ASKS.search(text) and len(text.split()) > 3), said[0])
     if asking in opening:
         return " ".join(opening)
-    return f"{shorten(said[0], 110).rstrip('…')} … {asking}"
+    return f"{shorten(said[0], max(50, 110 - len(asking))).rstrip('…')} … {asking}"
 
 
 def _reports(reply: Event) -> list[tuple[int, str]]:
     """The sentences that could say what came of a turn, each with its rank. Lower is better."""
     ranked = []
     for number, sentence in enumerate(sentences(reply.text)[:30]):
-        text = _CHATTER.sub("", sentence.text).rstrip(":")
+        is_lead_in = sentence.text.endswith(":")
+        text = _DANGLING.sub("", _CHATTER.sub("", sentence.text)).rstrip(":")
         if _EMPTY.search(text) or text.endswith("?"):
             continue
         is_deed = bool(_I_HAVE.match(text))
-        is_whole = stands_alone(text, 5) and (is_deed or not sentence.text.endswith(":"))
-        is_whole = is_whole and not _DANGLING.search(sentence.text)
+        is_whole = stands_alone(text, 5 if is_deed or not is_lead_in else 8) and not text.startswith("If ")
         if _ROUTINE.search(text) or not is_whole:
-            rank = 5 if sentence.is_bullet or sentence.text.endswith(":") or len(text) < 20 else 4
+            rank = 5 if sentence.is_bullet or is_lead_in or len(text) < 20 else 4
         elif sentence.is_bullet:
             rank = 3 if is_deed else 5
         elif is_deed or _IS_DONE.search(text):
@@ -120,9 +124,9 @@ def _outcome(turn: _Turn) -> str:
     replies = [event for event in turn.events if event.kind == "reply"]
     main = [reply for reply in replies if not reply.subagent]
     closing = list(closing_messages(turn.events))[-3:] or (main or replies)[-1:]
-    reports = [report for reply in reversed(closing) for report in _reports(reply)]
-    rank, text = min(reports, key=lambda report: report[0], default=(0, ""))
-    return text if rank < 5 or len(reports) < 3 else next((t for _, t in reports if stands_alone(t, 9)), "")
+    reports = [(rank, age, text) for age, reply in enumerate(closing[::-1]) for rank, text in _reports(reply)]
+    rank, _, text = min(reports, key=lambda report: report[0] + report[1], default=(0, 0, ""))
+    return text if rank < 5 or len(reports) < 3 else next((t for *_, t in reports if stands_alone(t, 9)), "")
 
 
 def _deed(timeline: Timeline, turns: list[_Turn]) -> str:
@@ -145,14 +149,20 @@ def _edits(paths: list[str], limit: int) -> str:
     return "edited " + listed([*shown, plural(others, "other file")] if others else shown, limit + 1)
 
 
-def _without_edits(day: Sequence[Event]) -> str:
-    if next(closing_messages(day), None):
-        return (
-            "answered" if all(event.action != "shell" for event in day) else "ran commands and reported back"
-        )
-    if calls := sum(event.kind == "call" for event in day):
-        return f"made {plural(calls, 'tool call')}"
-    return "began to answer" if any(event.kind == "reply" for event in day) else "had not answered"
+def _by_request(asked: str, paths: list[str], day: Sequence[Event], is_only_request: bool) -> str:
+    """A headline for a day that has no title, commit, plan or clear account of itself."""
+    calls = [event for event in day if event.kind == "call"]
+    if paths:
+        link = " for" if is_only_request else ", starting from"
+        work = capitalized(_edits(paths, 1)) + (link if asked else "")
+    elif not asked:
+        work = f"Made {plural(len(calls), 'tool call')}" if calls else "Used no tools"
+    elif calls:
+        work = "Looked into"
+    else:
+        work = "Answered" if any(event.kind == "reply" for event in day) else "Had not yet answered"
+    gist = _unbroken(_POLITE.sub("", asked))
+    return f"{work} {_quoted(gist, HEADLINE - 4 - len(work))}" if asked else work
 
 
 def _unbroken(text: str) -> str:
@@ -182,11 +192,7 @@ def _opening(timeline: Timeline, turns: list[_Turn], made: list[Commit]) -> list
     elif deed := _deed(timeline, turns):
         headline = _unbroken(timeline.relative(deed))
     else:
-        work = _edits(paths, 1) if paths else _without_edits(day)
-        gist, room = _unbroken(_POLITE.sub("", asked)), HEADLINE - 22 - len(work)
-        request = _quoted(gist, room)
-        headline = f"Asked {request}, the agent {work}" if asked else f"The agent {work}"
-        asked, paths = asked if len(gist) > room + 40 else "", []
+        headline, asked, paths = _by_request(asked, paths, day, len(turns) == 1), "", []
 
     deeds = [_edits(paths, 3)] if paths else []
     deeds += [f"{others} {listed([_quoted(commit.subject, 90) for commit in made], 2)}"] if made else []
@@ -216,7 +222,7 @@ def _ending(timeline: Timeline, turns: list[_Turn], told: str) -> str:
 def overview(timeline: Timeline, made: list[Commit]) -> str:
     turns = _turns(timeline.events[timeline.today :])
     headline, request, work = _opening(timeline, turns, made)
-    if not work and turns[1:] and (first := _outcome(turns[0])):
+    if not work and turns[1:] and turns[0].prompt and (first := _outcome(turns[0])):
         work = f"The agent first reported {_quoted(timeline.relative(first), 260)}"
     parts = (headline, request, work, _ending(timeline, turns, headline))
     return " ".join(f"{part}." for part in parts if part)

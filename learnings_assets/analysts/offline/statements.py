@@ -22,8 +22,14 @@ _FIX = re.compile(
 )
 _FIX_HEADING = re.compile(r"(?i)(?:the )?(?:fix|solution)(?: applied)?")
 _CAVEAT = re.compile(
-    r"(?i)(?:(?:important )?note|one (?:caveat|gotcha|catch|thing to (?:note|know))|caveat|gotcha|important"
-    r"|heads.up|keep in mind|(?:it )?turns out)(?::| that| is that| is:) (?P<said>.+)"
+    r"(?i)(?:(?:one |a |the )?(?:caveat|gotcha|catch)|heads.up|keep in mind|(?:it )?turns out)"
+    r"(?::| that| is that| is:) (?P<said>.+)"
+)
+# Most notes are about the moment. One that states a constraint outlasts it.
+_NOTE = re.compile(
+    r"(?i)(?:note|important)(?::| that) (?P<said>.*\b(?:must|requires?"
+    r"|only works?|(?:does not|doesn't) support"
+    r"|(?:does not|doesn't|won't) work|silently|has to be)\b.+)"
 )
 _CHOICE = re.compile(
     r"(?i)(?:I|we) (?:chose|opted|decided|went with|kept|used|put"
@@ -40,7 +46,9 @@ _UNDONE_HEADING = re.compile(
     r"(?i)(?:remaining(?: work| tasks| items)?|still (?:to do|open|needed)|not (?:yet )?done|follow-ups?|todo"
     r"|what's left|left to do|known (?:issues|limitations))"
 )
-_HEDGED = re.compile(r"(?i)\b(?:might|maybe|probably|likely|perhaps|possibly|would|if you|let me|I think)\b")
+_HEDGED = re.compile(
+    r"(?i)\b(?:may|might|maybe|probably|likely|perhaps|possibly|would|if you|^if|let me|I think)\b"
+)
 _SPECIFIC = re.compile(r"`|\w[._/]\w|[a-z][A-Z]|\b[A-Z]{2}|\d")
 _TRIVIAL = re.compile(
     r"(?i)\b(?:is the same|typo|whitespace|indentation|alignment|(?:missing|unused) (?:\S+ )?import)\b"
@@ -111,7 +119,8 @@ def _causes(timeline: Timeline, closing: list[Event]) -> list[Item]:
 
 def _remarks(timeline: Timeline, event: Event) -> Iterator[Item]:
     for sentence in sentences(event.text):
-        caveat, evidence = _said(sentence, _CAVEAT), (Evidence.of(event, sentence.quote),)
+        caveat = _said(sentence, _CAVEAT) or _said(sentence, _NOTE)
+        evidence = (Evidence.of(event, sentence.quote),)
         if _SPECIFIC.search(caveat) and not _FLEETING.search(caveat):
             yield Item("discovery", timeline.relative(caveat), evidence, confidence=0.6)
         elif choice := _said(sentence, _CHOICE):

@@ -14,7 +14,8 @@ from learnings_assets.domain.text import one_line, words
 
 # A step that every job has, such as running the tests, means nothing outside its list.
 _ROUTINE = re.compile(
-    r"(?i)(?:final|wait|await|explore|present|summari[sz]e|none|nothing|no)\b|commit(?: and| the changes|$)"
+    r"(?i)(?:lint|final|wait|await|explore|present|summari[sz]e|none"
+    r"|nothing|no)\b|commit(?: and| the changes|$)"
     r"|(?:re-?)?(?:run|verify)(?: (?:the|all|full|unit|and"
     r"|final))* (?:tests?|lint\w*|fmt|format|build|checks|`)"
 )
@@ -22,6 +23,9 @@ _NUMBERING = re.compile(r"(?i)^(?:task|step|phase) #?\d+[:.] ")
 _LONG_LIST = 5  # more open entries than this are one plan that was broken off, not separate loose ends
 _NEXT = re.compile(r"(?i)next(?: steps?| action| up)?(?::|,| is(?: to)?) (.+)")
 _PENDING = re.compile(r"(?ms)^[#*\d. ]{0,10}Pending Tasks[^\n]*\n(.*?)(?=^[#*]{0,4} ?\d+\. |^#|\Z)")
+_ALL_DONE = re.compile(
+    r"(?i)(?<!once )(?<!when )\ball (?:\w+ )?(?:tasks|steps|to-?dos) (?:are |have been )?(?:complete|done)"
+)
 _DONE = re.compile(r"(?i)\b(?:completed?|done|resolved|no (?:\w+ )?pending)\b")
 
 
@@ -46,15 +50,23 @@ def _todos(timeline: Timeline) -> list[_Todo]:
     """A subagent's list is its own scratch work, which it seldom ticks off to the end."""
     todos: dict[str, _Todo] = {}
     finished: list[_Todo] = []
+    unticked: list[_Todo] = []
     for position, event in enumerate(timeline.events):
         if event.subagent:
             continue
         if event.kind == "tasks":
             todos = {task.text: _Todo(task.text, event, event, position, task.status) for task in event.tasks}
             finished += (todo for todo in todos.values() if todo.status == "completed")
+            unticked = list(todos.values())
+        elif event.kind == "reply" and unticked and _ALL_DONE.search(event.text):
+            # The agent often forgets to tick off the last entries.
+            for todo in unticked:
+                todo.status = "deleted" if todo.status != "completed" else todo.status
+            unticked = []
         elif event.kind == "task":
             for task in event.tasks:
                 todo = todos.setdefault(task.id, _Todo("", event, event, position, "pending"))
+                unticked.append(todo)
                 if task.text:
                     todo.text, todo.written = task.text, event
                 todo.changed, todo.position, todo.status = event, position, task.status or todo.status
