@@ -86,7 +86,7 @@ def items(*parts: Events) -> tuple[Item, ...]:
         (
             "go test ./... 2>&1 | tail",
             "--- FAIL: TestTax (0.02s)\n    tax_test.go:14: want 3 rates\nFAIL",
-            "fail: testtax tax_test.go: want 3 rates",
+            "fail: testtax",
         ),
         (
             "python app.py",
@@ -175,6 +175,8 @@ def test_an_error_that_returns_is_open() -> None:
         todos(Add_coupons="in_progress") + said("reply", "All tasks are complete."),
         said("reply", "If this still fails, we can build the image on another machine."),
         said("reply", "Note: the `tax` module is still used by two of the callers."),
+        todos(Add_coupons="in_progress") + edit("cart.py") * 5 + said("prompt", "Now the invoices"),
+        shell("make test", "Exit code 2\nError: bad coupon\nok\n[…]\nok\nFAIL"),
         said("prompt", "Never mind, we can look at it later."),
         said("reply", "BEGIN_SESSION_SUMMARY\nRoot cause: `a` did not close the file.\nEND_SESSION_SUMMARY"),
     ],

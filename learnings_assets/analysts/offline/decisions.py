@@ -14,7 +14,9 @@ _PLAN_TITLE = re.compile(r"(?m)^#{1,3} +(.+)")
 _PLAN_LABEL = re.compile(
     r"(?i)^(?:implementation )?plan\b ?(?:[:—-]|to |for )? *|(?: [:—-])? (?:implementation )?plan$"
 )
-_REASONS = re.compile(r"(?i)(?:the )?(?:context|problem(?: statement)?|background|why|motivation|goal)")
+_REASONS = re.compile(
+    r"(?i)(?:the )?(?:context|problem(?: statement)?|background|why|motivation|goal|summary|overview)"
+)
 _SECTION = re.compile(r"[A-Za-z]*|(?i:problem statement|proposed changes)")  # a heading that is no title
 _RECOMMENDED = re.compile(r"(?i) ?\(recommended\)")
 _PROCEDURAL = re.compile(

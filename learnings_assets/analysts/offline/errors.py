@@ -29,7 +29,7 @@ _EXCEPTION = re.compile(
     r"^(?:E |Uncaught |Caused by: |(?:FAILED|ERROR) \S+ - )?"
     r"(?:(?:[\w.:]+(?:Error|Exception)|[a-z][\w.]*\.[A-Z]\w+)(?: \[\w+\])?: \S|panic: |Error: E[A-Z]{4})"
 )
-# Most telling first.
+# Most telling first. The last two are loose.
 _KEY_LINES = (
     _EXCEPTION,
     _COMPILE,
@@ -106,7 +106,8 @@ class Error(Struct, frozen=True):
     @property
     def signature(self) -> str:
         """Equal wherever the same error occurs. Empty if many different errors would share it."""
-        text = self.message
+        # Whether a test's detail follows its name depends on the runner's flags. A panic needs its own.
+        text = self.message if "panicked at" in self.line else self.message.removesuffix(self.detail)
         for varying, replacement in _VARYING:
             text = varying.sub(replacement, text)
         text = one_line(text, 200).casefold().rstrip(".")
@@ -123,8 +124,10 @@ def error_in(output: str) -> Error | None:
     whole = re.sub(rf"(?m)^.*\n{re.escape(CUT)}\n.*", CUT, output)
     lines = [one_line(line)[:500] for line in whole.splitlines() if line.strip()]
     telling = [(line, after) for line, after in pairwise([*lines, ""]) if not _VERDICT.search(line)]
+    # Where the cut took the name of the failing test, a loose match would be some passing test's output.
+    is_name_lost = CUT in lines and any(line.startswith("FAIL") for line in lines)
     vague = None
-    for sign in _KEY_LINES:
+    for sign in _KEY_LINES[:-2] if is_name_lost else _KEY_LINES:
         if found := [(line, after) for line, after in telling if sign.search(line)]:
             # Of chained Python exceptions, the last is the one that was not handled.
             line, after = found[-1 if sign is _EXCEPTION and "Traceback (most" in output else 0]

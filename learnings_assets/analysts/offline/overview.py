@@ -41,14 +41,15 @@ _EMPTY = re.compile(
     r"(?i)\b(?:let me|let's|I'll|here's|here is|here are|would you|want me"
     r"|I (?:now )?have (?:a|the|all|enough)"
     r"|you(?:'re| were) (?:absolutely )?right|I understand|good (?:catch"
-    r"|point|question)|following|summary of|now I|I can see|ready (?:for|to)|(?:are|is|these \w+)$)\b"
+    r"|point|question)|following|summary of|now I|I can (?:see|create)|you'll see"
+    r"|will see|ready (?:for|to)|(?:are|is|these \w+)$)\b"
 )
 _DONE = (
     r"(?:(?:add|fix|creat|updat|remov|implement|refactor|renam|replac|mov|chang|extract|migrat|convert|delet"
     r"|consolidat|simplifi|resolv|revert|document|address|invert|switch|rebas|merg|upgrad|enabl|disabl)ed"
     r"|wrote|rewrote|built|made)"
 )
-_I_HAVE = re.compile(rf"(?i)^(?:I(?:'ve| have)? )?(?:successfully |also |now )*(?={_DONE} )")
+_I_HAVE = re.compile(rf"(?i)^(?:I(?:'ve| have)? )?(?:\w+ly |also |now )*(?={_DONE} )")
 _IS_DONE = re.compile(
     rf"(?i)\b(?:(?:has|have) been (?:successfully )?{_DONE}|(?:is|are) now|now \w+s|^now \w+)\b"
 )
@@ -68,6 +69,10 @@ class _Turn(Struct):
     events: list[Event]
 
 
+def _is_response(event: Event) -> bool:
+    return event.kind in ("reply", "call")
+
+
 def _turns(events: Sequence[Event]) -> list[_Turn]:
     is_delegated = all(e.subagent for e in events if e.kind in ("prompt", "reply", "call"))
     turns = [_Turn(None, [])]
@@ -76,6 +81,13 @@ def _turns(events: Sequence[Event]) -> list[_Turn]:
             event.kind == "command" and not _HOUSEKEEPING.match(event.text)
         )
         if is_request and (is_delegated or not event.subagent) and not _ASSENT.fullmatch(event.text):
+            before = turns[-1]
+            if (
+                before.prompt
+                and before.prompt.kind == "command"
+                and not any(map(_is_response, before.events))
+            ):
+                del turns[-1]  # the client handled it alone
             turns.append(_Turn(event, []))
         turns[-1].events.append(event)
     return turns[1:] if turns[1:] and not any(event.kind == "call" for event in turns[0].events) else turns
@@ -178,7 +190,10 @@ def _opening(timeline: Timeline, turns: list[_Turn], made: list[Commit]) -> list
     asked = timeline.relative(_request(prompt)) if prompt else ""
     paths = timeline.edited(day)
     titles = [event.text for event in day if event.kind == "title" and event.tool != "custom-title"]
-    made = sorted(made, key=lambda commit: (commit.is_chore, commit.is_follow_up, -commit.size))
+    made = sorted(
+        {commit.subject: commit for commit in made}.values(),
+        key=lambda commit: (commit.is_chore, commit.is_follow_up, -commit.size),
+    )
     others = "committed"
 
     if titles:
@@ -215,7 +230,7 @@ def _ending(timeline: Timeline, turns: list[_Turn], told: str) -> str:
         return f"{asked}, and the agent reported {report}"
     if paths := timeline.edited(last.events):
         return f"{asked}, for which the agent {_edits(paths, 2)}"
-    is_taken_up = any(event.kind in ("reply", "call") for event in last.events)
+    is_taken_up = any(map(_is_response, last.events))
     return asked if is_taken_up else f"{asked}, which got no reply"
 
 

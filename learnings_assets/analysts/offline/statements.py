@@ -51,7 +51,8 @@ _HEDGED = re.compile(
 )
 _SPECIFIC = re.compile(r"`|\w[._/]\w|[a-z][A-Z]|\b[A-Z]{2}|\d")
 _TRIVIAL = re.compile(
-    r"(?i)\b(?:is the same|typo|whitespace|indentation|alignment|(?:missing|unused) (?:\S+ )?import)\b"
+    r"(?i)\b(?:^I (?:was|had|forgot|accidentally)|is the same|typo|whitespace|indentation"
+    r"|alignment|(?:missing|unused) (?:\S+ )?import)\b"
 )
 _GOES_ON = re.compile(r"(?:This|It|But|However|When|Since|As a result)\b")
 # Under "The problem", the first sentence often only sets the scene. A cause says what went wrong.
@@ -79,7 +80,7 @@ def _cause(timeline: Timeline, event: Event, said: list[Sentence]) -> Iterator[I
     """The first cause that a message states, with the sentence that completes it and the fix."""
     for number, sentence in enumerate(said):
         cause = _said(sentence, _CAUSE, _CAUSE_HEADING)
-        if not cause or sentence.is_bullet or _TRIVIAL.search(cause):
+        if not cause or cause[0] == "#" or sentence.is_bullet or _TRIVIAL.search(cause):
             continue
         evidence = [Evidence.of(event, sentence.quote)]
         for more in said[number + 1 : number + 2]:

@@ -20,6 +20,7 @@ _ROUTINE = re.compile(
     r"|final))* (?:tests?|lint\w*|fmt|format|build|checks|`)"
 )
 _NUMBERING = re.compile(r"(?i)^(?:task|step|phase) #?\d+[:.] ")
+_MANY_EDITS = 5
 _LONG_LIST = 5  # more open entries than this are one plan that was broken off, not separate loose ends
 _NEXT = re.compile(r"(?i)next(?: steps?| action| up)?(?::|,| is(?: to)?) (.+)")
 _PENDING = re.compile(r"(?ms)^[#*\d. ]{0,10}Pending Tasks[^\n]*\n(.*?)(?=^[#*]{0,4} ?\d+\. |^#|\Z)")
@@ -80,14 +81,29 @@ def _evidence(timeline: Timeline, todo: _Todo) -> tuple[Evidence, ...]:
     return written, Evidence.of(todo.changed, todo.changed.tasks[0].status)  # a change holds no text
 
 
+def _moved_on(timeline: Timeline) -> int:
+    """A to-do begun before this position was worked on at length, and then the user asked for more.
+
+    It was most likely finished, and never ticked off.
+    """
+    edits, has_prompt = 0, False
+    for position in reversed(range(len(timeline.events))):
+        event = timeline.events[position]
+        has_prompt = has_prompt or (event.kind == "prompt" and not event.subagent)
+        edits += has_prompt and event.action == "edit"
+        if edits == _MANY_EDITS:
+            return position
+    return -1
+
+
 def _from_list(timeline: Timeline) -> Iterator[Item]:
-    left, open_count = [], 0
+    left, open_count, moved_on = [], 0, _moved_on(timeline)
     for todo in _todos(timeline):
         text = _NUMBERING.sub("", one_line(timeline.relative(todo.text)))
         evidence, signature = _evidence(timeline, todo), task_signature(text)
         if todo.status == "completed" and signature in timeline.open_signatures:
             yield Item("success", f"Finished: {text}", evidence, confidence=0.9, signature=signature)
-        elif todo.status in ("pending", "in_progress"):
+        elif todo.status == "pending" or (todo.status == "in_progress" and todo.position > moved_on):
             open_count += 1
             item = Item("incomplete", shorten(text, 400), evidence, confidence=0.7, signature=signature)
             left += [] if _ROUTINE.match(text) else [item]
@@ -107,7 +123,8 @@ def _noted(note: Event) -> Iterator[tuple[str, str]]:
                 yield capitalized(step[1]), sentence.quote
     elif "BEGIN_SESSION_SUMMARY" not in note.text and (section := _PENDING.search(note.text)):
         for sentence in sentences(section[1]):
-            if sentence.is_bullet and sentence.opens_line and not _DONE.search(sentence.text):
+            is_entry = sentence.is_bullet and sentence.opens_line and sentence.text[0].isalpha()
+            if is_entry and not _DONE.search(sentence.text):
                 yield _NUMBERING.sub("", sentence.text), sentence.quote
 
 

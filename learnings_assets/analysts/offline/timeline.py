@@ -13,6 +13,9 @@ _SCRATCH = re.compile(
 )
 
 
+_LIST_KEEPING = ("TodoWrite", "TaskUpdate", "update_plan")
+
+
 class Run(Struct, frozen=True):
     """A shell command that came to an end."""
 
@@ -73,7 +76,7 @@ def closing_messages(events: Sequence[Event]) -> Iterator[Event]:
             if last:
                 yield last
             last = None
-        elif event.kind == "interrupt" or (event.kind == "call" and event.tool != "TodoWrite"):
+        elif event.kind == "interrupt" or (event.kind == "call" and event.tool not in _LIST_KEEPING):
             last = None
     if last:
         yield last
