@@ -177,6 +177,8 @@ def test_an_error_that_returns_is_open() -> None:
         said("reply", "Note: the `tax` module is still used by two of the callers."),
         todos(Add_coupons="in_progress") + edit("cart.py") * 5 + said("prompt", "Now the invoices"),
         shell("make test", "Exit code 2\nError: bad coupon\nok\n[…]\nok\nFAIL"),
+        shell("git pull", "Exit code 1\nfatal: refusing to merge unrelated histories") + edit("a.py") * 50,
+        said("answer", "A file", question="Where should I write the plan?"),
         said("prompt", "Never mind, we can look at it later."),
         said("reply", "BEGIN_SESSION_SUMMARY\nRoot cause: `a` did not close the file.\nEND_SESSION_SUMMARY"),
     ],
@@ -237,6 +239,11 @@ def test_open_todos_come_from_the_final_list() -> None:
         todos(Add_coupons="completed", Export_invoices="in_progress", Run_the_tests="pending"),
     )
     assert (left.kind, left.text, left.signature) == ("incomplete", "Export invoices", "task:export invoices")
+
+
+def test_a_todo_that_was_committed_is_not_open() -> None:
+    found = items(todos(Export_invoices="pending"), shell("git commit -qm 'Export invoices as CSV'"))
+    assert [item.kind for item in found] == ["success"]
 
 
 def test_a_plan_broken_off_is_one_item() -> None:

@@ -21,7 +21,7 @@ _SECTION = re.compile(r"[A-Za-z]*|(?i:problem statement|proposed changes)")  # a
 _RECOMMENDED = re.compile(r"(?i) ?\(recommended\)")
 _PROCEDURAL = re.compile(
     r"(?i)\b(?:do next|to proceed|ready (?:to|for)|(?:shall|should) I (?:continue|proceed|start)|clarify"
-    r"|look (?:right|good)|like me to (?:review|do|work)|what do you mean)\b"
+    r"|look (?:right|good)|like me to (?:review|do|work)|what do you mean|the plan|be committed|which PR)\b"
 )
 _OPENING = r"(?i)(?:(?:ok(?:ay)?|no|yes|also|and|but|please|actually|btw|remember|note|important)\b[,:]? )*"
 _STANDING = re.compile(
@@ -39,6 +39,7 @@ _CHOICE = re.compile(
     r"|prefer) \S+(?: \S+)?,? (?:instead of|not|over) .+"
     r"|(?:we|I)(?:'ve| have)? decided (?:to|on|that) .+)"
 )
+_CHOSEN = 120  # characters. A longer answer in the user's own words is discussion, not a choice
 _TYPED = 1_500  # characters. A longer prompt is mostly pasted, and pasted text is not the user's word
 
 
@@ -71,6 +72,8 @@ def _answer(event: Event) -> Iterator[Item]:
     question = shorten(plain(event.question), 240)
     chosen = shorten(plain(_RECOMMENDED.sub("", event.text)), 240)
     if not (question and chosen) or "?" in chosen or CUT in event.text or _PROCEDURAL.search(event.question):
+        return
+    if len(chosen) > _CHOSEN and not any(option in event.text for option in event.options):
         return
     picked = f", {event.text}, "
     others = [plain(_RECOMMENDED.sub("", o)) for o in event.options if f", {o}, " not in picked]

@@ -20,6 +20,8 @@ from learnings_assets.domain.sessions import Evidence, Item
 _OPEN_EPISODES = 40
 _NEARBY = 150  # events
 
+_MOVED_ON = 40  # events
+
 _HIDES_STATUS = re.compile(r"\||;|\n")
 _FAILED = re.compile(
     r"(?m)^ {0,8}(?:--- FAIL|FAIL|Traceback \(most|panic: |npm (?:ERR!"
@@ -227,6 +229,11 @@ def problems(timeline: Timeline) -> list[Item]:
                     del found[signature]
         elif last.error and last.run.position >= timeline.new and not episode.is_left_behind:
             is_past = episode.step.is_check and reassured > last.run.position
+            # One failed try at a command, and on with the work: the agent found another way.
+            is_try = (
+                not episode.step.is_check and last.error.nature != "environment" and not episode.failures[1:]
+            )
+            is_past = is_past or (is_try and len(timeline.events) - last.run.position > _MOVED_ON)
             if not is_past and not _is_noise(timeline, episode, last):
                 items = [_problem(timeline, episode, last.run, last.error)]
         found.update({item.signature or item.text: item for item in items})

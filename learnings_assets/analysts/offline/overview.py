@@ -57,7 +57,7 @@ _ROUTINE = re.compile(
     r"(?i)\b(?:tests?|checks|lint\w*|build|CI|all)\b.{0,40}\b(?:pass(?:es|ed|ing)?|green|clean)\b"
     r"|^(?:committed|pushed)\b|\b(?:unstaged|untracked|imports?|work\b.{0,30} complete)\b"
 )
-_DANGLING = re.compile(r"(?i)(?: -|,)? (?:that|which|now|it|to|by|for|with|in both)(?: \w+){0,2}:$")
+_DANGLING = re.compile(r"(?i)(?: -|,)? (?:that|which|now|it|to|by|for|with|if|in both)(?: \w+){0,2}:$")
 _POLITE = re.compile(r"(?i)^(?:(?:ok(?:ay)?|so|now|hey|hi|please|(?:can|could) you)\b[,!]? )+")
 _COUNTED = re.compile(r"(?i)\w+ (?:both|all|two|three|four|\d+|the (?:issue|plan|fix|changes))\b")
 

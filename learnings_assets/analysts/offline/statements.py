@@ -94,7 +94,7 @@ def _cause(timeline: Timeline, event: Event, said: list[Sentence]) -> Iterator[I
                 cause += f" {more.text}"
                 evidence.append(Evidence.of(event, more.quote))
         is_named = "root cause" in f"{sentence.heading} {sentence.text[:20]}".lower()
-        if is_named or (_SPECIFIC.search(cause) and _FAULT.search(cause)):
+        if is_named or (_SPECIFIC.search(cause) and _FAULT.search(cause) and len(cause.split()) > 11):
             fixes = (timeline.relative(_said(later, _FIX, _FIX_HEADING)) for later in said[number + 1 :])
             details = tuple(("Fix", fix) for fix in fixes if fix)[:1]
             text = (

@@ -23,7 +23,7 @@ def summarize(turns: Turns) -> Summary:
         *decisions(timeline),
         *problems(timeline),
         *statements(timeline),
-        *unfinished(timeline),
+        *unfinished(timeline, made),
         *successes(timeline, made),
     )
     known = {_claim(item) for item in turns.earlier_items}

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from msgspec import Struct
 from msgspec.structs import replace
 
+from learnings_assets.analysts.offline.commits import Commit
 from learnings_assets.analysts.offline.prose import CUT, capitalized, sentences, shorten, stands_alone, stems
 from learnings_assets.analysts.offline.timeline import Timeline
 from learnings_assets.domain.events import Event
@@ -36,6 +37,7 @@ class _Todo(Struct):
     changed: Event
     position: int  # of the last change
     status: str
+    detail: str = ""
 
 
 def task_signature(text: str) -> str:
@@ -69,7 +71,7 @@ def _todos(timeline: Timeline) -> list[_Todo]:
                 todo = todos.setdefault(task.id, _Todo("", event, event, position, "pending"))
                 unticked.append(todo)
                 if task.text:
-                    todo.text, todo.written = task.text, event
+                    todo.text, todo.written, todo.detail = task.text, event, timeline.relative(task.detail)
                 todo.changed, todo.position, todo.status = event, position, task.status or todo.status
     return [todo for todo in (*finished, *todos.values()) if todo.text and todo.position >= timeline.new]
 
@@ -96,7 +98,19 @@ def _moved_on(timeline: Timeline) -> int:
     return -1
 
 
-def _from_list(timeline: Timeline) -> Iterator[Item]:
+def _was_committed(todo: _Todo, made: list[Commit]) -> bool:
+    about = stems(todo.text)
+    later = (stems(commit.subject) for commit in made[-20:] if commit.run.position > todo.position)
+    return any(2 * len(about & subject) >= max(3, len(about)) for subject in later)
+
+
+def _described(text: str, todo: _Todo) -> str:
+    """A name of a few words needs the start of its description."""
+    detail = next((s.text for s in sentences(todo.detail) if stands_alone(s.text, 4)), "")
+    return shorten(f"{text}: {detail}" if detail and len(text.split()) < 5 else text, 400)
+
+
+def _from_list(timeline: Timeline, made: list[Commit]) -> Iterator[Item]:
     left, open_count, moved_on = [], 0, _moved_on(timeline)
     for todo in _todos(timeline):
         text = _NUMBERING.sub("", one_line(timeline.relative(todo.text)))
@@ -105,8 +119,8 @@ def _from_list(timeline: Timeline) -> Iterator[Item]:
             yield Item("success", f"Finished: {text}", evidence, confidence=0.9, signature=signature)
         elif todo.status == "pending" or (todo.status == "in_progress" and todo.position > moved_on):
             open_count += 1
-            item = Item("incomplete", shorten(text, 400), evidence, confidence=0.7, signature=signature)
-            left += [] if _ROUTINE.match(text) else [item]
+            item = Item("incomplete", _described(text, todo), evidence, confidence=0.7, signature=signature)
+            left += [] if _ROUTINE.match(text) or _was_committed(todo, made) else [item]
     if open_count <= _LONG_LIST or len(left) < 2:
         yield from left
     else:
@@ -143,6 +157,6 @@ def _from_notes(timeline: Timeline) -> Iterator[Item]:
             return
 
 
-def unfinished(timeline: Timeline) -> Iterator[Item]:
-    yield from _from_list(timeline)
+def unfinished(timeline: Timeline, made: list[Commit]) -> Iterator[Item]:
+    yield from _from_list(timeline, made)
     yield from _from_notes(timeline)
