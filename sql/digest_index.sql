@@ -18,9 +18,15 @@ CREATE TABLE IF NOT EXISTS digests (
     pending_days TEXT NOT NULL DEFAULT '[]'
 );
 CREATE TABLE IF NOT EXISTS seen (
-    event INTEGER PRIMARY KEY,  -- a hash of the event's id
+    event INTEGER PRIMARY KEY,  -- a hash of the id of an event, or of a record that a title could name
     digest INTEGER NOT NULL,
     at INTEGER NOT NULL,
     count INTEGER NOT NULL
 );
+CREATE TABLE IF NOT EXISTS waiting_titles (
+    title INTEGER PRIMARY KEY,
+    leaf INTEGER NOT NULL,  -- the record that it describes, which is not in `seen` yet
+    content BLOB NOT NULL
+);
+CREATE INDEX IF NOT EXISTS waiting_titles_by_leaf ON waiting_titles (leaf);
 CREATE TABLE IF NOT EXISTS scans (only_row INTEGER PRIMARY KEY CHECK (only_row = 1), at INTEGER NOT NULL);

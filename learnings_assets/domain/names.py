@@ -5,7 +5,7 @@ import unicodedata
 
 from learnings_assets.domain.text import fingerprint
 
-_RESERVED = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECASE)
+_RESERVED = re.compile(r"(con|prn|aux|nul|(com|lpt)[\d¹²³])(\.|$)", re.IGNORECASE)
 _MAX_BYTES = 80
 
 

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import msgspec
-from msgspec import Raw, Struct
+from msgspec import Raw, Struct, field
 
 from learnings_assets.domain.events import Action, Event, Place, Task
 from learnings_assets.domain.text import fingerprint
@@ -26,7 +26,7 @@ from learnings_assets.transcripts.condense import (
     subject_of,
     text_of,
 )
-from learnings_assets.transcripts.reader import Reader
+from learnings_assets.transcripts.reader import Reader, count_of
 
 _BOOKKEEPING = re.compile(
     r"api-request.*|file-history-.*|progress|queue-operation|last-prompt|(permission-)?mode|agent-\w+|tag"
@@ -41,11 +41,16 @@ _ACTIONS: dict[str, Action] = {
 _OUTCOME_IS_READ = ("AskUserQuestion", "ExitPlanMode", "TaskCreate")
 _MAX_OPEN_CALLS = 200
 # The client wraps all that it adds to the user's side in tags whose names have a hyphen or underscore.
-_CLIENT_TAG = re.compile(r"\A\s*<([a-z]+[-_][\w-]+)[^>]*>.*?</\1>", re.DOTALL)
-_REMINDER = re.compile(r"<system-reminder>.*?</system-reminder>", re.DOTALL)
-_SLASH_COMMAND = re.compile(r"<command-(name|args)>(.*?)</command-\1>", re.DOTALL)
-_CLIENT_PROSE = ("Caveat: The messages below were generated", "Stop hook feedback:")
+_CLIENT_TAG = re.compile(r"\s*+<([a-z]++[-_][\w-]++)[^>]*+>.*?</\1>", re.DOTALL)
+_REMINDER = re.compile(r"<system-reminder>(?:(?!<system-reminder>).)*?</system-reminder>", re.DOTALL)
+_SLASH_COMMAND = re.compile(r"<command-(name|args)>((?:(?!<command-).)*?)</command-\1>", re.DOTALL)
+_CLIENT_PROSE = (
+    "Caveat: The messages below were generated",
+    "Stop hook feedback:",
+    "Operation stopped by hook:",
+)
 _CONTINUED = "This session is being continued from a previous conversation"
+_RECAP_HINT = " (disable recaps in /config)"
 
 
 class _Block(Struct):
@@ -60,7 +65,7 @@ class _Block(Struct):
 
 
 class _Usage(Struct):
-    output_tokens: int | None = None
+    output_tokens: Any = None
 
 
 class _Message(Struct):
@@ -104,13 +109,23 @@ class _Attachment(Struct, rename="camel"):
 
 _DECODER = msgspec.json.Decoder(_Record)
 _ATTACHMENT = msgspec.json.Decoder(_Attachment | None)
+_ANY = msgspec.json.Decoder(dict[str, Any])
 
 
 def _load(raw: Raw) -> Any:
-    return next(iter(lines.decode(b'{"value":' + bytes(raw) + b"}", _ANY)[0]), {}).get("value")
+    return next(iter(lines.decode(b"".join([b'{"value":', raw, b"}"]), _ANY)[0]), {}).get("value")
 
 
-_ANY = msgspec.json.Decoder(dict[str, Any])
+def _typed(text: str) -> str:
+    """Without what the client put around the user's words."""
+    start = 0
+    while not text.startswith(_CLIENT_PROSE, start):
+        if not (tag := _CLIENT_TAG.match(text, start)):
+            return _REMINDER.sub("", text[start:])
+        if tag[1] == "task-notification":  # the client's words go on after this tag
+            break
+        start = tag.end()
+    return ""
 
 
 def _is_human(origin: Any) -> bool:
@@ -128,9 +143,15 @@ def _task(entry: dict[str, Any], task_id: object = "", status: str = "") -> Task
 
 class ClaudeReader(Reader):
     file_subagent: str = ""  # the subagent's name, if the whole file is one's
-    branches: dict[str, str] = {}  # by session
-    open_calls: dict[str, tuple[str, str]] = {}  # the tool, and what its result will need of its input
-    is_warming_up: bool = False
+    branches: dict[str, str] = field(default_factory=dict)  # by session
+    # By call: the tool, and what its result will need of its input.
+    open_calls: dict[str, tuple[str, str]] = field(default_factory=dict)
+    warming_threads: set[tuple[str, str]] = field(default_factory=set)  # as session and subagent
+    last_usage: tuple[str, int] = ("", 0)  # each line of a message repeats it
+
+    @property
+    def is_warming_up(self) -> bool:
+        return (self.session_id, self.subagent) in self.warming_threads
 
     def records(self, line: bytes) -> tuple[list[Any], bool]:
         return lines.decode(line, _DECODER)
@@ -138,9 +159,10 @@ class ClaudeReader(Reader):
     def events(self, record: _Record) -> Iterator[Event]:
         self.session_id = record.session_id or self.session_id
         self.subagent = self.file_subagent or ("subagent" if record.is_sidechain else "")
-        uuid = record.uuid or f"{self.session_id}:{self.subagent}:{self.line}"
         match record.type:
             case "user" | "assistant":
+                uuid = self._id_of(record)
+                self.leaves.append((self.session_id, uuid, self.at))
                 yield from self._start(record)
                 message = record.message
                 if not isinstance(message, _Message):
@@ -155,10 +177,10 @@ class ClaudeReader(Reader):
                 queued = next(iter(lines.decode(bytes(record.attachment), _ATTACHMENT)[0]), None)
                 is_typed = queued and (queued.type, queued.command_mode) == ("queued_command", "prompt")
                 if queued and is_typed and _is_human(queued.origin) and not queued.is_meta:
-                    yield from self._prompt(uuid, [text_of(queued.prompt)], "")
+                    yield from self._prompt(self._id_of(record), [text_of(queued.prompt)], "")
             case "system":
-                if record.subtype == "away_summary":
-                    yield self.event("recap", uuid, condense(_load(record.content), PROSE))
+                if record.subtype == "away_summary" and (recap := condense(_load(record.content), PROSE)):
+                    yield self.event("recap", self._id_of(record), recap.removesuffix(_RECAP_HINT))
             case "summary" | "ai-title" | "custom-title":
                 # A `summary` record often describes another session: the one that holds its leaf.
                 if title := condense(record.summary or record.ai_title or record.custom_title, NAME):
@@ -167,12 +189,15 @@ class ClaudeReader(Reader):
             case other if not _BOOKKEEPING.fullmatch(other):
                 self.note_unknown(other)
 
+    def _id_of(self, record: _Record) -> str:
+        return record.uuid or fingerprint(self.session_id, self.line, msgspec.json.encode(record), length=24)
+
     def _start(self, record: _Record) -> Iterator[Event]:
-        branch = record.git_branch or ""
+        branch = condense(record.git_branch, NAME)
         if record.cwd and self.branches.get(self.session_id) != branch:
             self.branches[self.session_id] = branch
-            place = Place("claude-code", condense(record.cwd, PROSE), condense(branch, NAME))
-            yield self.event("start", f"start:{self.session_id}:{record.uuid}", place=place)
+            place = Place("claude-code", condense(record.cwd, PROSE), branch)
+            yield self.event("start", f"start:{self.session_id}:{self._id_of(record)}", place=place)
 
     def _assistant(self, message: _Message, uuid: str, blocks: list[_Block]) -> Iterator[Event]:
         if not self.is_warming_up:
@@ -182,8 +207,11 @@ class ClaudeReader(Reader):
             for number, block in enumerate(blocks):
                 if block.type == "tool_use":
                     yield from self._call(block, block.id or f"{uuid}:{number}")
-        if message.usage and message.usage.output_tokens:
-            yield self.event("usage", f"usage:{message.id or uuid}", count=message.usage.output_tokens)
+        if message.usage and (tokens := count_of(message.usage.output_tokens)):
+            usage = f"usage:{message.id or uuid}", tokens
+            if usage != self.last_usage:
+                self.last_usage = usage
+                yield self.event("usage", usage[0], count=tokens)
 
     def _call(self, block: _Block, call_id: str) -> Iterator[Event]:
         arguments = block.input if isinstance(block.input, dict) else {}
@@ -201,7 +229,9 @@ class ClaudeReader(Reader):
             tasks = tuple(_task(todo) for todo in todos if isinstance(todo, dict))
             yield self.event("tasks", f"tasks:{call_id}", tasks=tasks)
         elif tool == "TaskUpdate":
-            yield self.event("task", f"task:{call_id}", tasks=(_task(arguments, arguments.get("taskId")),))
+            yield self.event(
+                "task", f"task:{call_id}", tasks=(_task(arguments, arguments.get("taskId", "")),)
+            )
 
     def _user(self, record: _Record, uuid: str, blocks: list[_Block]) -> Iterator[Event]:
         results = [block for block in blocks if block.type == "tool_result"]
@@ -218,20 +248,18 @@ class ClaudeReader(Reader):
             yield from self._prompt(uuid, texts, record.parent_uuid or "")
 
     def _prompt(self, uuid: str, texts: list[str], parent: str) -> Iterator[Event]:
+        thread = self.session_id, self.subagent
         if texts[0].startswith("<command-") and (parts := dict(_SLASH_COMMAND.findall(texts[0]))):
+            self.warming_threads.discard(thread)
             command = f"/{parts.get('name', '').lstrip('/')} {parts.get('args', '')}"
             yield self.event("command", uuid, condense(command, PROSE))
             return
-        typed = []
-        for text in texts:
-            while tag := _CLIENT_TAG.match(text):
-                text = text[tag.end() :]
-            if not text.startswith(_CLIENT_PROSE):
-                typed.append(_REMINDER.sub("", text))
-        if prompt := condense("\n".join(typed), PROSE):
-            self.is_warming_up = prompt == "Warmup"
-            if not self.is_warming_up:
-                yield self.event("prompt", uuid, prompt, ref=parent)
+        typed = "\n".join(map(_typed, texts)).strip()
+        if typed == "Warmup":
+            self.warming_threads.add(thread)
+        elif prompt := condense(typed, PROSE):
+            self.warming_threads.discard(thread)
+            yield self.event("prompt", uuid, prompt, ref=parent)
 
     def _result(self, record: _Record, block: _Block) -> Iterator[Event]:
         call_id = block.tool_use_id

@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import msgspec
-from msgspec import Struct
+from msgspec import Struct, field
 
 from learnings_assets.domain.events import Event, Kind, Place, Task
 from learnings_assets.domain.text import fingerprint
@@ -29,14 +29,15 @@ from learnings_assets.transcripts.condense import (
     subject_of,
     text_of,
 )
-from learnings_assets.transcripts.reader import Reader
+from learnings_assets.transcripts.reader import Reader, count_of
 
-_BOOKKEEPING = ("turn_context", "world_state", "token_usage_record", "inter_agent_communication_metadata")
+_BOOKKEEPING = re.compile(r"turn_context|world_state|token_usage_record|inter_agent_communication\w*")
 _SHELLS = ("shell", "shell_command", "exec_command", "container.exec", "local_shell_call")
 _EXIT_CODE = re.compile(r"^(?:Process exited with code|Exit code:?) (-?\d+)$", re.MULTILINE)
 _RUNNING = re.compile(r"^Process running with session ID (\d+)$", re.MULTILINE)
 _PATCHED = re.compile(r"^\*\*\* (?:Add|Update|Delete) File: (.+)$", re.MULTILINE)
 _IDE_REQUEST = "## My request for Codex:"
+_CITATIONS = "<oai-mem-citation>"  # ends a reply in only one of its two records
 _INJECTED = ("<", "# AGENTS.md")
 
 
@@ -62,19 +63,23 @@ def _object(value: Any) -> dict[str, Any]:
 def _script(command: Any) -> str:
     if not isinstance(command, list):
         return text_of(command)
-    return str(command[2]) if command[1:2] in (["-lc"], ["-c"]) else shlex.join(command)
+    words = [str(word) for word in command]
+    return words[2] if len(words) > 2 and words[1] in ("-lc", "-c", "-Command") else shlex.join(words)
 
 
 class CodexReader(Reader):
-    thread: str = ""
+    threads: list[str] = field(default_factory=list)  # its own, then those whose history it repeats
     origin: str = ""  # the thread where this file's history began
     turn: int = 0
     prompt: str = ""  # the last one, until the agent answers it
     unconfirmed: Event | None = None
     has_prompt_events: bool = False
-    output_tokens: int = 0
-    open_calls: dict[str, str] = {}  # from a call, or a process that outlived it, to the shell call
-    questions: dict[str, tuple[str, tuple[str, ...]]] = {}
+    last_prompt_hash: str = ""
+    totals_hash: str = ""  # of the last token totals
+    output_tokens: int | None = 0  # their output. None until a fork shows what it inherited
+    # From a call, or a process that outlived it, to the shell call.
+    open_calls: dict[str, str] = field(default_factory=dict)
+    questions: dict[str, tuple[str, tuple[str, ...]]] = field(default_factory=dict)
 
     def records(self, line: bytes) -> tuple[list[Any], bool]:
         return lines.decode(line, _DECODER)
@@ -91,7 +96,7 @@ class CodexReader(Reader):
             case "compacted":
                 if summary := condense(payload.get("message"), SUMMARY):
                     yield self._said("compaction", summary)
-            case other if other not in _BOOKKEEPING:
+            case other if not _BOOKKEEPING.fullmatch(other):
                 self.note_unknown(other)
 
     def _said(self, kind: Kind, text: str, **fields: Any) -> Event:
@@ -100,11 +105,17 @@ class CodexReader(Reader):
 
     def _start(self, meta: dict[str, Any]) -> Iterator[Event]:
         thread = str(meta.get("id") or self.session_id)
-        if thread != self.thread:
-            self.origin = thread
-        if self.thread:
+        if thread in self.threads:
             return
-        self.thread = self.session_id = thread
+        self.threads.append(thread)
+        # With a base, the file goes on from a history that it does not repeat, and counts turns anew.
+        base = meta.get("history_base")
+        self.origin = fingerprint(thread, base, length=24) if base else thread
+        if len(self.threads) > 1:
+            return
+        if base or meta.get("forked_from_id"):
+            self.output_tokens = None
+        self.session_id = thread
         parent = ""
         if source := _object(meta.get("source")).get("subagent"):
             spawn = _object(_object(source).get("thread_spawn"))
@@ -118,7 +129,7 @@ class CodexReader(Reader):
             "codex",
             condense(meta.get("cwd"), PROSE),
             condense(git.get("branch"), NAME),
-            condense(re.sub(r"//[^/@]*@", "//", git.get("repository_url") or ""), NAME),
+            condense(re.sub(r"//[^/]*@", "//", text_of(git.get("repository_url"))), NAME),
         )
         yield self.event("start", f"thread:{thread}", place=place, ref=f"thread:{parent}" if parent else "")
 
@@ -130,28 +141,54 @@ class CodexReader(Reader):
                 typed = text_of(payload.get("message") or item.get("content")).rpartition(_IDE_REQUEST)[2]
                 if (prompt := condense(typed, PROSE)) and prompt != self.prompt:
                     self.prompt, self.turn = prompt, self.turn + 1
+                    self.last_prompt_hash = fingerprint(prompt)
                     yield self._said("prompt", prompt)
             case "agent_message" | "AgentMessage":
                 yield from self._reply(text_of(payload.get("message") or item.get("content")))
+            case "CommandExecution" | "FileChange" if item.get("id") and item.get("source") != "user_shell":
+                yield from self._performed(item)
             case "token_count":
                 yield from self._usage(_object(payload.get("info")))
             case "turn_aborted":
                 self.prompt = ""
                 yield self._said("interrupt", "")
             case "thread_rolled_back":
-                yield self._said("rewind", "", count=int(payload.get("num_turns") or 0))
+                self.prompt, self.turn = "", self.turn + 1
+                yield self._said("rewind", "", count=count_of(payload.get("num_turns")))
             case "thread_name_updated":
                 if title := condense(payload.get("thread_name"), NAME):
                     yield self._said("title", title)
 
+    def _performed(self, item: dict[str, Any]) -> Iterator[Event]:
+        """A command or edit that the model's script made has no other record. Any other shares its ids."""
+        call_id = str(item["id"])
+        if item["type"] == "FileChange":
+            paths = condense("\n".join(_object(item.get("changes"))), COMMAND)
+            yield self.event("call", call_id, paths, tool="apply_patch", action="edit")
+            return
+        script = condense(_script(item.get("command")), COMMAND)
+        yield self.event("call", call_id, script, tool="exec_command", action="shell")
+        if item.get("exit_code") is not None and item.get("status") != "declined":
+            yield self._outcome(call_id, item.get("aggregated_output"), bool(item["exit_code"]))
+
+    def _outcome(self, call_id: str, output: object, is_error: bool) -> Event:
+        text = condense(output, ERROR if is_error else OUTPUT)
+        return self.event("result", f"result:{call_id}", text, ref=call_id, is_error=is_error)
+
     def _usage(self, info: dict[str, Any]) -> Iterator[Event]:
-        totals = _object(info.get("total_token_usage"))
-        if total := int(totals.get("output_tokens") or 0):
-            is_forks_first = self.origin != self.thread and info.get("last_token_usage") == totals
-            spent = total if total < self.output_tokens or is_forks_first else total - self.output_tokens
-            self.output_tokens = total
-            usage_id = fingerprint(self.origin or self.session_id, sorted(totals.items()), length=24)
-            yield self.event("usage", f"usage:{usage_id}", count=spent)
+        totals, last = _object(info.get("total_token_usage")), _object(info.get("last_token_usage"))
+        total, totals_hash = count_of(totals.get("output_tokens")), fingerprint(sorted(totals.items()))
+        if not total or totals_hash == self.totals_hash:
+            return
+        if self.output_tokens is None:
+            spent = count_of(last.get("output_tokens", total))
+        elif total < self.output_tokens or last == totals:  # a fork or a resume began counting again
+            spent = total
+        else:
+            spent = total - self.output_tokens
+        self.output_tokens, self.totals_hash = total, totals_hash
+        usage_id = fingerprint(self.origin or self.session_id, self.last_prompt_hash, totals_hash, length=24)
+        yield self.event("usage", f"usage:{usage_id}", count=spent)
 
     def _answered(self) -> Iterator[Event]:
         """A user `response_item` may be injected text, so it counts only in a file with no other prompts."""
@@ -164,7 +201,7 @@ class CodexReader(Reader):
 
     def _reply(self, text: str) -> Iterator[Event]:
         yield from self._answered()
-        if reply := condense_reply(text):
+        if reply := condense_reply(text.partition(_CITATIONS)[0]):
             yield self._said("reply", reply)
 
     def _item(self, item: dict[str, Any]) -> Iterator[Event]:
@@ -203,7 +240,7 @@ class CodexReader(Reader):
             yield self.event("tasks", f"tasks:{call_id}", tasks=tuple(tasks))
         elif tool == "request_user_input":
             self.questions = {
-                asked["id"]: (
+                condense(asked["id"], NAME): (
                     condense(asked["question"], OUTPUT),
                     tuple(condense(option["label"], NAME) for option in asked.get("options") or []),
                 )
@@ -235,7 +272,4 @@ class CodexReader(Reader):
         is_error = bool(exit_code) or text.startswith("apply_patch verification failed")
         # Without an exit code the command was refused or aborted: it neither failed nor passed.
         if is_error or (shell_call and exit_code is not None):
-            text = condense(text, ERROR if is_error else OUTPUT)
-            yield self.event(
-                "result", f"result:{call_id}", text, ref=shell_call or call_id, is_error=is_error
-            )
+            yield self._outcome(shell_call or call_id, text, is_error)

@@ -7,26 +7,37 @@ committed them together with the transcript's cursor, so a kill at any point los
 import hashlib
 import shutil
 import sqlite3
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from datetime import date
 from pathlib import Path
 from typing import Self
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from learnings_assets.domain.events import Event, Place
 from learnings_assets.domain.names import file_name
 from learnings_assets.domain.redaction import redact
 from learnings_assets.domain.text import one_line
-from learnings_assets.files import bundled, to_path
+from learnings_assets.files import bundled, to_path, to_text
 from learnings_assets.transcripts.discovery import AnyReader, Transcript
 from learnings_assets.transcripts.lines import whole_lines
 
 INDEX = "index.sqlite"
 BATCH_BYTES = 8 * 2**20  # of transcript, between commits
 WINDOW_BYTES = 12 * 2**20  # of digest, in memory at once
+_INDEX_FILES = (INDEX, f"{INDEX}-wal", f"{INDEX}-shm")
+# Keys are hashes, so each commit touches pages all over the index: cache them, and checkpoint seldom.
+_PRAGMAS = """
+    PRAGMA journal_mode = WAL;
+    PRAGMA synchronous = NORMAL;
+    PRAGMA cache_size = -32000;
+    PRAGMA wal_autocheckpoint = 10000;
+"""
 _SEAM_BYTES = 1024
 _EVENT = msgspec.json.Decoder(Event)
 _READER = msgspec.json.Decoder(AnyReader)
@@ -51,30 +62,53 @@ def _key(event_id: str) -> int:
     return int.from_bytes(digest, signed=True)
 
 
+def _leaf_key(record_id: str) -> int:
+    return _key(f"leaf:{record_id}")
+
+
 def _seam(transcript: Transcript, offset: int) -> bytes:
     return hashlib.sha256(transcript.peek(offset - _SEAM_BYTES, min(offset, _SEAM_BYTES))).digest()
+
+
+def _size_of(path: Path) -> int:
+    try:
+        return path.stat().st_size
+    except FileNotFoundError:
+        return 0
 
 
 class Digests:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         folder.mkdir(parents=True, exist_ok=True)
-        try:
+        with self._rebuilt_if_damaged():
             self._open()
+
+    @contextmanager
+    def _rebuilt_if_damaged(self) -> Iterator[None]:
+        try:
+            yield
         except sqlite3.DatabaseError as error:
             if isinstance(error, sqlite3.OperationalError):  # busy, read-only or full, but not damaged
                 raise
             self._index.close()
-            for damaged in folder.glob(f"{INDEX}*"):
-                damaged.unlink()
+            for name in _INDEX_FILES:
+                (self.folder / name).unlink(missing_ok=True)
             self._open()
+
+    def _check(self, *tables: str) -> None:
+        for table in tables:
+            if self._index.execute(f"PRAGMA quick_check({table})").fetchone() != ("ok",):
+                raise sqlite3.DatabaseError(f"the table {table} is damaged")
 
     def _open(self) -> None:
         self._numbers: dict[str, int] = {}
         self._index = sqlite3.connect(self.folder / INDEX, timeout=60)
-        self._index.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;")
+        self._index.executescript(_PRAGMAS)
         self._index.executescript(bundled("sql", "digest_index.sql"))
-        if not self._index.execute("SELECT 1 FROM digests LIMIT 1").fetchone():
+        self._check("cursors", "digests", "scans")
+        is_empty = not self._index.execute("SELECT 1 FROM digests LIMIT 1").fetchone()
+        if is_empty and any(self.folder.glob("*.jsonl")):
             self._reindex()
 
     def __enter__(self) -> Self:
@@ -85,7 +119,7 @@ class Digests:
 
     def all(self) -> list[Digest]:
         rows = self._index.execute(
-            "SELECT session_id, size, place, surveyed, pending_days FROM digests WHERE size > 0 ORDER BY number"
+            "SELECT session_id, size, place, surveyed, pending_days FROM digests WHERE size ORDER BY number"
         )
         return [
             Digest(
@@ -134,9 +168,17 @@ class Digests:
 
     def unread(self, transcripts: list[Transcript]) -> list[Transcript]:
         """Those that changed since they were read, in the order to read them."""
+        sizes = self._index.execute("SELECT session_id, size FROM digests WHERE size").fetchall()
+        if any(_size_of(self._path(session_id)) < size for session_id, size in sizes):
+            self._reindex()  # or the events that a digest has lost would still pass for seen
+        if self._changed(transcripts):
+            with self._rebuilt_if_damaged():
+                self._check("seen", "waiting_titles")  # too large to check when there is nothing to add
+        return sorted(self._changed(transcripts), key=Transcript.seniority)
+
+    def _changed(self, transcripts: list[Transcript]) -> list[Transcript]:
         read = set(self._index.execute("SELECT transcript, size, modified_ns FROM cursors"))
-        changed = [t for t in transcripts if (t.name, t.size, t.modified_ns) not in read]
-        return sorted(changed, key=Transcript.seniority)
+        return [t for t in transcripts if (t.name, t.size, t.modified_ns) not in read]
 
     def read(self, transcript: Transcript) -> tuple[AnyReader, int]:
         """Adds what is new in a transcript. Returns its reader, and how many new lines were damaged."""
@@ -160,7 +202,8 @@ class Digests:
             "SELECT byte_offset, seam, reader FROM cursors WHERE transcript = ?", (transcript.name,)
         ).fetchone()
         if cursor and cursor[1] == _seam(transcript, cursor[0]):
-            return _READER.decode(cursor[2]), cursor[0]
+            with suppress(msgspec.DecodeError):  # saved by another version
+                return _READER.decode(cursor[2]), cursor[0]
         return transcript.new_reader(), 0
 
     def _commit(
@@ -174,11 +217,14 @@ class Digests:
         self._numbers.clear()  # a transaction that failed may have left some behind
         with self._index:
             fresh: dict[int, list[Event]] = defaultdict(list)
-            # What refers to another record goes last, since that record may be in this very batch.
-            for session_id, event in sorted(
-                batch, key=lambda pair: pair[1].kind == "title" and bool(pair[1].ref)
-            ):
-                if (number := self._owner(session_id, event)) and self._is_new(number, event):
+            for session_id, event in batch:
+                if event.kind == "title" and event.ref:
+                    title = (_key(event.id), _leaf_key(event.ref), _ENCODER.encode(event))
+                    self._index.execute("INSERT OR IGNORE INTO waiting_titles VALUES (?, ?, ?)", title)
+                elif self._is_new(number := self._owner(session_id), event):
+                    fresh[number].append(event)
+            for number, event in self._titles_with_leaves(batch, reader):
+                if self._is_new(number, event):
                     fresh[number].append(event)
             for number, events in fresh.items():
                 self._append(number, events)
@@ -200,20 +246,32 @@ class Digests:
         row: tuple[int, int, int] | None = self._index.execute(query, (_key(event_id),)).fetchone()
         return row
 
-    def _owner(self, session_id: str, event: Event) -> int | None:
-        """The digest that an event belongs in."""
-        if event.kind == "title" and event.ref:
-            if not (described := self._seen(event.ref)):
-                return None
-            event.at = described[1]
-            return described[0]
+    def _titles_with_leaves(
+        self, batch: list[tuple[str, Event]], reader: AnyReader
+    ) -> Iterator[tuple[int, Event]]:
+        """A title belongs with the record that it names, which may be in any file, read before or after."""
+        leaves = [(_leaf_key(leaf), self._owner(session_id), at) for session_id, leaf, at in reader.leaves]
+        reader.leaves.clear()
+        self._index.executemany("INSERT OR IGNORE INTO seen VALUES (?, ?, ?, 0)", leaves)
+        keys = [key for key, _, _ in leaves] + [_leaf_key(e.ref) for _, e in batch if e.kind == "title"]
+        found = self._index.execute(
+            "SELECT title, content, digest, at FROM waiting_titles JOIN seen ON event = leaf"
+            " WHERE leaf IN (SELECT value FROM json_each(?))",
+            (_ENCODER.encode(keys).decode(),),
+        ).fetchall()
+        for key, content, number, at in found:
+            self._index.execute("DELETE FROM waiting_titles WHERE title = ?", (key,))
+            yield number, replace(_EVENT.decode(content), at=at)
+
+    def _owner(self, session_id: str) -> int:
+        """The digest that a session's events belong in."""
         if session_id not in self._numbers:
             thread = self._seen(f"thread:{session_id}")  # a Codex subagent's parent may be a subagent too
             self._numbers[session_id] = thread[0] if thread else self._number(session_id)
         return self._numbers[session_id]
 
     def _number(self, session_id: str) -> int:
-        session_id = one_line(redact(session_id), 200)
+        session_id = one_line(redact(unicodedata.normalize("NFC", session_id)), 200)
         self._index.execute("INSERT OR IGNORE INTO digests (session_id) VALUES (?)", (session_id,))
         query = "SELECT number FROM digests WHERE session_id = ?"
         return int(self._index.execute(query, (session_id,)).fetchone()[0])
@@ -257,23 +315,32 @@ class Digests:
         return self.folder / to_path(f"{file_name(session_id)}.jsonl")
 
     def _stored(self, path: Path) -> Iterator[tuple[Event, int]]:
+        """Each event, with the offset that follows it. The header and a torn last line are none."""
         for line, end in whole_lines(path, 0) if path.exists() else ():
-            try:
-                yield _EVENT.decode(line or b""), end
-            except ValueError:
-                continue  # the header
+            if line and line.endswith(b"\n"):
+                try:
+                    event = _EVENT.decode(line)
+                except ValueError:
+                    continue
+                yield event, end
+
+    def _session_of(self, path: Path) -> str:
+        try:
+            with path.open("rb") as file:
+                return msgspec.json.decode(file.readline(), type=_Header).session_id
+        except ValueError:
+            return to_text(path.stem)
 
     def _reindex(self) -> None:
+        """Takes the digests as they are. With no cursor left, every transcript is read again."""
         with self._index:
+            for statement in ("DELETE FROM cursors", "DELETE FROM digests", "DELETE FROM seen"):
+                self._index.execute(statement)
             for path in sorted(self.folder.glob("*.jsonl")):
-                try:
-                    with path.open("rb") as file:
-                        number = self._number(msgspec.json.decode(file.readline(), type=_Header).session_id)
-                except ValueError:
-                    continue  # killed before its first event was written
+                number = self._number(self._session_of(path))
                 for event, end in self._stored(path):
                     self._index.execute(
-                        "INSERT INTO seen VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET count = count + excluded.count",
+                        "INSERT INTO seen VALUES (?, ?, ?, ?4) ON CONFLICT DO UPDATE SET count = count + ?4",
                         (_key(event.id), number, event.at, event.count),
                     )
                     self._record(number, end, [event])
@@ -283,7 +350,7 @@ def rehearsal(folder: Path, scratch: Path) -> None:
     """Makes `scratch` a cheap copy of the digests in `folder`, which can grow without changing them."""
     scratch.mkdir(parents=True)
     for path in folder.glob("*"):
-        if path.name.startswith(INDEX):
+        if path.name in _INDEX_FILES:
             shutil.copyfile(path, scratch / path.name)
         else:
-            (scratch / path.name).symlink_to(path)
+            (scratch / path.name).symlink_to(path.absolute())

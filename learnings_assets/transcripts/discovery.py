@@ -20,6 +20,10 @@ _CODEX_RECORD = re.compile(rb'"type": ?"(?:session_meta|response_item|event_msg)
 _ROLLOUT_PREFIX = re.compile(r"^rollout-(?:[\d-]{10}T[\d-]{8}-)?")
 
 
+def _times(content: bytes) -> Iterator[str]:
+    return filter(seconds_of, (found[1].decode("latin-1") for found in _TIMESTAMP.finditer(content)))
+
+
 @dataclass(frozen=True)
 class Transcript:
     path: Path
@@ -38,17 +42,14 @@ class Transcript:
         except OSError:
             return b""  # reported when the file is read
 
-    def _times(self, content: bytes) -> list[bytes]:
-        return [stamp for stamp in _TIMESTAMP.findall(content) if seconds_of(stamp.decode("latin-1"))]
-
     def began_at(self) -> int:
-        first = next(iter(self._times(self.peek())), b"")
-        return seconds_of(first.decode("latin-1")) or self.modified_ns // 10**9
+        return seconds_of(next(_times(self.peek()), None)) or self.modified_ns // 10**9
 
-    def seniority(self) -> tuple[bool, list[bytes], list[bytes], str]:
-        """Sorts an original before its forks, so that it is the one credited with the turns they share."""
+    def seniority(self) -> tuple[bool, bool, str, str, str]:
+        """Sorts an original before its forks and subagents, to credit it with the turns they share."""
         head, tail = self.peek(), self.peek(self.size - _PEEK_BYTES)
-        return b'"forkedFrom":' in head, self._times(head)[:1], self._times(tail)[-1:], self.name
+        is_subagent, is_fork = self.path.name.startswith("agent-"), b'"forkedFrom":' in head
+        return is_subagent, is_fork, next(_times(head), ""), max(_times(tail), default=""), self.name
 
     def new_reader(self) -> AnyReader:
         stem, began = to_text(self.path.stem), self.began_at()
@@ -61,18 +62,18 @@ class Transcript:
         try:
             meta = json.loads(self.path.with_suffix(".meta.json").read_bytes())
             return condense(meta.get("name") or meta.get("agentType"), NAME) or "subagent"
-        except (OSError, ValueError, AttributeError):
+        except (OSError, ValueError, AttributeError, RecursionError):
             return "subagent"
 
 
 def find_transcripts(folders: Iterable[Path], on_error: Callable[[OSError], None]) -> Iterator[Transcript]:
     """Every `.jsonl` file under the folders, once however many links or settings lead to it."""
-    waiting = [folder.absolute() for folder in folders if folder.is_dir()]
+    waiting = [folder.absolute() for folder in folders]
     visited = set()
     while waiting:
         folder = waiting.pop()
         try:
-            if (real := folder.resolve()) in visited:
+            if not folder.is_dir() or (real := folder.resolve()) in visited:
                 continue
             visited.add(real)
             entries = sorted(os.scandir(folder), key=lambda entry: entry.name)

@@ -8,10 +8,15 @@ from typing import Any, BinaryIO, TypeVar
 
 import msgspec
 
-MAX_LINE_BYTES = 48 * 2**20
+MAX_LINE_BYTES = 32 * 2**20  # salvaging a line can take ten times its size
 _MAX_SALVAGE_TRIES = 200
 _RECORD_START = re.compile(r'\{\s*"(?:parentUuid|type|timestamp|uuid|sessionId)"')
-_LENIENT = json.JSONDecoder(strict=False)
+_GAP = re.compile(r"[\ufeff\0 \t\r\n]*")
+_MAX_ODD_FIELDS = 20
+_ODD_FIELD = re.compile(r" - at `\$(\S+)`$")
+_STEP = re.compile(r"\.(\w+)|\[(\d+)\]")
+_SURROGATE = re.compile(r"\\(?:\\|ud[89ab]..\\ud[c-f]..|(ud[89a-f]..))")
+_LENIENT = json.JSONDecoder(strict=False, parse_constant=lambda _: None)
 
 Record = TypeVar("Record")
 
@@ -28,7 +33,8 @@ def whole_lines(path: Path, offset: int) -> Iterator[tuple[bytes | None, int]]:
             if line.endswith(b"\n"):
                 yield line, offset
             elif len(line) == MAX_LINE_BYTES:
-                _skip_rest_of_line(file)
+                if not _skip_rest_of_line(file):
+                    return
                 offset = file.tell()
                 yield None, offset
             elif _is_complete(line):
@@ -37,12 +43,16 @@ def whole_lines(path: Path, offset: int) -> Iterator[tuple[bytes | None, int]]:
                 return
 
 
-def _skip_rest_of_line(file: BinaryIO) -> None:
+def _skip_rest_of_line(file: BinaryIO) -> bool:
+    """Returns whether the line has an end."""
     while (rest := file.readline(2**20)) and not rest.endswith(b"\n"):
         pass
+    return bool(rest)
 
 
 def _is_complete(line: bytes) -> bool:
+    if not line.rstrip().endswith(b"}"):
+        return False
     objects, is_whole = _salvage(line)
     return is_whole and bool(objects)
 
@@ -55,28 +65,55 @@ def decode(line: bytes, decoder: msgspec.json.Decoder[Record]) -> tuple[list[Rec
         objects, is_whole = _salvage(line)
     records = []
     for found in objects:
-        try:  # encoding drops the lone surrogates that the fast decoder refuses
-            records.append(decoder.decode(json.dumps(found, ensure_ascii=False).encode(errors="replace")))
-        except (ValueError, RecursionError):
-            is_whole = False
+        for _ in range(_MAX_ODD_FIELDS):
+            try:
+                records.append(decoder.decode(_encoded(found)))
+                break
+            except (ValueError, RecursionError) as error:
+                is_whole = False
+                if not _drop_odd_field(found, error):
+                    break
     return records, is_whole
+
+
+def _encoded(record: dict[str, Any]) -> bytes:
+    """Without the lone surrogates that the fast decoder refuses. As ASCII, a long text stays small."""
+    return _SURROGATE.sub(lambda found: "?" if found[1] else found[0], json.dumps(record)).encode()
+
+
+def _drop_odd_field(record: dict[str, Any], error: Exception) -> bool:
+    """Removes the value of the wrong type that `error` points at, so that the rest can be read."""
+    if not (path := _ODD_FIELD.search(str(error))):
+        return False
+    *steps, last = [name or int(index) for name, index in _STEP.findall(path[1])]
+    holder: Any = record
+    for step in steps:
+        holder = holder[step]
+    del holder[last]
+    return True
 
 
 def _salvage(line: bytes) -> tuple[list[dict[str, Any]], bool]:
     """Reads past bad UTF-8, several objects on a line, and a record cut off by the next one."""
-    text = line.decode(errors="replace").strip("\ufeff\0 \t\r\n")
-    objects, is_whole, position, failures = [], True, 0, 0
+    text = line.decode(errors="replace")
+    objects, is_whole, position, failures = [], True, _past_gap(text, 0), 0
     while position < len(text) and failures < _MAX_SALVAGE_TRIES:
         try:
             found, end = _LENIENT.raw_decode(text, position)
         except (ValueError, RecursionError):
             found, end = None, position + 1
-        # After damage, an object without a time is likelier a piece of the broken record than a record.
-        if isinstance(found, dict) and (is_whole or "timestamp" in found):
+        end = _past_gap(text, end)
+        # A broken record can hold whole ones, such as a subagent's. Those are followed by more of it.
+        if isinstance(found, dict) and (is_whole or ("timestamp" in found and text[end : end + 1] in "{")):
             objects.append(found)
-            position = len(text) - len(text[end:].lstrip("\0 \t"))
+            position = end
             continue
         is_whole, failures = False, failures + 1
         following = _RECORD_START.search(text, end)
         position = following.start() if following else len(text)
     return objects, is_whole
+
+
+def _past_gap(text: str, position: int) -> int:
+    gap = _GAP.match(text, position)
+    return gap.end() if gap else position

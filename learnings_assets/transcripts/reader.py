@@ -11,9 +11,12 @@ from learnings_assets.domain.periods import PLAUSIBLE_YEARS
 from learnings_assets.transcripts.condense import NAME, condense
 
 _MAX_UNKNOWN_TYPES = 50
+_MAX_COUNT = 2**32
 
 
 def seconds_of(timestamp: object) -> int | None:
+    if timestamp is None:
+        return None
     try:
         if isinstance(timestamp, int | float):
             moment = datetime.fromtimestamp(timestamp / 1000 if timestamp > 1e11 else timestamp, UTC)
@@ -26,6 +29,11 @@ def seconds_of(timestamp: object) -> int | None:
     return int((moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp())
 
 
+def count_of(value: object) -> int:
+    """A count that can be summed and stored, or else 0."""
+    return int(value) if isinstance(value, int | float) and 0 < value < _MAX_COUNT else 0
+
+
 class Reader(Struct, tag=True, kw_only=True):
     """Turns one transcript's lines into events. Its fields are saved, so that it resumes where it stopped."""
 
@@ -36,7 +44,10 @@ class Reader(Struct, tag=True, kw_only=True):
     subagent: str = ""
     damaged_count: int = 0
     first_damaged_line: int = 0
+    last_damaged_line: int = 0  # a line can be read in two parts, and is counted once
     unknown_types: dict[str, int] = {}
+    # The session, id and time of each record that a title could name, until the digests take them.
+    leaves: list[tuple[str, str, int]] = []
 
     def records(self, line: bytes) -> tuple[list[Any], bool]:
         raise NotImplementedError
@@ -56,8 +67,9 @@ class Reader(Struct, tag=True, kw_only=True):
                     found.append((self.session_id, event))
             except (AttributeError, LookupError, TypeError, ValueError, RecursionError):
                 is_whole = False  # a known type in a shape that no client was seen to write
-        if not is_whole:
+        if not is_whole and self.last_damaged_line != self.line:
             self.damaged_count += 1
+            self.last_damaged_line = self.line
             self.first_damaged_line = self.first_damaged_line or self.line
         return found
 
