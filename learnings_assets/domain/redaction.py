@@ -1,6 +1,9 @@
 """Removes secrets from text. Redact before cutting: half a key is no longer recognised."""
 
 import re
+from bisect import bisect_left
+from functools import lru_cache
+from itertools import accumulate
 
 import redact_secret
 
@@ -8,11 +11,22 @@ from learnings_assets.domain.text import printable
 
 REDACTED = "[REDACTED]"
 
+Span = tuple[int, int]
+
+_SHORT = 80  # tool names, statuses and paths repeat, and are most of the calls
+_MAX_PASSES = 5
+# By default the scanner refuses a long text, or one with many findings.
+_NO_LIMITS = redact_secret.WholeInputLimits(max_input_bytes=2**40, max_findings=2**31)
+_ESCAPE = re.compile(r"""\\{1,8}+(?:([nrt"'/])|u(?![dD][89a-fA-F])([0-9a-fA-F]{4}))""")
+_UNESCAPED = {"n": "\n", "r": "\n", "t": "\t"}
+
 # A value that is plainly not code or a placeholder: it holds a digit, and no call or variable.
-_VALUE = r"(?=[^\s\"'`&]*\d)[^\s\"'`&$<>(){}\[\],;]{6,}(?![^\s\"'`&,;)}])"
+_VALUE = r"(?=[^\s\"'`&\d]{0,200}+\d)[^\s\"'`&$<>(){}\[\],;]{6,4000}+(?![^\s\"'`&,;)}])"
+# Where a line of a key begins, also in a numbered listing or a diff.
+_KEY_LINE = r"[ \t]*+(?:\d+[→\t:][ \t]*+|[>+-](?!----E) ?)?"
 
 # What the scanner misses. A rule runs only if one of its hints is in the lower-cased text, and
-# removes its group `secret` if it has one.
+# removes its group `secret` if it has one. Every repeat is bounded or possessive, to stay linear.
 _RULES = [
     (hints, re.compile(pattern))
     for hints, pattern in [
@@ -22,41 +36,88 @@ _RULES = [
         (("xox",), r"\bxox[abeprs]-[A-Za-z0-9-]{10,}"),
         (  # a key whose end is cut off
             ("private key",),
-            r"-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----"
-            r"(?:(?:\s|\\n)+(?:\d+[→\t:]\s*)?(?:[A-Za-z0-9+/=]{16,}|(?:Proc-Type|DEK-Info): \S+))+",
+            r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,10}-----"
+            rf"(?:\s++{_KEY_LINE}(?:[A-Za-z0-9+/=]{{16,}}+|(?:Proc-Type|DEK-Info): \S+))++",
         ),
         (  # and one whose start is
             ("private key",),
-            r"(?m)^(?:[A-Za-z0-9+/=]{4,80}\n){1,200}-----END [A-Z ]*PRIVATE KEY[A-Z ]*-----",
+            rf"(?m)(?P<secret>(?:^{_KEY_LINE}[A-Za-z0-9+/=]{{1,80}}+\n)++"
+            rf"{_KEY_LINE}-----END [A-Z ]{{0,20}}PRIVATE KEY[A-Z ]{{0,10}}-----)"
+            rf"|(?:^{_KEY_LINE}[A-Za-z0-9+/=]{{1,80}}+\n)++",  # steps over other base64 in one go
         ),
         (
             ("mysql", "mariadb"),
-            r"\b(?:mysql|mariadb)[\w-]*\b[^\n|;&]{0,300}?\s-p(?P<secret>'[^'\n]+'|\"[^\"\n]+\"|[^\s$\[`]\S*)",
+            r"\b(?:mysql|mariadb)(?:dump|admin|import|-dump|-admin)?(?= )[^\n|;&]{0,300}?"
+            r"(?<= )-p(?P<secret>'[^'\n]{1,200}'|\"[^\"\n$]{1,200}\"|[^\s$\[`\"']\S*)",
         ),
-        (("://",), r"://[^\s/:@]{0,100}:(?P<secret>[^\s/@$\[{<][^\s/@]{2,200})@"),
+        (
+            ("curl ",),
+            r"\bcurl(?= )[^\n|;&]{0,300}? (?:-u ?|--user[ =])[\"']?[^\s:\"']{1,100}:"
+            r"(?P<secret>[^\s$\[{<\"'][^\s\"']{2,200})",
+        ),
+        (("://",), r"://[^\s/:@]{0,100}:(?P<secret>[^\s/@$\[{<][^\s/\"'`,]{2,200})@"),
         (
             ("token=", "key=", "secret=", "sig=", "signature=", "password="),
             r"(?i)[?&][\w-]{0,30}(?:token|key|secret|sig|signature|password)=(?P<secret>[\w.~%+/=-]{8,})",
         ),
+        (("bearer ",), rf"\b[Bb]earer (?=[\w.~+/=-]{{16}})(?P<secret>{_VALUE})"),
         (
             ("passw", "secret", "token", "api_key", "api-key", "apikey"),
-            r"(?i)(?:(?:password|passwd|secret|api[_-]?key|[_-]token)[\"']?(?: ?[:=] ?| is )"
-            rf"|--(?:password|token|secret|api-key) )[\"']?(?P<secret>{_VALUE})",
+            r"(?i)(?:(?:password|passwd|secret|(?:api|secret|access)[_-]?key|[_-]token)"
+            rf"[\"']?(?: ?[:=] ?| is )|--(?:password|token|secret|api-key) )[\"']?(?P<secret>{_VALUE})",
         ),
     ]
 ]
+_HINTS = [(hint, rule) for hints, rule in _RULES for hint in hints]
 
 
 def redact(text: str) -> str:
     """`text`, printable, with every secret that is recognised replaced. Commit hashes stay."""
+    return _redact_short(text) if len(text) <= _SHORT else _redact(text)
+
+
+def _redact(text: str) -> str:
     text = printable(text)
-    spans = [(finding.start, finding.end) for finding in redact_secret.scan(text)]
+    try:
+        # Taking one secret out can lay bare the next, as when two keys are run together.
+        for _ in range(_MAX_PASSES):
+            before, text = text, _without(text, _secrets(text) + _escaped_secrets(text))
+            if text == before:
+                break
+    except redact_secret.SecretScanError:
+        return REDACTED  # what could not be checked is not kept
+    return text
+
+
+_redact_short = lru_cache(maxsize=4096)(_redact)
+
+
+def _secrets(text: str) -> list[Span]:
+    spans = [(finding.start, finding.end) for finding in redact_secret.scan(text, limits=_NO_LIMITS)]
     lowered = text.lower()
-    for hints, rule in _RULES:
-        if any(hint in lowered for hint in hints):
-            spans += [found.span("secret" if rule.groupindex else 0) for found in rule.finditer(text)]
-    if not spans:
-        return text
+    for rule in {rule for hint, rule in _HINTS if hint in lowered}:
+        spans += [found.span("secret" if rule.groupindex else 0) for found in rule.finditer(text)]
+    return [(start, end) for start, end in spans if start < end]
+
+
+def _escaped_secrets(text: str) -> list[Span]:
+    """Those in a quoted string, where the `n` of an escaped line end would hide the start of a key."""
+    if "\\" not in text or not (escapes := list(_ESCAPE.finditer(text))):
+        return []
+    plain = _ESCAPE.sub(_unescaped, text)
+    dropped = [0, *accumulate(len(escape[0]) - 1 for escape in escapes)]
+    places = [escape.start() - count for escape, count in zip(escapes, dropped, strict=False)]
+    return [
+        (start + dropped[bisect_left(places, start)], end + dropped[bisect_left(places, end)])
+        for start, end in _secrets(plain)
+    ]
+
+
+def _unescaped(escape: re.Match[str]) -> str:
+    return chr(int(escape[2], 16)) if escape[2] else _UNESCAPED.get(escape[1], escape[1])
+
+
+def _without(text: str, spans: list[Span]) -> str:
     kept, position = [], 0
     for start, end in sorted(spans):
         if start >= position:
