@@ -132,6 +132,11 @@ def test_a_failure_that_passes_is_resolved_with_its_fix() -> None:
     }
 
 
+def test_a_failed_commit_is_named_without_its_message() -> None:
+    (problem,) = items(shell("git commit -m 'Round tax'", NO_MODULE))
+    assert problem.text == "`git commit` failed with `ModuleNotFoundError: No module named 'yaml'`"
+
+
 def test_a_command_can_be_the_fix() -> None:
     (problem,) = items(shell("pytest", NO_MODULE), shell("ls"), shell("uv add pyyaml"), shell("pytest"))
     assert dict(problem.details)["Fix"] == "Ran `uv add pyyaml`"
@@ -207,6 +212,8 @@ def test_a_commit_is_a_success_with_its_reason() -> None:
     ("command", "output", "is_made"),
     [
         ("git commit -qm 'Round tax'", "", True),
+        ("nice git commit -qm 'Round tax'", "hook: 0 failed", True),
+        ("git commit -m 'Round tax'", "Command running in background with ID: 7", False),
         ("git commit -m 'Round tax' && git push", "Exit code 1\n[main 1a2b3c4] Round tax", True),
         ("git commit -m 'Round tax'", "Exit code 1\nnothing to commit", False),
         ("git commit -m 'Round tax' | tail", "nothing to commit", False),

@@ -12,17 +12,15 @@ from learnings_assets.analysts.offline.timeline import Run, Timeline, author_of
 from learnings_assets.domain.sessions import Evidence, Item
 from learnings_assets.domain.text import one_line
 
-_COMMIT = re.compile(r"(?:\w+=\S* )*git (?:-[Cc] \S+ )*commit(?: |$)")
+_COMMIT = re.compile(r"(?:\w+=\S* )*(?:(?!echo|man|grep)\w+ )?git (?:-[Cc] \S+ )*commit(?: |$)")
 _MADE = re.compile(r"(?m)^\[[^\]\n]{1,200} [0-9a-f]{7,40}\] (.+)$")
-_NOT_MADE = re.compile(
-    r"(?i)nothing (?:added )?to commit|no changes added|\b(?:fatal|error|failed)\b|background"
-)
+_NOT_MADE = re.compile(r"(?i)nothing (?:added )?to commit|no changes added|\b(?:fatal|error|failed)\b")
 _THROWAWAY = re.compile(r"mktemp|--dry-run|(?:cd|-C) \"?/(?:private/)?tmp\b")
 _TRAILER = re.compile(r"(?i)[\w-]+-(?:by|id): |\W*Generated with|(?:closes|fixes|refs):? \S+$")
 _SIZE = re.compile(r"\b(\d{1,9}) (?:insertion|deletion)")
 # A subject made of these words alone says nothing about what changed.
 _CHORE = re.compile(
-    r"(?i)merge .*|fixup!.*|(?:\w+: )?(?:fix )?(?:\w*fmt|typo) .*"
+    r"(?i)merge .*|add (?:nolint|noqa|eslint-disable).*|fixup!.*|(?:\w+: )?(?:fix )?(?:\w*fmt|typo) .*"
     r"|(?:\w+(?:\(\S*\))?!?: )?(?:\W|\d|\b(?:wip|tmp"
     r"|temp|tests?|update|fix(?:es)?|run|apply"
     r"|address|lint\w*|\w*fmt|format\w*|typos?|errors?|issues?|warnings?"
@@ -46,6 +44,10 @@ class Commit(Struct, frozen=True):
         return bool(re.search(r"(?i)\baddress .*\b(?:review|feedback|comments)\b", self.subject))
 
     @property
+    def is_ancillary(self) -> bool:
+        return self.is_follow_up or bool(re.match(r"(?:docs|test|chore|style|ci)[(:]", self.subject))
+
+    @property
     def size(self) -> int:
         """Lines changed, or 0 if git did not say."""
         return sum(map(int, _SIZE.findall(self.run.result.text)))
@@ -60,13 +62,18 @@ def _message(words: list[str], line: str) -> str:
 
 def _commits_of(run: Run) -> Iterator[Commit]:
     line, output = run.call.text, run.result.text
-    asked = [words for words in commands(line) if _COMMIT.match(" ".join(words))]
+    ran = commands(line)
+    asked = [words for words in ran if _COMMIT.match(" ".join(words))]
     reports = list(_MADE.finditer(output))
     for words in asked:
         subject, _, body = _message(words, line).partition("\n")
         subject = one_line(subject)
         report = next((r for r in reports if subject[:20] in r[1] or len(asked) == 1), None)
-        if not report and (run.result.is_error or _NOT_MADE.search(output) or "$" in subject):
+        # Hooks print errors of their own, so the output only decides where the exit status is not git's.
+        is_doubtful = (words is not ran[-1] or "|" in line) and _NOT_MADE.search(output)
+        if not report and (
+            run.result.is_error or is_doubtful or "background" in output[:40] or "$" in subject
+        ):
             continue
         is_typed = bool(subject) and not (report and subject[:20] not in report[1])
         evidence = [Evidence.of(run.call, subject)] if is_typed else []

@@ -20,7 +20,8 @@ _REASONS = re.compile(
 _SECTION = re.compile(r"[A-Za-z]*|(?i:problem statement|proposed changes)")  # a heading that is no title
 _RECOMMENDED = re.compile(r"(?i) ?\(recommended\)")
 _PROCEDURAL = re.compile(
-    r"(?i)\b(?:do next|to proceed|ready (?:to|for)|(?:shall|should) I (?:continue|proceed|start)|clarify"
+    r"(?i)\b(?:do next|like to do|to proceed|ready (?:to|for)|(?:shall"
+    r"|should) I (?:continue|proceed|start)|clarify"
     r"|look (?:right|good)|like me to (?:review|do|work)|what do you mean|the plan|be committed|which PR)\b"
 )
 _OPENING = r"(?i)(?:(?:ok(?:ay)?|no|yes|also|and|but|please|actually|btw|remember|note|important)\b[,:]? )*"

@@ -23,7 +23,7 @@ _ENVIRONMENT = re.compile(
 )
 _COMPILE = re.compile(
     r"\berror(?:\[E\d+\]| TS\d+| CS\d+):|^\S+\.\w{1,5}:\d+:\d+: |^\S+\.\w{1,5}:\d+: error: "
-    r"|\b(?:Syntax|Indentation|Name|Reference)Error\b"
+    r"|^(?:\S+\.\w{1,5}|\d+):\d+(?::\d+)? error |\b(?:Syntax|Indentation|Name|Reference)Error\b"
 )
 _EXCEPTION = re.compile(
     r"^(?:E |Uncaught |Caused by: |(?:FAILED|ERROR) \S+ - )?"
@@ -60,13 +60,15 @@ _REFUSED = re.compile(
 )
 _SLIP = re.compile(
     r"(?i)no such file or directory|directory not found|ENOENT|no matches found|did not match any|^usage:"
-    r"|(?:unknown|unrecognized|illegal|invalid|unexpected) (?:flag|option|argument|command|shorthand)"
+    r"|(?:unknown|unrecognized|illegal|invalid|unexpected) (?:flag|option|argument|(?:sub)?command|shorthand)"
     r"|flag provided but not|no task \S+ found|missing script|no rule to make|could not apply|not a git repo"
     r"|(?:unused|not used|never used)\b|^\(eval\):\d+: (?!command not)|^jq: |no tests? (?:ran|found|files)"
     r"|can't open file|nothing to commit|no upstream branch|paths are ignored"
 )
 _SHELL_PREFIX = re.compile(r"^(?:\(eval\)|\S*\b(?:ba|z|da)?sh):(?: line)? ?(?:\d+:)? ")
-_LABEL = re.compile(r"^(?:E |\[[\w:-]+\] (?!\S+ -> )|npm (?:ERR!|error) |[×✗✘❌!●] |--- )+| \([\d.]+s\)$")
+_LABEL = re.compile(
+    r"^(?:E |\[[\w:-]+\] (?!\S+ -> )|npm (?:ERR!|error) |✘ \d+ |[×✗✘❌!●] |--- )+| \([\d.]+s\)$"
+)
 _MISSING = re.compile(r"^command not found: (\S+)|^(\S+): (?:command )?not found$")
 _VARYING = (
     (_MISSING, r"\1\2: command not found"),
@@ -124,11 +126,14 @@ def error_in(output: str) -> Error | None:
     whole = re.sub(rf"(?m)^.*\n{re.escape(CUT)}\n.*", CUT, output)
     lines = [one_line(line)[:500] for line in whole.splitlines() if line.strip()]
     telling = [(line, after) for line, after in pairwise([*lines, ""]) if not _VERDICT.search(line)]
-    # Where the cut took the name of the failing test, a loose match would be some passing test's output.
+    # In a long output, a loose match is what some passing test printed, unless it comes at the end. Even
+    # there it is, if the cut took the name of the failing test.
+    ending = set(lines[lines.index(CUT) :] if CUT in lines else lines)
     is_name_lost = CUT in lines and any(line.startswith("FAIL") for line in lines)
     vague = None
     for sign in _KEY_LINES[:-2] if is_name_lost else _KEY_LINES:
-        if found := [(line, after) for line, after in telling if sign.search(line)]:
+        scope = [pair for pair in telling if sign not in _KEY_LINES[-2:] or pair[0] in ending]
+        if found := [(line, after) for line, after in scope if sign.search(line)]:
             # Of chained Python exceptions, the last is the one that was not handled.
             line, after = found[-1 if sign is _EXCEPTION and "Traceback (most" in output else 0]
             if _ENVIRONMENT.search(line):

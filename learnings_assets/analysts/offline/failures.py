@@ -146,8 +146,11 @@ def _fix(timeline: Timeline, episode: _Episode, failure: _Failure, error: Error,
     runs = f"ran {listed([code(timeline.relative(text), 80) for text in remedies])}" if remedies else ""
     if error.nature != "environment":
         return edits or runs
-    if not runs and passed.call.text != failure.run.call.text and (error.missing_program or not edits):
-        return f"ran it as {code(timeline.relative(passed.call.text), 120)}"
+    was, now = failure.run.call.text, passed.call.text
+    if "\n" in now:
+        was, now = episode.step.text, episode.proof
+    if not runs and now != was and (error.missing_program or not edits):
+        return f"ran it as {code(timeline.relative(now), 120)}"
     return " and ".join(filter(None, (runs, edits)))
 
 
@@ -229,10 +232,9 @@ def problems(timeline: Timeline) -> list[Item]:
                     del found[signature]
         elif last.error and last.run.position >= timeline.new and not episode.is_left_behind:
             is_past = episode.step.is_check and reassured > last.run.position
+            is_outage = last.error.nature == "environment" and not last.error.missing_program
             # One failed try at a command, and on with the work: the agent found another way.
-            is_try = (
-                not episode.step.is_check and last.error.nature != "environment" and not episode.failures[1:]
-            )
+            is_try = not (episode.step.is_check or episode.failures[1:] or is_outage)
             is_past = is_past or (is_try and len(timeline.events) - last.run.position > _MOVED_ON)
             if not is_past and not _is_noise(timeline, episode, last):
                 items = [_problem(timeline, episode, last.run, last.error)]

@@ -41,7 +41,7 @@ _EMPTY = re.compile(
     r"(?i)\b(?:let me|let's|I'll|here's|here is|here are|would you|want me"
     r"|I (?:now )?have (?:a|the|all|enough)"
     r"|you(?:'re| were) (?:absolutely )?right|I understand|good (?:catch"
-    r"|point|question)|following|summary of|now I|I can (?:see|create)|you'll see"
+    r"|point|question)|following|summary of|now I|I can (?:see|create)|(?:you|they)'ll see|generated with"
     r"|will see|ready (?:for|to)|(?:are|is|these \w+)$)\b"
 )
 _DONE = (
@@ -55,7 +55,8 @@ _IS_DONE = re.compile(
 )
 _ROUTINE = re.compile(
     r"(?i)\b(?:tests?|checks|lint\w*|build|CI|all)\b.{0,40}\b(?:pass(?:es|ed|ing)?|green|clean)\b"
-    r"|^(?:committed|pushed)\b|\b(?:unstaged|untracked|imports?|work\b.{0,30} complete)\b"
+    r"|^(?:committed|commit success\w+|pushed)\b|\b(?:(?:un)?staged|remaining \w+ files"
+    r"|untracked|imports?|work\b.{0,30} complete)\b"
 )
 _DANGLING = re.compile(r"(?i)(?: -|,)? (?:that|which|now|it|to|by|for|with|if|in both)(?: \w+){0,2}:$")
 _POLITE = re.compile(r"(?i)^(?:(?:ok(?:ay)?|so|now|hey|hi|please|(?:can|could) you)\b[,!]? )+")
@@ -137,7 +138,9 @@ def _outcome(turn: _Turn) -> str:
     main = [reply for reply in replies if not reply.subagent]
     closing = list(closing_messages(turn.events))[-3:] or (main or replies)[-1:]
     reports = [(rank, age, text) for age, reply in enumerate(closing[::-1]) for rank, text in _reports(reply)]
-    rank, _, text = min(reports, key=lambda report: report[0] + report[1], default=(0, 0, ""))
+    rank, _, text = min(
+        reports, key=lambda report: (report[0] > 3, report[0] + report[1]), default=(0, 0, "")
+    )
     return text if rank < 5 or len(reports) < 3 else next((t for *_, t in reports if stands_alone(t, 9)), "")
 
 
@@ -192,7 +195,7 @@ def _opening(timeline: Timeline, turns: list[_Turn], made: list[Commit]) -> list
     titles = [event.text for event in day if event.kind == "title" and event.tool != "custom-title"]
     made = sorted(
         {commit.subject: commit for commit in made}.values(),
-        key=lambda commit: (commit.is_chore, commit.is_follow_up, -commit.size),
+        key=lambda commit: (commit.is_chore, commit.is_ancillary, -commit.size),
     )
     others = "committed"
 

@@ -84,6 +84,8 @@ def steps(line: str) -> list[Step]:
         if not program or _LOOKS.match(f"{program} {rest}"):
             continue
         arguments = list(takewhile(lambda word: not _REDIRECTION.match(word), rest.split()))
+        if arguments[:1] == ["commit"]:  # its message is no part of what it does
+            arguments = ["commit", *(word for word in words if word.startswith("--"))]
         named = [word.strip("\"'") for word in arguments if word[0] != "-" and word != "run"]
         verbs = [] if program == "pytest" else list(filter(_VERB.fullmatch, named[:1]))
         head = " ".join([program, *verbs])
