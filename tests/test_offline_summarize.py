@@ -114,6 +114,9 @@ def test_signatures_ignore_where_and_when() -> None:
     assert signature_of("OSError: /home/a/x/db.lock held after 3.2s by 9f3c2ab1") == signature_of(
         "OSError: /Users/b/db.lock held after 11s by 77aa01bc"
     )
+    assert signature_of("Cannot find module 'zod' from 'src/a.ts'") == signature_of(
+        "Cannot find module 'zod'"
+    )
     assert signature_of("KeyError: 'price'") != signature_of("KeyError: 'name'")
 
 
@@ -147,6 +150,7 @@ def test_a_command_can_be_the_fix() -> None:
     [
         ("pytest tests/test_other.py", "1 passed"),
         ("pytest | tail", "1 failed in 0.2s"),
+        ("pytest | grep cart", "tests/test_cart.py"),
         ("pytest", "Command running in background with ID: 7"),
     ],
 )

@@ -21,11 +21,9 @@ _SIZE = re.compile(r"\b(\d{1,9}) (?:insertion|deletion)")
 # A subject made of these words alone says nothing about what changed.
 _CHORE = re.compile(
     r"(?i)merge .*|add (?:nolint|noqa|eslint-disable).*|fixup!.*|(?:\w+: )?(?:fix )?(?:\w*fmt|typo) .*"
-    r"|(?:\w+(?:\(\S*\))?!?: )?(?:\W|\d|\b(?:wip|tmp"
-    r"|temp|tests?|update|fix(?:es)?|run|apply"
-    r"|address|lint\w*|\w*fmt|format\w*|typos?|errors?|issues?|warnings?"
-    r"|pr|code|review|feedback|comments?|and"
-    r"|additional|remaining|more|minor|low|medium|high|severity|from|changes|cleanup)\b)*+"
+    r"|(?:\w+(?:\(\S*\))?!?: )?(?:\W|\d|\b(?:wip|tmp|temp|tests?|update|fix(?:es)?|run|apply|address|lint\w*"
+    r"|\w*fmt|format\w*|typos?|errors?|issues?|warnings?|pr|code|review|feedback|comments?|and|additional"
+    r"|remaining|more|minor|low|medium|high|severity|from|changes|cleanup)\b)*+"
 )
 
 
@@ -105,7 +103,7 @@ def commits(timeline: Timeline) -> list[Commit]:
 def _why(body: str) -> str:
     """The prose that opens the body. A list says what changed, not why."""
     paragraph = body.partition(CUT)[0].strip().partition("\n\n")[0]
-    lines = takewhile(lambda line: not re.match(r"\s*[-*] ", line), paragraph.splitlines())
+    lines = takewhile(lambda line: not re.match(r"\s*(?:[-*]|\d+\.) ", line), paragraph.splitlines())
     said = sentences(" ".join(line for line in lines if not _TRAILER.match(line)))
     return shorten(" ".join(s.text for s in said[:3] if not s.text.endswith(":")), 400)
 

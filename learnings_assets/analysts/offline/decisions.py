@@ -20,24 +20,23 @@ _REASONS = re.compile(
 _SECTION = re.compile(r"[A-Za-z]*|(?i:problem statement|proposed changes)")  # a heading that is no title
 _RECOMMENDED = re.compile(r"(?i) ?\(recommended\)")
 _PROCEDURAL = re.compile(
-    r"(?i)\b(?:do next|like to do|to proceed|ready (?:to|for)|(?:shall"
-    r"|should) I (?:continue|proceed|start)|clarify"
-    r"|look (?:right|good)|like me to (?:review|do|work)|what do you mean|the plan|be committed|which PR)\b"
+    r"(?i)\b(?:do next|(?:can|may) I|like to do|to proceed|ready (?:to|for)"
+    r"|(?:shall|should) I (?:continue|proceed|start)|clarify|look (?:right|good)"
+    r"|like me to (?:review|do|work)|what do you mean|the plan|be committed|which PR)\b"
 )
 _OPENING = r"(?i)(?:(?:ok(?:ay)?|no|yes|also|and|but|please|actually|btw|remember|note|important)\b[,:]? )*"
 _STANDING = re.compile(
     _OPENING
     + r"(?P<said>(?:(?:we|you) (?:should |must )?)?(?:always|never|(?:don't|do not) ever) (?!mind|\w+ed\b).+"
     r"|(?:from now on|going forward|in (?:the )?future|as a rule),? (?!.*\b(?:might|may|could)\b).+"
-    r"|.+ (?:from now on|going forward)\W?"
-    r"|(?:don't|do not) use .+, use .+|(?:in|for) this (?:repo|project"
-    r"|codebase),? (?:we |always |never |use ).+)"
+    r"|.+ (?:from now on|going forward)\W?|(?:don't|do not) use .+, use .+"
+    r"|(?:in|for) this (?:repo|project|codebase),? (?:we |always |never |use ).+)"
 )
 _CHOICE = re.compile(
     _OPENING
     + r"(?P<said>(?:let's|lets|we'll|we will|we should|I want to|we) (?:use|go with|switch to|stick with) "
-    r".+\b(?:instead of|rather than|not|because|over)\b.+|(?:use"
-    r"|prefer) \S+(?: \S+)?,? (?:instead of|not|over) .+"
+    r".+\b(?:instead of|rather than|not|because|over)\b.+"
+    r"|(?:use|prefer) \S+(?: \S+)?,? (?:instead of|not|over) .+"
     r"|(?:we|I)(?:'ve| have)? decided (?:to|on|that) .+)"
 )
 _CHOSEN = 120  # characters. A longer answer in the user's own words is discussion, not a choice

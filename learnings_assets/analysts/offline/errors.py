@@ -16,9 +16,9 @@ _ENVIRONMENT = re.compile(
     r"command not found|: not found$|is not recognized as|No module named"
     r"|Cannot find (?:module|package) '[^.]"
     r"|\bE(?:CONN\w+|ADDRINUSE|ACCES|PERM|NOSPC|NOTFOUND|TIMEDOUT|RESOLVE|MFILE)\b"
-    r"|(?i:connection (?:refused|reset|timed out)|(?:could not|cannot"
-    r"|unable to|failed to) (?:connect|resolve host)"
-    r"|permission denied(?!: ?$)|address already in use|no space left|out of memory|authentication failed"
+    r"|(?i:connection (?:refused|reset|timed out)"
+    r"|(?:could not|cannot|unable to|failed to) (?:connect|resolve host)|permission denied(?!: ?$)"
+    r"|address already in use|no space left|out of memory|authentication failed"
     r"|certificate (?:verify|has expired)|not trusted|database is locked|operation not permitted)"
 )
 _COMPILE = re.compile(
@@ -47,11 +47,10 @@ _WITH_DETAIL = re.compile(
 )
 # A runner's verdict, a log line or quoted source: each can hold the word "error" without naming one.
 _VERDICT = re.compile(
-    r"(?i)^(?:warn|hint|note|ok\b|pass\b|✓|at |raise |>|\d+ +\|"
-    r"|[\d/:. TZ-]{16}(?!.*(?-i:ERROR|FATAL)))|\b(?:INFO|WARN|WARNING|DEBUG)\b"
-    r"|(?:task|job \S+) failed|exit (?:code|status)|command failed|could not compile"
-    r"|aborting due to|test failed, to rerun"
-    r"|complete log of this run|ELIFECYCLE|\] Error \d+$|^npm \S+ (?:code|errno|path|syscall|command) "
+    r"(?i)^(?:warn|hint|note|ok\b|pass\b|✓|at |raise |>|\d+ +\||[\d/:. TZ-]{16}(?!.*(?-i:ERROR|FATAL)))"
+    r"|\b(?:INFO|WARN|WARNING|DEBUG)\b|(?:task|job \S+) failed|exit (?:code|status)|command failed"
+    r"|could not compile|aborting due to|errors were emitted|test failed, to rerun|complete log of this run"
+    r"|ELIFECYCLE|\] Error \d+$|^npm \S+ (?:code|errno|path|syscall|command) "
 )
 _REFUSED = re.compile(
     r"doesn't want to (?:proceed|take)|<tool_use_error>|requires? approval|was blocked\. For security"
@@ -74,6 +73,7 @@ _VARYING = (
     (_MISSING, r"\1\2: command not found"),
     (re.compile(r"^(?:FAILED|ERROR) \S+ - (?=[\w.]+: )|^(?i:error|fatal): | \(\d+\)(?= panicked)"), ""),
     (re.compile(r"^\S+\.\w{1,5}(?::\d+(?::\d+)?:?|\(\d+,\d+\):)(?: -)? "), ""),
+    (re.compile(r"(?<=') (?:imported )?from \S+$"), ""),
     (re.compile(r"\[rejected\] \S+ -> \S+"), "[rejected]"),
     (re.compile(r"(?<![\w:/@.-])(?:[A-Za-z]:|~)?(?:[/\\][\w.@+~-]+)+[/\\]"), ""),
     (

@@ -23,24 +23,22 @@ _NEARBY = 150  # events
 _MOVED_ON = 40  # events
 
 _HIDES_STATUS = re.compile(r"\||;|\n")
+_FILTERED = re.compile(r"\| ?(?:e?grep|rg) ")  # neither the status nor the output then shows a pass
 _FAILED = re.compile(
-    r"(?m)^ {0,8}(?:--- FAIL|FAIL|Traceback \(most|panic: |npm (?:ERR!"
-    r"|error)|error(?:\[\w+\])?: |fatal: |E   )"
-    r"|\b[1-9]\d* (?:failed|failing|errors?|issues?)\b|error TS\d|\wError: |^\S+\.\w+:\d+:\d+: (?!warn)"
+    r"(?m)^ {0,8}(?:--- FAIL|FAIL|Traceback \(most|panic: |npm (?:ERR!|error)|error(?:\[\w+\])?: |fatal: "
+    r"|E   )|\b[1-9]\d* (?:failed|failing|errors?|issues?)\b|error TS\d|\wError: |^\S+\.\w+:\d+:\d+: (?!warn)"
     r"|command not found|task failed"
 )
 _TEST_FILE = re.compile(r"(?:^|[/_.-])(?:tests?|specs?)[/_.]|[a-z]Tests?\.")
 _EXPECTED = re.compile(
-    r"(?i)\bas expected|expected (?:to fail|failure)|(?:that's|this is"
-    r"|is) expected|should fail|failing test first"
-    r"|(?:verify|confirm|see|watch) (?:\w+ ){1,3}fails?\b|\bTDD\b"
-    r"|\bred (?:phase|step)|(?:reproduce|confirm)[sd] the bug"
-    r"|correctly (?:fail|reject|error)"
+    r"(?i)\bas expected|expected (?:to fail|failure)|(?:that's|this is|is) expected|should fail"
+    r"|failing test first|(?:verify|confirm|see|watch) (?:\w+ ){1,3}fails?\b|\bTDD\b|\bred (?:phase|step)"
+    r"|(?:reproduce|confirm)[sd] the bug|correctly (?:fail|reject|error)"
 )
 _ALL_WELL = re.compile(r"(?i)\b(?:all|the) (?:\w+ ){0,2}(?:tests|checks) (?:now )?(?:are )?pass")
 _CAUSE = re.compile(
-    r"(?i)\b(?:because|caused by|due to|(?:issue|problem|cause|reason) (?:is|was)"
-    r"|no longer|expects?\b.{1,200} but|(?:is|are) missing)\b"
+    r"(?i)\b(?:because|caused by|due to|(?:issue|problem|cause|reason) (?:is|was)|no longer"
+    r"|expects?\b.{1,200} but|(?:is|are) missing)\b"
 )
 _GUESS = re.compile(r"(?i)\b(?:let me|let's|might|may|maybe|probably|likely|perhaps|I'll)\b")
 _LEAD_IN = re.compile(r"(?i)^(?:I see(?: the \w+)?|ah|oh|right|okay|ok|found it|the issue is clear)\b\W*")
@@ -90,7 +88,7 @@ def _episodes(timeline: Timeline) -> list[_Episode]:
                 pending = [*pending[-_OPEN_EPISODES:], episode]
             episode.failures.append(_Failure(run, error))
             episode.is_left_behind = False
-        elif not is_hidden:
+        elif not is_hidden and not _FILTERED.search(run.call.text):
             for episode in pending:
                 failed, error = episode.step, episode.failures[-1].error
                 for step in ran:
@@ -133,7 +131,7 @@ def _is_noise(timeline: Timeline, episode: _Episode, failure: _Failure) -> bool:
 
 
 def _fix(timeline: Timeline, episode: _Episode, failure: _Failure, error: Error, passed: Run) -> str:
-    """What changed between the failure and the pass. Empty if nothing did, or only the tests."""
+    """What changed between the failure and the pass. Empty if nothing did."""
     start = failure.run.position
     between = timeline.events[start + 1 : min(passed.position, start + 2 * _NEARBY)]
     between = [e for e in between if e.subagent == failure.run.call.subagent and e is not passed.call]

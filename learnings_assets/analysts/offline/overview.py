@@ -26,9 +26,9 @@ _HOUSEKEEPING = re.compile(
     r"|plugin|permissions|rename|memory|hooks|doctor|agents|fast|effort|add-dir|export|skills|theme)\b"
 )
 _ASSENT = re.compile(
-    r"(?i)(?:\W|\d|\b(?:y|yes|yeah|yep|no|ok|okay|sure|hi|hello|thanks?|you"
-    r"|works|fix|great|excellent|nice|work|please"
-    r"|go|ahead|on|do|it|that|this|let's|continue|done|commit|push|and|cool|good|looks|sounds|[a-d])\b)*+"
+    r"(?i)(?:\W|\d|\b(?:y|yes|yeah|yep|no|ok|okay|sure|hi|hello|thanks?|you|works|fix|great|excellent|nice"
+    r"|work|please|go|ahead|on|do|it|that|this|let's|continue|done|commit|push|and|cool|good|looks|sounds"
+    r"|[a-d])\b)*+"
 )
 _ASKS = re.compile(
     r"(?i)\?$|\b(?:please|(?:can|could) (?:you|we)|let's|I (?:want|need)|I'd like|we should)\b"
@@ -39,10 +39,9 @@ _CHATTER = re.compile(
 )
 _EMPTY = re.compile(
     r"(?i)\b(?:let me|let's|I'll|here's|here is|here are|would you|want me"
-    r"|I (?:now )?have (?:a|the|all|enough)"
-    r"|you(?:'re| were) (?:absolutely )?right|I understand|good (?:catch"
-    r"|point|question)|following|summary of|now I|I can (?:see|create)|(?:you|they)'ll see|generated with"
-    r"|will see|ready (?:for|to)|(?:are|is|these \w+)$)\b"
+    r"|I (?:now )?have (?:a|the|all|enough)|you(?:'re| were) (?:absolutely )?right|I understand"
+    r"|good (?:catch|point|question)|following|summary of|now I|I can (?:see|create)|(?:you|they)'ll see"
+    r"|generated with|will see|ready (?:for|to)|(?:are|is|these \w+)$)\b"
 )
 _DONE = (
     r"(?:(?:add|fix|creat|updat|remov|implement|refactor|renam|replac|mov|chang|extract|migrat|convert|delet"
@@ -55,10 +54,10 @@ _IS_DONE = re.compile(
 )
 _ROUTINE = re.compile(
     r"(?i)\b(?:tests?|checks|lint\w*|build|CI|all)\b.{0,40}\b(?:pass(?:es|ed|ing)?|green|clean)\b"
-    r"|^(?:committed|commit success\w+|pushed)\b|\b(?:(?:un)?staged|remaining \w+ files"
-    r"|untracked|imports?|work\b.{0,30} complete)\b"
+    r"|^(?:committed|commit succe\w+|pushed)\b"
+    r"|\b(?:(?:un)?staged|remaining \w+ files|untracked|imports?|work\b.{0,30} complete)\b"
 )
-_DANGLING = re.compile(r"(?i)(?: -|,)? (?:that|which|now|it|to|by|for|with|if|in both)(?: \w+){0,2}:$")
+_DANGLING = re.compile(r"(?i)(?: -|,)? (?:that|which|now|it|to|by|for|with|if|so|or|in both)(?: \w+){0,2}:$")
 _POLITE = re.compile(r"(?i)^(?:(?:ok(?:ay)?|so|now|hey|hi|please|(?:can|could) you)\b[,!]? )+")
 _COUNTED = re.compile(r"(?i)\w+ (?:both|all|two|three|four|\d+|the (?:issue|plan|fix|changes))\b")
 

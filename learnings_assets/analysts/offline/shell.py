@@ -16,10 +16,9 @@ _PREFIX = re.compile(
 _REDIRECTION = re.compile(r"\d?[<>]")
 _VERB = re.compile(r"[a-z][a-z\d:-]*")
 _LOOKS = re.compile(
-    r"(?:cd|ls|cat|head|tail|e?grep|rg|ag|fd|find|tree|wc|sed -n|awk|jq"
-    r"|xargs|echo|printf|pwd|which|type|command"
-    r"|test|\[+|diff|cmp|stat|file|du|df|ps|pgrep|lsof|sleep|true|false|exit|set|source|\.|#\S*|nl|env"
-    r"|for|while|if|else|fi|done|read|sort|open|xxd|od|date|\$\S*|[{}]"
+    r"(?:cd|ls|cat|head|tail|e?grep|rg|ag|fd|find|tree|wc|sed -n|awk|jq|xargs|echo|printf|pwd|which|type"
+    r"|command|test|\[+|diff|cmp|stat|file|du|df|ps|pgrep|lsof|sleep|true|false|exit|set|source|\.|#\S*|nl"
+    r"|env|for|while|if|else|fi|done|read|sort|open|xxd|od|date|\$\S*|[{}]"
     r"|gh (?:api|\w+ (?:view|list|diff|checks|status|watch))"
     r"|(?!git status)\w+ (?:compose )?(?:doc|help|list|ls|show|info|view|tasks|ps|logs|status)"
     r"|git (?:-C \S+ )?(?!push|pull|fetch|clone|commit|status|submodule|rebase|merge )\S+)(?: |$)"
@@ -52,7 +51,7 @@ class Step(Struct, frozen=True):
     def covers(self, failed: "Step", error: str) -> bool:
         """Whether this step passing shows that `failed` no longer ends in `error`."""
         if self.name == failed.name:
-            return all(target in failed.text or target in error for target in self.targets)
+            return all(t in failed.text or (len(t) > 4 and t in error) for t in self.targets)
         is_aimed_at_it = any(len(target) > 7 and target in error for target in self.targets)
         return self.purpose == failed.purpose == "test" and is_aimed_at_it
 

@@ -10,8 +10,8 @@ from learnings_assets.domain.events import Event
 from learnings_assets.domain.sessions import Evidence, Item
 
 _CAUSE = re.compile(
-    r"(?i)(?:the )?(?:(?:actual|real|underlying|core) )?(?:root cause|bug|problem|issue|cause|culprit)"
-    r"(?: (?:is|was) that|:| (?:is|was):) (?P<said>.+)"
+    r"(?i)(?:the )?(?:(?:actual|real|underlying|core) )?(?:root cause|bug|problem|issue|cause"
+    r"|culprit)(?: (?:is|was) that|:| (?:is|was):) (?P<said>.+)"
     r"|the (?:root cause|bug|problem|issue|culprit) (?:is|was) .+"
     r"|.{8,120} (?:failed|fails|was failing|were failing|crashed|broke) because .+"
 )
@@ -22,24 +22,23 @@ _FIX = re.compile(
 )
 _FIX_HEADING = re.compile(r"(?i)(?:the )?(?:fix|solution)(?: applied)?")
 _CAVEAT = re.compile(
-    r"(?i)(?:(?:one |a |the )?(?:caveat|gotcha|catch)|heads.up|keep in mind|(?:it )?turns out)"
-    r"(?::| that| is that| is:) (?P<said>.+)"
+    r"(?i)(?:(?:one |a |the )?(?:caveat|gotcha|catch)|heads.up|keep in mind|(?:it )?turns out)(?::| that"
+    r"| is that| is:) (?P<said>.+)"
 )
 # Most notes are about the moment. One that states a constraint outlasts it.
 _NOTE = re.compile(
-    r"(?i)(?:note|important)(?::| that) (?P<said>.*\b(?:must|requires?"
-    r"|only works?|(?:does not|doesn't) support"
-    r"|(?:does not|doesn't|won't) work|silently|has to be)\b.+)"
+    r"(?i)(?:note|important)(?::| that) (?P<said>.*\b(?:must|requires?|only works?"
+    r"|(?:does not|doesn't) support|(?:does not|doesn't|won't) work|silently|has to be)\b.+)"
 )
 _CHOICE = re.compile(
-    r"(?i)(?:I|we) (?:chose|opted|decided|went with|kept|used|put"
-    r"|left) .*\b(?:because|since|instead of|rather than)\b.+"
+    r"(?i)(?:I|we) (?:chose|opted|decided|went with|kept|used|put|left) .*\b(?:because|since|instead of"
+    r"|rather than)\b.+"
 )
 _UNDONE = re.compile(
-    r"(?i)\b(?:I (?:haven't|have not|couldn't|could not|wasn't able to|was unable to|didn't get to)"
-    r" (?:yet )?(?:run|test|verif|implement|fix|updat|add|migrat|finish|reproduc|writ)"
+    r"(?i)\b(?:I (?:haven't|have not|couldn't|could not|wasn't able to|was unable to"
+    r"|didn't get to) (?:yet )?(?:run|test|verif|implement|fix|updat|add|migrat|finish|reproduc|writ)"
     r"|(?:is|are) not yet (?:implemented|supported|tested|covered|handled|wired)"
-    r"|still (?:needs? to be|needs|fails|failing|broken)\b"
+    r"|\S still (?:needs? to|needs|fails|failing|broken)\b"
     r"|left (?:\w+ )?(?:as|for) (?:a )?(?:follow-up|todo|later))"
 )
 _UNDONE_HEADING = re.compile(
@@ -51,8 +50,8 @@ _HEDGED = re.compile(
 )
 _SPECIFIC = re.compile(r"`|\w[._/]\w|[a-z][A-Z]|\b[A-Z]{2}|\d")
 _TRIVIAL = re.compile(
-    r"(?i)\b(?:^I (?:was|had|forgot|accidentally)|is the same|typo|whitespace|indentation"
-    r"|alignment|(?:missing|unused) (?:\S+ )?import)\b"
+    r"(?i)\b(?:^I (?:was|had|forgot|accidentally)|is the same|typo|whitespace|indentation|alignment"
+    r"|(?:missing|unused) (?:\S+ )?import)\b"
 )
 _GOES_ON = re.compile(r"(?:This|It|But|However|When|Since|As a result)\b")
 # Under "The problem", the first sentence often only sets the scene. A cause says what went wrong.
