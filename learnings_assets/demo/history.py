@@ -1,0 +1,74 @@
+"""Plays the made-up story in `story.yaml` into transcripts that end before a given moment."""
+
+import uuid
+from datetime import UTC, datetime, time, timedelta
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from learnings_assets.demo.script import ClaudeScript, CodexScript, Script, marked_summary
+from learnings_assets.domain.events import Agent
+
+CODE = "/home/demo/code"
+_SECONDS_BEFORE = {"prompt": 240, "ask": 60, "plan": 180, "edit": 110, "shell": 30, "fail": 30}
+
+Step = dict[str, Any]  # one action, and what it takes
+
+
+class _Session(Struct, forbid_unknown_fields=True):
+    project: str
+    days_ago: int
+    at: time
+    steps: list[Step]
+    agent: Agent = "claude-code"
+    branch: str = "main"
+
+
+def write_history(folder: Path, now: datetime) -> list[Path]:
+    """Returns the folders that hold the transcripts. Days and hours are those of `now`'s time zone."""
+    story = msgspec.yaml.decode((files(__package__) / "story.yaml").read_bytes(), type=list[_Session])
+    for number, session in enumerate(story):
+        session_id = str(uuid.uuid5(uuid.NAMESPACE_OID, f"{session.project} {number}"))
+        day = now.date() - timedelta(session.days_ago)
+        start = datetime.combine(day, session.at, now.tzinfo).astimezone(UTC)
+        scripts = _perform(session, folder, session_id, start)
+        if (overrun := scripts[0].at - now) > timedelta():
+            scripts = _perform(session, folder, session_id, start - overrun)
+        for script in scripts:
+            script.path.unlink(missing_ok=True)
+            script.save()
+    return [folder / "claude" / "projects", folder / "codex" / "sessions"]
+
+
+def _perform(session: _Session, folder: Path, session_id: str, start: datetime) -> list[Script]:
+    """The session's script, then those of its subagents."""
+    cwd = f"{CODE}/{session.project}"
+    if session.agent == "codex":
+        return _play(CodexScript(folder / "codex", session_id, cwd, start), session.steps)
+    return _play(ClaudeScript(folder / "claude", session_id, cwd, start, session.branch), session.steps)
+
+
+def _play(script: ClaudeScript | CodexScript, steps: list[Step]) -> list[Script]:
+    scripts: list[Script] = [script]
+    for step in steps:
+        ((action, given),) = step.items()
+        if script.records:
+            script.jump(script.at + timedelta(seconds=_SECONDS_BEFORE.get(action, 10)))
+        match action, script:
+            case "fail", _:
+                command, output = given
+                script.shell(command, output, exit_code=1)
+            case "summary", _:
+                script.reply(marked_summary(**given))
+            case "compact", ClaudeScript() as claude:
+                claude.compact(marked_summary(**given))
+            case "subagent", ClaudeScript() as claude:
+                claude.tool("Agent", {"subagent_type": given["name"], "description": given["task"]})
+                scripts += _play(thread := claude.subagent(given["name"]), given["steps"])
+                claude.jump(thread.at)
+            case _:
+                getattr(script, action)(*given if isinstance(given, list) else [given])
+    return scripts
