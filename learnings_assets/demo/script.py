@@ -2,7 +2,6 @@
 
 import json
 import re
-import shlex
 import uuid
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, datetime, timedelta
@@ -61,7 +60,8 @@ class Script:
     def commit(self, message: str) -> Self:
         subject = message.partition("\n")[0]
         output = f"[{self.branch} {self._new_id()[:7]}] {subject}\n 2 files changed, 31 insertions(+)"
-        return self.shell(f"git add -A && git commit -m {shlex.quote(message)}", output)
+        quoted = re.sub(r'["$`\\]', r"\\\g<0>", message.strip())
+        return self.shell(f'git add -A && git commit -m "{quoted}"', output)
 
     def save(self) -> Path:
         """Appends what is not in the file yet."""

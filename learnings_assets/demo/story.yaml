@@ -186,6 +186,8 @@
     - reply: The queue now survives a restart. A worker that is stopped between sending and saving will send that webhook again.
     - compact:
         overview: Moved the delivery queue from memory to Postgres, so that deploys no longer lose webhooks. A restart in mid-delivery can now send one twice.
+        decisions:
+          - Use Postgres for the queue instead of adding Redis (human)
         problems:
           - A restart during a delivery sends the same webhook twice (unresolved)
         discoveries:
@@ -213,7 +215,7 @@
   days_ago: 9
   at: "23:53:00"
   steps:
-    - prompt: Members are getting overdue notices tonight for books that are due tomorrow. Stop that first, please.
+    - prompt: Members are getting overdue notices tonight for books that are due tomorrow.
     - shell: ["rg -n 'utcnow' bookshelf", "bookshelf/notices.py:31:    today = datetime.utcnow().date()"]
     - edit: bookshelf/notices.py
     - shell: [uv run pytest, 97 passed in 6.85s]
@@ -222,7 +224,7 @@
 
         The notice job took the date from UTC, where the next day had already begun.
     - reply: The root cause was that `notices.py` took today's date from UTC instead of the library's time zone.
-    - prompt: Thanks. Now take back the late fees that it charged.
+    - prompt: Now take back the late fees that those early notices charged.
     - edit: bookshelf/commands/waive_fees.py
     - shell: [uv run bookshelf waive-fees --early-notices, Waived 37 fees]
     - commit: |
@@ -283,9 +285,6 @@
   branch: durable-queue
   steps:
     - prompt: Back to the duplicate webhooks after a restart. I want that closed before we release.
-    - fail: *port-taken
-    - shell: *free-port
-    - shell: [docker compose up -d db, Container courier-db-1  Started]
     - plan: |
         # Drain workers on shutdown
 
@@ -304,6 +303,8 @@
         A worker that was stopped in mid-delivery sent its webhook again after the restart.
     - summary:
         overview: Workers now finish their deliveries before the process exits. Each webhook also carries an idempotency key, in case of a crash.
+        decisions:
+          - Drain workers on shutdown, waiting up to 20 seconds for deliveries in flight (human)
         problems:
           - A restart during a delivery sends the same webhook twice (resolved)
 
@@ -327,6 +328,8 @@
     - reply: Discount codes work at checkout. Refunds do not know about them yet, and codes can only be created in SQL.
     - compact:
         overview: Added percentage and fixed-amount discount codes to checkout. Refunds and the admin area do not handle them yet.
+        decisions:
+          - Allow one discount code for each order (human)
         problems:
           - Refunding one item of a discounted order pays back its full price (unresolved)
         discoveries:
@@ -391,6 +394,7 @@
         overview: Added online renewals, limited to two for each loan. They do not yet respect holds.
         decisions:
           - A renewal runs from the old due date, so that renewing early costs no days (auto)
+          - Never edit a migration that has been merged (human)
         problems:
           - A loan can be renewed while another member has a hold on the title (unresolved)
 
@@ -412,6 +416,9 @@
   at: "08:50:00"
   steps:
     - prompt: I'd like to hear about a growing queue before our customers do. Export a metric for it.
+    - fail: *port-taken
+    - shell: *free-port
+    - shell: [docker compose up -d db, Container courier-db-1  Started]
     - edit: internal/metrics/queue.go
     - shell: [go test ./..., "ok  \tcourier/internal/metrics\t0.05s"]
     - commit: |

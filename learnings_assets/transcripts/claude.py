@@ -53,7 +53,7 @@ _CONTINUED = "This session is being continued from a previous conversation"
 _RECAP_HINT = " (disable recaps in /config)"
 
 
-class _Block(Struct):
+class _Block(Struct, gc=False):
     type: str = ""
     text: str | None = None
     id: str = ""
@@ -64,18 +64,18 @@ class _Block(Struct):
     is_error: bool | None = None
 
 
-class _Usage(Struct):
+class _Usage(Struct, gc=False):
     output_tokens: Any = None
 
 
-class _Message(Struct):
+class _Message(Struct, gc=False):
     id: str | None = None
     model: str | None = None
     content: str | list[_Block | str] | None = None
     usage: _Usage | None = None
 
 
-class _Record(Struct, rename="camel"):
+class _Record(Struct, rename="camel", gc=False):
     type: str = ""
     subtype: Any = None
     timestamp: Any = None
@@ -99,7 +99,7 @@ class _Record(Struct, rename="camel"):
     custom_title: Any = None
 
 
-class _Attachment(Struct, rename="camel"):
+class _Attachment(Struct, rename="camel", gc=False):
     command_mode: Any = None
     type: Any = None
     prompt: Any = None
