@@ -1,1 +1,8 @@
 """Dagster only: assets, partitions, checks and the schedule."""
+
+import warnings
+
+from dagster import BetaWarning
+
+# Single-run backfills are in beta. Dagster is pinned, so the notice tells a user nothing.
+warnings.filterwarnings("ignore", category=BetaWarning)

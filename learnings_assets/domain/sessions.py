@@ -7,11 +7,16 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from learnings_assets.domain.events import Event
+from learnings_assets.domain.redaction import redact
 from learnings_assets.domain.text import fingerprint, one_line, words
 
 ItemKind = Literal["decision", "problem", "discovery", "incomplete", "success", "workflow"]
 UNKNOWN = "unknown"
 QUOTE_LENGTH = 240
+
+
+def _clean(text: str) -> str:
+    return redact(one_line(text)) if text else text
 
 
 class Evidence(Struct, frozen=True):
@@ -43,6 +48,16 @@ class Item(Struct, frozen=True):
     def is_loose_end(self) -> bool:
         return self.kind == "incomplete" or (self.kind == "problem" and not self.is_resolved)
 
+    def redacted(self) -> Self:
+        return replace(
+            self,
+            text=_clean(self.text),
+            topic=_clean(self.topic),
+            signature=_clean(self.signature),
+            details=tuple((label, _clean(text)) for label, text in self.details if text.strip()),
+            evidence=tuple(replace(cited, quote=_clean(cited.quote)) for cited in self.evidence),
+        )
+
     def named(self, session_id: str, day: date | None) -> Self:
         """With an id, which depends on nothing but the claim and its session."""
         claim = fingerprint(session_id, day, self.kind, self.is_loose_end, words(self.text) or self.text)
@@ -69,9 +84,14 @@ class Watermark(Struct, frozen=True):
     lines: dict[str, int] | None = None  # by transcript; None for all of them
 
     def covers(self, event: Event) -> bool:
-        return self.since <= event.at <= self.until and (
-            self.lines is None or event.line <= self.lines.get(event.transcript, 0)
-        )
+        if not self.since <= event.at <= self.until:
+            return False
+        if self.lines is None:
+            return True
+        if event.transcript in self.lines:
+            return event.line <= self.lines[event.transcript]
+        name = "/" + event.transcript.rpartition("/")[2]  # the transcript may have been moved or copied
+        return any(event.line <= line for path, line in self.lines.items() if path.endswith(name))
 
 
 class Session(Struct, frozen=True):
@@ -93,6 +113,16 @@ class Session(Struct, frozen=True):
     tool_call_count: int | None = None
     output_tokens: int | None = None
     watermark: Watermark | None = None
+
+    def redacted(self) -> Self:
+        summary = self.summary
+        items, tickets = tuple(item.redacted() for item in summary.items), tuple(map(_clean, summary.tickets))
+        return replace(
+            self,
+            summary=Summary(_clean(summary.overview), items, tickets),
+            branch=self.branch and _clean(self.branch),
+            first_prompt=self.first_prompt and _clean(self.first_prompt),
+        )
 
 
 class Claim(Struct, frozen=True):

@@ -1,0 +1,90 @@
+"""Rollups without a model: counts, and the leading lines of the level below."""
+
+import re
+from collections.abc import Iterable, Sequence
+from itertools import chain, zip_longest
+
+from learnings_assets.domain.rollups import Brief, Narrative, Rollup
+from learnings_assets.domain.text import one_line, plural
+
+MAX_LINES = 15
+MAX_HEADLINES = 4  # for each project
+_SENTENCE_END = re.compile(r"(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<=[.!…])\s+(?=[^a-z])")
+_JOINER = " · "
+
+
+def narrate(brief: Brief) -> Narrative:
+    if brief.period.level == "daily":
+        headlines = {
+            project: [_headline(s.overview) for s in brief.sessions if s.project == project and s.overview]
+            for project in brief.projects
+        }
+        outcomes, decisions = _of_sessions(brief)
+    else:
+        # Where there is not room for a line from every part, the busiest ones have the word.
+        parts = sorted(brief.parts, key=lambda part: -part.counts.tool_call_count)
+        headlines = {project: _in_turn(_told(part, project) for part in parts) for project in brief.projects}
+        outcomes = _in_turn(part.narrative.outcomes for part in parts)
+        decisions = _in_turn(part.narrative.decisions for part in parts)
+    paragraphs = [
+        f"{_lead(project)}{_JOINER.join(list(dict.fromkeys(lines))[:MAX_HEADLINES])}"
+        for project, lines in headlines.items()
+        if lines
+    ]
+    return Narrative((_opening(brief), *paragraphs), _chosen(outcomes), _chosen(decisions))
+
+
+def _opening(brief: Brief) -> str:
+    counts = brief.counts
+    if not brief.projects:
+        return "No sessions."
+    days = f" on {plural(brief.active_day_count, 'day')}" if brief.period.level != "daily" else ""
+    *others, last = [
+        f"{name} ({n})" if len(brief.projects) > 1 else name for name, n in brief.projects.items()
+    ]
+    where = f"{', '.join(others)} and {last}" if others else last
+    work = f", with {plural(counts.prompt_count, 'prompt')} and {plural(counts.tool_call_count, 'tool call')}"
+    work = work if counts.prompt_count else ""  # other tools' summaries have no counts
+    left = f" {plural(len(brief.open_items), 'loose end')} left open." if brief.open_items else ""
+    return f"{plural(counts.session_count, 'session')}{days} in {where}{work}.{left}"
+
+
+def _of_sessions(brief: Brief) -> tuple[list[str], list[str]]:
+    """Each session's best line comes before any session's second."""
+    outcomes, decisions = [], []
+    for session in brief.sessions:
+        items = [claim.item for claim in brief.claims if claim.session_id == session.session_id]
+        done = [item.text for item in items if item.kind == "success"]
+        done += [f"{item.text} (resolved)" for item in items if item.kind == "problem" and item.is_resolved]
+        outcomes.append([f"{session.project}: {text}" for text in done])
+        decided = sorted(
+            (item for item in items if item.kind == "decision"), key=lambda i: i.author != "user"
+        )
+        decisions.append(
+            [
+                f"{session.project}: {item.text} ({'human' if item.author == 'user' else 'auto'})"
+                for item in decided
+            ]
+        )
+    return _in_turn(outcomes), _in_turn(decisions)
+
+
+def _lead(project: str) -> str:
+    return f"**{project}:** "
+
+
+def _headline(overview: str) -> str:
+    return one_line(_SENTENCE_END.split(overview, 1)[0], 220).removesuffix(".")
+
+
+def _told(part: Rollup, project: str) -> list[str]:
+    told = (text for text in part.narrative.summary if text.startswith(_lead(project)))
+    return [line for text in told for line in text.removeprefix(_lead(project)).split(_JOINER)]
+
+
+def _in_turn(lists: Iterable[Sequence[str]]) -> list[str]:
+    return list(dict.fromkeys(filter(None, chain.from_iterable(zip_longest(*lists)))))
+
+
+def _chosen(lines: list[str]) -> tuple[str, ...]:
+    return tuple(sorted(lines[:MAX_LINES], key=lambda line: line.partition(": ")[0]))

@@ -1,0 +1,62 @@
+"""Patterns without a model: the same error, or nearly the same statement."""
+
+from collections.abc import Sequence
+
+from learnings_assets.analysts.offline.matching import Matcher
+from learnings_assets.domain.patterns import Group, Pattern
+from learnings_assets.domain.sessions import Claim, Item
+from learnings_assets.domain.text import words
+
+_ERROR, _STATEMENT = "error: ", "statement: "
+_ACTIONS = {
+    "problem": "Find the common cause and fix it once.",
+    "decision": "Write this decision down where agents will read it, so that it is not made again.",
+    "discovery": "Add this to the project's notes for agents, so that it is not discovered again.",
+    "incomplete": "Finish this work or drop it: it keeps being left over.",
+    "success": "Consider making this approach a skill.",
+    "workflow": "Add this to the agents' standing instructions, so that it need not be repeated.",
+}
+
+
+def find_patterns(window: Sequence[Claim], catalogue: Sequence[Pattern]) -> list[Group]:
+    themes: Matcher[tuple[str | None, list[Claim]]] = Matcher()
+    found: list[tuple[str | None, list[Claim]]] = []
+
+    def add(pattern_id: str | None, text: str, error: str) -> list[Claim]:
+        found.append(theme := (pattern_id, list[Claim]()))
+        themes.add(theme, text, error)
+        return theme[1]
+
+    for pattern in catalogue:
+        if pattern.signature.startswith(_ERROR):
+            add(pattern.pattern_id, "", pattern.signature.removeprefix(_ERROR))
+        else:
+            add(pattern.pattern_id, pattern.signature.removeprefix(_STATEMENT) or pattern.description, "")
+    for claim in window:
+        error = _error(claim.item)
+        if error or _is_statement(claim.item):
+            text = "" if error else claim.item.text
+            alike = themes.matches(text, error)
+            (alike[0][1] if alike else add(None, text, error)).append(claim)
+    return [_group(pattern_id, claims) for pattern_id, claims in found if claims]
+
+
+def _error(item: Item) -> str:
+    return item.signature if item.kind == "problem" else ""
+
+
+def _is_statement(item: Item) -> bool:
+    """A commit called "Fix lint" or a to-do to "run the tests" recurs without meaning anything."""
+    is_routine = not item.is_stated and item.kind in ("success", "incomplete", "problem")
+    return not is_routine and len(words(item.text)) >= 2
+
+
+def _group(pattern_id: str | None, claims: list[Claim]) -> Group:
+    first = claims[0].item
+    signature = _ERROR + _error(first) if _error(first) else _STATEMENT + " ".join(words(first.text))
+    action = _ACTIONS[first.kind]
+    for claim in reversed(claims):
+        if fix := dict(claim.item.details).get("Fix"):
+            action += f" What worked in {claim.project} on {claim.day}: {fix}"
+            break
+    return Group(tuple(claim.item.item_id for claim in claims), pattern_id, first.text, action, signature)

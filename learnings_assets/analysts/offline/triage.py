@@ -1,0 +1,63 @@
+"""Verdicts without a model: it files only what a summary states, and links only the same text."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+from learnings_assets.analysts.offline.matching import Matcher
+from learnings_assets.domain.ledger import Link, Verdict
+from learnings_assets.domain.sessions import Claim, Item
+
+
+def triage(new: Sequence[Claim], known: Sequence[Claim]) -> list[Verdict | Link]:
+    triaged: Matcher[Claim] = Matcher()
+    for claim in known:
+        triaged.add(claim, claim.item.text, claim.item.signature)
+    settling: Matcher[Claim] = Matcher()
+    for claim in filter(lambda claim: _settles(claim.item), [*known, *new]):
+        settling.add(claim, claim.item.text, claim.item.signature)
+
+    entries: list[Verdict | Link] = []
+    for claim in new:
+        text, signature = claim.item.text, claim.item.signature
+        entries += _links(claim, triaged.matches(text, signature), settling.matches(text, signature))
+        entries.append(_verdict(claim))
+        triaged.add(claim, text, signature)
+    return entries
+
+
+def _settles(item: Item) -> bool:
+    return item.kind == "success" or (item.kind == "problem" and not item.is_loose_end)
+
+
+def _links(claim: Claim, alike: list[Claim], fixes: list[Claim]) -> Iterator[Link]:
+    """A pair is linked when the second of them is triaged, whichever of the two happened first."""
+    item = claim.item
+    for other in alike:
+        if item.is_loose_end and _settles(other.item) and other.order > claim.order:
+            yield Link(other.item.item_id, "resolves", item.item_id)
+        elif _settles(item) and other.item.is_loose_end and other.order < claim.order:
+            yield Link(item.item_id, "resolves", other.item.item_id)
+
+    def is_repeated(other: Claim) -> bool:
+        if not item.is_loose_end:
+            return other.item.kind == item.kind and not other.item.is_loose_end
+        # What comes back after a fix is a new loose end.
+        earlier, later = sorted((claim.order, other.order))
+        return other.item.is_loose_end and not any(earlier < fix.order < later for fix in fixes)
+
+    if original := next(filter(is_repeated, alike), None):
+        yield Link(item.item_id, "repeats", original.item.item_id)
+
+
+def _verdict(claim: Claim) -> Verdict:
+    item = claim.item
+    verdict = partial(Verdict, item.item_id, claim.session_id)
+    is_fix = item.kind == "problem" and "Fix" in dict(item.details)
+    is_remembered = item.is_stated or item.author == "user" or is_fix
+    if not item.is_loose_end:
+        return verdict("skip", is_remembered, "it leaves nothing to do")
+    if not item.is_stated:
+        return verdict("review", is_remembered, "it was inferred from the transcript")
+    if item.kind == "problem" and item.is_resolved is None:
+        return verdict("review", is_remembered, "its summary does not say whether it is resolved")
+    return verdict("file", is_remembered, "a summary states it")

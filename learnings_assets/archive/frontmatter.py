@@ -1,0 +1,119 @@
+"""YAML frontmatter. It is read as text, since YAML would make a number of `012345` and false of `no`."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import UTC, date, datetime
+from typing import Any
+
+import yaml
+
+from learnings_assets.domain.errors import MalformedError
+from learnings_assets.domain.periods import PLAUSIBLE_YEARS
+
+_BLOCK = re.compile(r"\s*^---[ \t]*\n(.*?)^(?:---|\.\.\.)[ \t]*$\n?", re.DOTALL | re.MULTILINE)
+_Loader: Any = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+_Dumper: Any = type("_Dumper", (getattr(yaml, "CSafeDumper", yaml.SafeDumper),), {})
+_Dumper.ignore_aliases = lambda self, data: True
+# YAML 1.2 readers take more for a number than PyYAML does, `1e5` and `089` among them.
+_Dumper.add_representer(
+    str,
+    lambda dumper, text: dumper.represent_scalar(
+        "tag:yaml.org,2002:str", text, '"' if re.fullmatch(r"[-+.]?\d[\d.eEoO_+-]*", text) else None
+    ),
+)
+
+
+@dataclass(frozen=True)
+class Document:
+    fields: dict[str, Any]
+    body: str
+    body_line: int  # the number of the body's first line in the file
+
+    def text(self, name: str) -> str | None:
+        value = self.fields.get(name)
+        if isinstance(value, list) and len(value) == 1:
+            value = value[0]
+        return value.strip() if isinstance(value, str) and value.strip() not in ("", "~", "null") else None
+
+    def texts(self, name: str) -> list[str]:
+        value = self.fields.get(name)
+        listed = value if isinstance(value, list) else (self.text(name) or "").split(",")
+        return [entry.strip() for entry in listed if isinstance(entry, str) and entry.strip()]
+
+    def number(self, name: str) -> int | None:
+        found = re.fullmatch(
+            r"(\d{1,15}|\d{1,3}(?:[,._' \xa0\u202f]\d{3}){1,4})(?:\.0)?", self.text(name) or ""
+        )
+        return int(re.sub(r"\D", "", found[1])) if found else None
+
+    def flag(self, name: str) -> bool:
+        return (self.text(name) or "").lower() in ("true", "yes", "y", "on", "1")
+
+    def moment(self, name: str) -> datetime | None:
+        try:
+            moment = datetime.fromisoformat(self.text(name) or "")
+            return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).astimezone(UTC)
+        except (ValueError, OverflowError):
+            return None
+
+
+def split(text: str) -> Document:
+    found = _BLOCK.match(text)
+    if not found:
+        if re.match(r"\s*---[ \t]*\n", text):
+            raise MalformedError("its frontmatter has no closing `---`")
+        return Document({}, text, 1)
+    try:
+        fields = yaml.load(found[1], _Loader) or {}
+    except yaml.YAMLError as error:
+        mark = getattr(error, "problem_mark", None)
+        where = f" near line {mark.line + text.count(chr(10), 0, found.start(1)) + 1}" if mark else ""
+        raise MalformedError(f"its frontmatter is not valid YAML{where}") from None
+    if not isinstance(fields, dict):
+        raise MalformedError("its frontmatter is not a list of `name: value` lines")
+    named = {re.sub(r"[ -]", "_", str(name).strip().lower()): value for name, value in fields.items()}
+    return Document(named, text[found.end() :], text.count("\n", 0, found.end()) + 1)
+
+
+def join(fields: Mapping[str, Any], body: str) -> str:
+    """Fields that are None are left out."""
+    present = {name: value for name, value in fields.items() if value is not None}
+    block = "".join(
+        yaml.dump(
+            {name: value},
+            Dumper=_Dumper,
+            allow_unicode=True,
+            sort_keys=False,
+            width=2**20,
+            default_flow_style=None if isinstance(value, list | dict) else False,
+        )
+        for name, value in present.items()
+    )
+    return f"---\n{block}---\n\n{body.strip()}\n"
+
+
+def timestamp(moment: datetime | None) -> str | None:
+    return moment.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%SZ") if moment else None
+
+
+def readings(written: str) -> set[date]:
+    """The days that a spelling of a date can mean: two for 03/04/2026, none for nonsense."""
+    try:
+        days = {date.fromisoformat(written)}
+    except ValueError:
+        from dateutil import parser
+
+        is_year_first = bool(re.match(r"\d{4}", written))
+        orders = (False,) if is_year_first else (True,) if re.match(r"\d+\.", written) else (False, True)
+        days = set()
+        for is_day_first in orders:
+            try:  # dateutil fills in what is missing, so it must agree with itself on two defaults
+                both = {
+                    parser.parse(written, default=default, dayfirst=is_day_first, ignoretz=True).date()
+                    for default in (datetime(2001, 1, 1, tzinfo=UTC), datetime(2004, 3, 2, tzinfo=UTC))
+                }
+            except (ValueError, OverflowError):
+                continue
+            days |= both if len(both) == 1 else set()
+    return {day for day in days if day.year in PLAUSIBLE_YEARS}

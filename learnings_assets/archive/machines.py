@@ -1,0 +1,28 @@
+"""Heartbeats: the day through which each machine has captured its sessions."""
+
+from datetime import date
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+from learnings_assets.domain.errors import MalformedError
+from learnings_assets.domain.names import file_name
+from learnings_assets.files import to_path, write_atomically
+
+
+class Heartbeat(Struct, frozen=True):
+    machine: str
+    captured_through: date
+
+
+def parse_heartbeat(text: str) -> Heartbeat:
+    try:
+        return msgspec.json.decode(text, type=Heartbeat)
+    except msgspec.DecodeError as error:
+        raise MalformedError(f"it is not a heartbeat ({error})") from None
+
+
+def write_heartbeat(archive: Path, heartbeat: Heartbeat) -> None:
+    path = archive / "machines" / to_path(f"{file_name(heartbeat.machine)}.json")
+    write_atomically(path, msgspec.json.format(msgspec.json.encode(heartbeat)) + b"\n")

@@ -1,0 +1,115 @@
+"""Rollup files. A sealed one is never written again: a correction is the next revision, beside it."""
+
+import re
+from pathlib import Path, PurePosixPath
+
+from learnings_assets.archive import frontmatter
+from learnings_assets.domain import markdown
+from learnings_assets.domain.errors import LearningsError, MalformedError, UsageError
+from learnings_assets.domain.periods import Period
+from learnings_assets.domain.rollups import Counts, Narrative, Rollup
+from learnings_assets.domain.text import printable
+from learnings_assets.files import decode, write_atomically
+
+MAX_OPEN_ITEMS = 20
+_SUMMARY, _OUTCOMES, _DECISIONS, *_ = _KNOWN = (
+    "summary",
+    "key outcomes",
+    "decisions made",
+    "open items",
+    "patterns",
+)
+_FIELDS = {
+    "sessions": "session_count",
+    "items": "item_count",
+    "prompts": "prompt_count",
+    "tool_calls": "tool_call_count",
+    "output_tokens": "output_tokens",
+}
+
+
+class SealedError(LearningsError):
+    pass
+
+
+def rollup_path(period: Period, revision: int) -> str:
+    return f"rollups/{period.level}/{period.name}{f'.r{revision}' if revision > 1 else ''}.md"
+
+
+def parse_rollup(text: str, path: str) -> Rollup:
+    """One that another tool wrote has no `inputs`. Open items and patterns are not read back."""
+    document = frontmatter.split(printable(text))
+    name, revision = re.sub(r"\.r\d+$", "", PurePosixPath(path).stem), re.search(r"\.r(\d{1,6})\.md$", path)
+    try:
+        period = Period.parse(name)
+    except UsageError:
+        raise MalformedError(
+            "its name is not a period such as 2026-03-02, 2026-W10, 2026-03 or 2026"
+        ) from None
+    if path != rollup_path(period, int(revision[1]) if revision else 1):
+        raise MalformedError(f"a rollup of {period.name} belongs at {rollup_path(period, 1)}")
+    if not document.fields:
+        raise MalformedError("it has no frontmatter")
+    entries = {section.name: section.entries for section in markdown.sections(document.body, _KNOWN)}
+    outcomes, decisions = (
+        tuple(markdown.prose(entry for entry in entries.get(name, []) if entry.is_bullet))
+        for name in (_OUTCOMES, _DECISIONS)
+    )
+    return Rollup(
+        period,
+        int(revision[1]) if revision else 1,
+        Counts(**{count: document.number(name) or 0 for name, count in _FIELDS.items()}),
+        tuple(document.texts("projects")),
+        Narrative(tuple(markdown.prose(entries.get(_SUMMARY, []))), outcomes, decisions),
+        analyst=document.text("analyst") or "",
+        inputs=document.text("inputs") or "",
+        contents=document.text("contents") or "",
+        sealed_at=document.moment("sealed_at"),
+    )
+
+
+def render_rollup(rollup: Rollup) -> str:
+    def bullets(lines: tuple[str, ...]) -> list[str]:
+        return [f"- {markdown.inert(line)}" for line in lines]
+
+    fields = {
+        "level": rollup.period.level,
+        "date": rollup.period.start,
+        "period": rollup.period.name,
+        "projects": list(rollup.projects),
+        **{name: getattr(rollup.counts, count) for name, count in _FIELDS.items()},
+        "patterns_active": [pattern_id for pattern_id, _ in rollup.patterns],
+        "revision": rollup.revision,
+        "sealed_at": frontmatter.timestamp(rollup.sealed_at),
+        "analyst": rollup.analyst,
+        "inputs": rollup.inputs,
+        "contents": rollup.contents,
+    }
+    open_items = bullets(rollup.open_items[:MAX_OPEN_ITEMS])
+    if (more := len(rollup.open_items) - MAX_OPEN_ITEMS) > 0:
+        open_items += ["", f"And {more} more."]
+    summary = "\n\n".join(markdown.paragraph(text, _KNOWN) for text in rollup.narrative.summary)
+    body = [
+        markdown.section_text("Summary", [summary]),
+        markdown.section_text("Key Outcomes", bullets(rollup.narrative.outcomes)),
+        markdown.section_text("Decisions Made", bullets(rollup.narrative.decisions)),
+        markdown.section_text("Open Items", open_items),
+        markdown.section_text("Patterns", bullets(tuple(": ".join(pattern) for pattern in rollup.patterns))),
+    ]
+    return frontmatter.join(fields, "\n\n".join(body))
+
+
+def read_rollup(archive: Path, path: str) -> Rollup:
+    return parse_rollup(decode((archive / path).read_bytes()), path)
+
+
+def write_rollup(archive: Path, rollup: Rollup) -> bool:
+    """The only way that a rollup is written. It replaces nothing but an open rollup of ours."""
+    path = rollup_path(rollup.period, rollup.revision)
+    if (archive / path).exists():
+        existing = read_rollup(archive, path)
+        if existing.sealed_at or not existing.inputs:
+            raise SealedError(
+                f"{path} is sealed. `learnings restate {rollup.period.name}` writes a new revision."
+            )
+    return write_atomically(archive / path, render_rollup(rollup))

@@ -1,0 +1,116 @@
+"""How commands speak: plain lines, JSON, tables and progress. Users' text is never read as markup."""
+
+import json
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from datetime import date
+from decimal import Decimal
+from typing import Annotated, Any
+
+import typer
+
+from learnings_assets.domain.text import one_line, printable
+from learnings_assets.pipeline.journal import Journal
+
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+MAX_LISTED = 8
+_QUIET_SECONDS = 10
+
+
+def say(line: str = "") -> None:
+    print(printable(line))
+
+
+def warn(line: str) -> None:
+    print(printable(line), file=sys.stderr)
+
+
+def shortlist(lines: Sequence[str], rest: str) -> list[str]:
+    """At most a few lines. `rest` says where to find the others."""
+    more = len(lines) - MAX_LISTED
+    return [*lines[:MAX_LISTED], f"… and {more:,} more{rest}"] if more > 1 else list(lines)
+
+
+def say_json(value: Any) -> None:
+    def encode(other: object) -> object:
+        if isinstance(other, Decimal):
+            return float(other)
+        return other.isoformat() if isinstance(other, date) else str(other)
+
+    is_utf8 = (sys.stdout.encoding or "").lower() == "utf-8"
+    print(json.dumps(value, indent=2, default=encode, ensure_ascii=not is_utf8))
+
+
+def say_table(rows: Sequence[dict[str, Any]]) -> None:
+    """Wrapped to fit a terminal. In a pipe, one line a row, with tabs between the values."""
+
+    def cell(value: object) -> str:
+        text = ", ".join(map(str, value)) if isinstance(value, list) else "" if value is None else str(value)
+        return one_line(printable(text))
+
+    if not rows:
+        warn("No rows.")
+    elif not sys.stdout.isatty():
+        for values in [list(rows[0]), *(row.values() for row in rows)]:
+            say("\t".join(map(cell, values)))
+    else:
+        from rich import box
+        from rich.console import Console
+        from rich.table import Column, Table
+
+        console = Console(markup=False, highlight=False, emoji=False)
+        if len(rows[0]) * 12 > console.width:  # too many columns to read side by side
+            for row in rows:
+                width = max(map(len, row))
+                say("\n".join(f"{name:>{width}}  {cell(value)}" for name, value in row.items()) + "\n")
+            return
+        table = Table(
+            *(Column(name, overflow="fold") for name in rows[0]), box=box.SIMPLE_HEAD, show_edge=False
+        )
+        for row in rows:
+            table.add_row(*map(cell, row.values()))
+        console.print(table)
+
+
+@contextmanager
+def progress(journal: Journal) -> Iterator[None]:
+    """Bars on a terminal. In a log, a line now and then, so that a short run leaves none."""
+    if not sys.stderr.isatty():
+        last = time.monotonic()
+
+        def log(task: str, done: int, total: int) -> None:
+            nonlocal last
+            if not total or time.monotonic() - last > _QUIET_SECONDS:
+                last = time.monotonic()
+                warn(f"{task}: {done:,} of {total:,}" if total else task)
+
+        journal.on_progress = log
+        yield
+        return
+
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, SpinnerColumn, TaskID, TextColumn
+
+    columns = (
+        SpinnerColumn(),
+        TextColumn("{task.description}"),
+        BarColumn(),
+        TextColumn("{task.fields[count]}"),
+    )
+    with Progress(*columns, console=Console(stderr=True), transient=True) as bars:
+        shown: dict[str, TaskID] = {"": bars.add_task("Working", total=None, count="")}
+
+        def show(task: str, done: int, total: int) -> None:
+            name = task if total else ""  # what has no total takes the first line, until something has one
+            if name not in shown:
+                shown[name] = bars.add_task(task, count="")
+            bars.update(shown[""], description="Working")
+            bars.update(shown[name], description=task, total=total or None, completed=done)
+            bars.update(shown[name], count=f"{done:,} of {total:,}" if total else "")
+            if total and done == total:
+                bars.remove_task(shown.pop(name))
+
+        journal.on_progress = show
+        yield

@@ -1,0 +1,50 @@
+"""The entry point. A user's mistake gets one line with the cause and the remedy, never a traceback."""
+
+import io
+import os
+import sqlite3
+import sys
+
+import typer
+
+from learnings_assets.cli import reading, running, status, ui
+from learnings_assets.cli.console import warn
+from learnings_assets.domain.errors import LearningsError, UsageError
+from learnings_assets.pipeline.journal import describe
+
+app = typer.Typer(
+    help="Turns coding-agent transcripts into summaries, tickets, patterns and rollups. Start with `run`.",
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
+)
+for command in (
+    running.run,
+    running.demo,
+    status.status,
+    reading.show,
+    reading.trace,
+    reading.sql,
+    ui.ui,
+    running.backfill,
+    running.restate,
+    running.rebuild,
+    running.init,
+):
+    app.command(short_help=(command.__doc__ or "").partition(". ")[0].rstrip(".") + ".")(command)
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            # An ASCII locale is nearly always an unset one, as under cron.
+            encoding = "utf-8" if stream.encoding.lower() in ("ascii", "ansi_x3.4-1968") else None
+            stream.reconfigure(encoding=encoding, errors="backslashreplace", line_buffering=True)
+    try:
+        app()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except (LearningsError, OSError, sqlite3.OperationalError) as error:
+        warn(f"Error: {describe(error)}")
+        sys.exit(2 if isinstance(error, UsageError) else 1)

@@ -1,0 +1,96 @@
+"""The few plain lines that end a run: what is new, what needs a look, and where."""
+
+from collections.abc import Collection
+
+import typer
+
+from learnings_assets.cli.console import say, shortlist, warn
+from learnings_assets.domain.periods import LEVELS, Period, stretches
+from learnings_assets.domain.text import plural
+from learnings_assets.pipeline import audit
+from learnings_assets.pipeline.home import Home
+
+
+def finish(home: Home, faults: Collection[dict[str, str]] = ()) -> None:
+    """Prints warnings and failures. Input that was passed over is a warning; work left undone is status 1."""
+    journal = home.journal
+    warnings = [
+        *dict.fromkeys(journal.warnings),
+        *(f"{fault['path']}: {fault['message']}." for fault in faults),
+    ]
+    for line in shortlist(warnings, "; see `learnings status`."):
+        warn(f"Warning: {line}")
+    for line in shortlist(list(dict.fromkeys(journal.failures)), "."):
+        warn(f"Error: {line}")
+    if journal.failures:
+        raise typer.Exit(1)
+
+
+def report_run(home: Home) -> None:
+    journal, tally = home.journal, home.journal.tally
+    with home.published() as tables:
+        totals = tables.rows("count_everything")[0]
+        late, faults = audit.late_periods(home, tables), tables.rows("select_faults")
+        latest = tables.column("select_latest_week")
+    if not totals["sessions"] and not journal.failures:
+        say_no_history(home)
+        return finish(home, faults)
+
+    done = [
+        (len(journal.summarized), f"{plural(len(journal.summarized), 'session')} summarized"),
+        (tally["new items"], plural(tally["new items"], "new item")),
+        (tally["tickets filed"], f"{plural(tally['tickets filed'], 'ticket')} filed"),
+        (
+            tally["rollups written"],
+            f"{plural(tally['rollups written'], 'rollup')} written ({tally['rollups sealed']} sealed)",
+        ),
+    ]
+    news = ", ".join(text for count, text in done if count)
+    say(f"{news}." if news else "Nothing new.")
+    for line in shortlist(journal.highlights, "."):
+        say(f"  {line}")
+    held = [
+        f"{plural(totals[name], noun)} {text}"
+        for name, noun, text in (
+            ("tickets_in_review", "possible ticket", "in review"),
+            ("tickets_waiting", "ticket", "waiting"),
+        )
+        if totals[name]
+    ]
+    if news and held:
+        say(f"{' and '.join(held)}: see `learnings status`.")
+    if late:
+        say(f"{plural(len(late), 'sealed rollup')} with late data: `learnings restate --late` takes it in.")
+    if not home.settings.is_host:
+        say(f"Items, tickets and rollups are left to the nightly host, {home.settings.host}.")
+    say(f"Archive: {home.archive}")
+    if news and latest:
+        say(f"Read `learnings show {latest[0]}`, or open `learnings ui`.")
+    return finish(home, faults)
+
+
+def say_no_history(home: Home) -> None:
+    found = home.journal.tally["transcripts found"]
+    among = f" in {plural(found, 'transcript')}" if found else ""
+    say(f"No session was found{among}. Looked in:")
+    for folder in [*home.settings.folders(), home.archive / "sessions"]:
+        say(f"  {folder}{'' if folder.is_dir() else ' (does not exist)'}")
+    say("To see it work on a made-up history, run `make demo` or `learnings demo`.")
+
+
+def report_plan(home: Home, periods: Collection[Period], pending_count: int) -> None:
+    tally = home.journal.tally
+    say(
+        f"Dry run: nothing was changed. {plural(tally['transcripts read'], 'transcript')} to read, "
+        f"and {plural(pending_count, 'session')} to summarize with the {home.analyst.name} analyst."
+    )
+    for level in LEVELS:
+        due = [period for period in periods if period.level == level]
+        spans = [
+            f"{run[0].name} to {run[-1].name}" if len(run) > 1 else run[0].name for run in stretches(due, 0)
+        ]
+        if due:
+            say(f"  {plural(len(due), f'{level} partition')}: {', '.join(shortlist(spans, ''))}")
+    if not periods:
+        say("  No partition is due.")
+    finish(home)

@@ -1,0 +1,115 @@
+"""Commands that read. They use the snapshot, so they neither wait for a run nor hold one up."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import asdict
+from typing import Annotated
+
+import typer
+
+from learnings_assets.cli.console import AsJson, say, say_json, say_table
+from learnings_assets.domain.text import one_line, plural
+from learnings_assets.files import to_path
+from learnings_assets.pipeline import lookup
+from learnings_assets.pipeline.home import Home, open_home
+from learnings_assets.warehouse.database import Row
+
+Id = Annotated[
+    str,
+    typer.Argument(
+        metavar="ID",
+        help="A session, item, pattern or ticket, or the start of its id; or a period such as 2026-W10.",
+    ),
+]
+
+
+def sql(
+    query: Annotated[str, typer.Argument(help='Such as "from items where is_open".')], as_json: AsJson = False
+) -> None:
+    """Query sessions, items, evidence, patterns, pattern_evidence, tickets, rollups, lineage or faults."""
+    with open_home().published() as tables:
+        rows = tables.ask(query)
+    (say_json if as_json else say_table)(rows)
+
+
+def show(given: Id, as_json: AsJson = False) -> None:
+    """Print a session, item, pattern, ticket or rollup."""
+    home = open_home()
+    found = lookup.trace(home, given)
+    rows = [row | {"content": lookup.file_text(home, row)} for row in found.subject]
+    if as_json:
+        return say_json({"noun": found.noun, "id": found.id, "rows": rows})
+    for row in rows:
+        if row["content"]:
+            say(f"{home.archive}/{row.get('path') or row['location']}\n")
+            say(_without_bookkeeping(row["content"]))
+        else:
+            say("\n".join(_lines(home, found)))
+    return None if rows else say(f"{found.id} has sessions, and no rollup yet. `learnings run` builds it.")
+
+
+def _without_bookkeeping(content: str) -> str:
+    """Evidence and hashes make the frontmatter long. `trace` and the file itself have them."""
+    head, separator, body = content.partition("\n---\n")
+    head = re.sub(
+        r"(?m)^(?:(?:covers|transcripts|inputs|contents|signature):.*|items:$)(?:\n[ -].*)*\n?", "", head
+    )
+    return head.rstrip() + separator + re.sub(r" ?<!-- (itm-\w+) -->", r" [\1]", body)
+
+
+def trace(given: Id, as_json: AsJson = False) -> None:
+    """Follow a ticket down to transcript lines, or a session up to all that came of it."""
+    home = open_home()
+    found = lookup.trace(home, given)
+    if as_json:
+        say_json(asdict(found))
+    else:
+        say("\n".join(_lines(home, found)))
+
+
+def _ticket(ticket: Row) -> str:
+    state = ticket["state"] + (f", as {ticket['reason']}" if ticket["reason"] else "")
+    return f"Ticket {ticket['ticket_id']} ({ticket['type']}; {state}): {ticket['title']}"
+
+
+def _pattern(pattern: Row) -> str:
+    seen = f"{plural(pattern['session_count'], 'session')} in {plural(pattern['project_count'], 'project')}"
+    description = one_line(pattern["description"], 120)
+    return f"Pattern {pattern['pattern_id']} ({pattern['status']}; {seen}): {description}"
+
+
+def _lines(home: Home, found: lookup.Trace) -> Iterator[str]:
+    effects = {ticket["ticket_id"]: _ticket(ticket) for ticket in found.tickets}
+    effects |= {pattern["pattern_id"]: _pattern(pattern) for pattern in found.patterns}
+    if found.id in effects:
+        yield effects.pop(found.id)
+    for session in found.sessions:
+        yield f"Session {session['session_id']} ({session['project']}, {session['day'] or 'date unknown'})"
+        yield f"  {home.archive}/{session['path']}"
+        for item in found.items:
+            if (item["session_id"], item["day"]) == (session["session_id"], session["day"]):
+                yield from _item(home, item)
+                yield from (
+                    f"    led to: {effects[i]}"
+                    for i in item["ticket_ids"] + item["pattern_ids"]
+                    if i in effects
+                )
+    if found.rollups:
+        names = (rollup["period"] + (" (sealed)" if rollup["sealed_at"] else "") for rollup in found.rollups)
+        yield f"Rollups: {', '.join(names)}"
+
+
+def _item(home: Home, item: Row) -> Iterator[str]:
+    state = "open " if item["is_open"] else ""
+    yield f"  Item {item['item_id']} ({state}{item['kind']}, by {item['author']}): {item['text']}"
+    yield from (f"    {label}: {text}" for label, text in item["details"])
+    for link in ("repeats", "resolved_by"):
+        if item[link]:
+            yield f"    {link.replace('_', ' ')}: {item[link]}"
+    for cited in item["evidence"]:
+        file = home.archive / to_path(cited["transcript"])
+        lines = str(cited["first_line"]) + (
+            f"-{cited['last_line']}" if cited["last_line"] > cited["first_line"] else ""
+        )
+        yield f"    {file}:{lines}{'' if file.exists() else ' (deleted, or on another machine)'}"
+        yield f"      > {cited['quote']}"

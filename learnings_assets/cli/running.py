@@ -1,0 +1,145 @@
+"""Commands that write. Dagster takes a second to import, so it is imported only where it is used."""
+
+import shlex
+import tempfile
+from collections.abc import Callable
+from datetime import date
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from learnings_assets.cli.console import progress, say
+from learnings_assets.cli.outcome import finish, report_plan, report_run
+from learnings_assets.domain.errors import UsageError
+from learnings_assets.domain.periods import Period
+from learnings_assets.domain.redaction import redact
+from learnings_assets.domain.text import plural
+from learnings_assets.pipeline import rollups, setup
+from learnings_assets.pipeline.home import Home, open_home
+from learnings_assets.pipeline.plan import due_periods, periods_between, rehearsing, sessions_to_summarize
+from learnings_assets.pipeline.publish import publish
+from learnings_assets.settings import checked
+from learnings_assets.warehouse.database import Warehouse
+
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Say what would be done, and change nothing.")]
+
+
+def run(dry_run: DryRun = False) -> None:
+    """Run the nightly once: summaries, items, patterns, rollups and tickets for all that is new."""
+    home = open_home()
+    if dry_run:
+        return _rehearse(home, due_periods)
+    _run_nightly(home)
+    return report_run(home)
+
+
+def _run_nightly(home: Home) -> None:
+    with progress(home.journal), home.writing():
+        from learnings_assets.defs.instance import open_instance
+        from learnings_assets.defs.nightly import run_nightly
+
+        with open_instance(home) as instance:
+            run_nightly(home, instance)
+
+
+def _rehearse(real: Home, plan: Callable[[Home, Warehouse], set[Period]], is_forced: bool = False) -> None:
+    with progress(real.journal), rehearsing(real) as home, home.tables() as tables:
+        periods = plan(home, tables)
+        sessions = sessions_to_summarize(home, tables, periods, is_forced)
+    report_plan(real, periods, len(sessions))
+
+
+def backfill(
+    first: Annotated[str, typer.Option("--from", metavar="DATE", help="The first day, such as 2026-03-02.")],
+    last: Annotated[
+        str, typer.Option("--to", metavar="DATE", help="The last day. Both may also be periods.")
+    ],
+    force: Annotated[
+        bool, typer.Option("--force", help="Summarize again, and restate sealed rollups.")
+    ] = False,
+    dry_run: DryRun = False,
+) -> None:
+    """Build the partitions of some days, with the weeks, months and years that hold them."""
+    span: tuple[date, date] = Period.parse(first).start, Period.parse(last).end
+    if span[0] > span[1]:
+        raise UsageError(f"--from {first} is after --to {last}. Swap them.")
+    home = open_home()
+    if dry_run:
+        return _rehearse(home, lambda scratch, tables: periods_between(scratch, tables, *span, force), force)
+    with progress(home.journal), home.writing():
+        from learnings_assets.defs.instance import open_instance
+        from learnings_assets.defs.nightly import run_backfill
+
+        with open_instance(home) as instance:
+            run_backfill(home, instance, *span, force)
+    return report_run(home)
+
+
+def demo(
+    folder: Annotated[
+        Path | None, typer.Option("--home", help="An empty or new folder for it. Default: a temporary one.")
+    ] = None,
+) -> None:
+    """Run the real pipeline on a made-up history, in a scratch home. Your own data is not touched."""
+    home = setup.demo_home(folder.absolute() if folder else Path(tempfile.mkdtemp(prefix="learnings-demo-")))
+    _run_nightly(home)
+    say(f"To look around, first: export LEARNINGS_HOME={shlex.quote(str(home.folder))}\n")
+    report_run(home)
+
+
+def init(
+    remote: Annotated[
+        str | None, typer.Option(metavar="URL", help="A git remote to push to, or to join.")
+    ] = None,
+    analyst: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Who reads the sessions: offline.")
+    ] = None,
+    timezone: Annotated[str | None, typer.Option(metavar="ZONE", help="Such as Europe/Berlin.")] = None,
+    machine: Annotated[str | None, typer.Option(metavar="NAME", help="This machine's name.")] = None,
+) -> None:
+    """Set up a home, or change its main settings. Optional: `run` sets one up by itself."""
+    given = {"analyst": analyst, "timezone": timezone, "machine": machine}
+    chosen = {
+        name: checked(name, value, f"--{name}", UsageError)
+        for name, value in given.items()
+        if value is not None
+    }
+    home = setup.initialize(open_home(), remote, chosen)
+    settings = home.settings
+    role = "the nightly host" if settings.is_host else f"captures for {settings.host}"
+    say(f"Home: {home.folder}\nMachine: {settings.machine} ({role})")
+    say(f"Analyst: {settings.analyst}\nTime zone: {settings.timezone}")
+    say(f"Remote: {redact(home.repository.remote or 'none')}\nNext: `learnings run`.")
+    finish(home)
+
+
+def restate(
+    period: Annotated[
+        str | None, typer.Argument(help="Such as 2026-03-02, 2026-W10, 2026-03 or 2026.")
+    ] = None,
+    late: Annotated[bool, typer.Option("--late", help="Every sealed period that has late data.")] = False,
+) -> None:
+    """Write the next revision of a sealed rollup, and of those above it. Earlier revisions stay."""
+    if (period is None) != late:
+        raise UsageError("Give either a period, such as 2026-03-02, or --late.")
+    chosen = None if period is None else Period.parse(period)
+    home = open_home()
+    home.require_archive()
+    with progress(home.journal), home.writing():
+        rollups.restate(home, chosen)
+        publish(home)
+    say("\n".join(home.journal.highlights) or "Nothing was restated.")
+    finish(home)
+
+
+def rebuild() -> None:
+    """Rebuild the database from the archive. No analyst is asked and no ticket is filed."""
+    home = open_home()
+    with progress(home.journal):
+        setup.rebuild(home)
+    with home.published() as tables:
+        totals, faults = tables.rows("count_everything")[0], tables.rows("select_faults")
+    loaded = ", ".join(plural(totals[f"{noun}s"], noun) for noun in ("session", "item", "rollup"))
+    say(f"Rebuilt {home.database} from the archive: {loaded}.")
+    finish(home, faults)

@@ -1,0 +1,81 @@
+"""`learnings status`."""
+
+from collections.abc import Iterator
+
+from learnings_assets.cli.console import AsJson, say, say_json, shortlist
+from learnings_assets.domain.text import plural
+from learnings_assets.pipeline import status as pipeline_status
+from learnings_assets.pipeline.home import open_home
+from learnings_assets.warehouse.database import Row
+
+_REST = "; `learnings status --json` lists all."
+
+
+def status(as_json: AsJson = False) -> None:
+    """Say what is built, pending, late or broken, and what to do about it."""
+    found = pipeline_status.status(open_home())
+    if as_json:
+        say_json(found)
+        return
+    for label, text in _built(found):
+        say(f"{label:<10}{text}")
+    needs = list(_needs(found))
+    say("\n" + ("\n".join(needs) or "Everything is up to date."))
+
+
+def _built(found: Row) -> Iterator[tuple[str, str]]:
+    counts = found["counts"]
+    role = "the nightly host" if found["machine"] == found["host"] else f"the nightly host is {found['host']}"
+    span = f", {counts['first_day']} to {counts['last_day']}" if counts["first_day"] else ""
+    yield "Home", found["home"]
+    yield "Machine", f"{found['machine']} ({role}), {found['timezone']}, {found['analyst']} analyst"
+    yield "Remote", found["remote"] or "none"
+    yield "Sessions", f"{counts['sessions']:,} in {plural(counts['projects'], 'project')}{span}"
+    yield "Items", f"{counts['items']:,}, of which {counts['open_items']:,} open"
+    yield "Patterns", f"{counts['patterns']:,}, and {plural(counts['observations'], 'observation')}"
+    yield "Rollups", f"{counts['rollups']:,}, of which {counts['rollups_sealed']:,} sealed"
+    yield "Tickets", f"{counts['tickets_filed']:,} filed"
+    for held in found["held_tickets"]:
+        yield (
+            "",
+            f"{held['count']:,} {'in review' if held['state'] == 'review' else 'waiting'}: {held['reason']}",
+        )
+    if found["held_tickets"]:
+        yield (
+            "",
+            "To list them: learnings sql \"select ticket_id, title from tickets where state != 'filed'\"",
+        )
+
+
+def _needs(found: Row) -> Iterator[str]:
+    waiting = [
+        plural(count, noun) + state
+        for count, noun, state in (
+            (found["unread_transcript_count"], "transcript", " with new lines"),
+            (len({row["session_id"] for row in found["pending_sessions"]}), "session", " to summarize"),
+            (len(found["unbuilt_partitions"]), "partition", " to build"),
+        )
+        if count
+    ]
+    if waiting:
+        yield f"Pending: {', '.join(waiting)}. `learnings run` does that."
+    if late := [row["period"] for row in found["late_periods"]]:
+        yield f"Late data in {', '.join(shortlist(late, ''))}. `learnings restate --late` takes it in."
+    for row in found["silent_machines"]:
+        yield f"{row['machine']} is silent since {row['captured_through']}. Run `learnings run` there."
+    for row in found["tickets_without_evidence"]:
+        yield f"Ticket {row['ticket_id']} has lost its item. Restore its session file with git."
+    yield from shortlist([f"{fault['path']}: {fault['message']}." for fault in found["faults"]], _REST)
+    yield from shortlist([_transcript_fault(fault) for fault in found["transcript_faults"]], _REST)
+
+
+def _transcript_fault(fault: Row) -> str:
+    passed = [
+        plural(count, f"record of the unknown type {name}", f"records of the unknown type {name}")
+        for name, count in fault["unknown_record_types"].items()
+    ]
+    if fault["damaged_line_count"]:
+        passed.insert(
+            0, f"{plural(fault['damaged_line_count'], 'damaged line')} (first: {fault['first_damaged_line']})"
+        )
+    return f"{fault['transcript']}: passed over {', '.join(shortlist(passed, ''))}; the rest was read."

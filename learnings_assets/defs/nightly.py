@@ -1,0 +1,102 @@
+"""The nightly and the backfill: they ask the planner what is due, and run a job for each stretch of it."""
+
+from collections.abc import Callable
+from datetime import date
+from typing import Any
+
+import dagster as dg
+
+from learnings_assets.defs.assets import ROLLUPS
+from learnings_assets.defs.jobs import LEVEL_ASSETS, asset_definitions, level_job
+from learnings_assets.defs.partitions import key_of
+from learnings_assets.domain.periods import LEVELS, Period, stretches
+from learnings_assets.pipeline.home import Home
+from learnings_assets.pipeline.plan import active_periods, due_periods, periods_between
+from learnings_assets.warehouse.database import Warehouse
+
+UNDER_LOCK = {"learnings/under_lock": "true"}
+
+
+def run_nightly(home: Home, instance: dg.DagsterInstance) -> None:
+    _run(home, instance, lambda tables: due_periods(home, tables) | _unrecorded(home, tables, instance))
+
+
+def run_backfill(home: Home, instance: dg.DagsterInstance, first: date, last: date, is_forced: bool) -> None:
+    _run(home, instance, lambda tables: periods_between(home, tables, first, last, is_forced), is_forced)
+
+
+def _unrecorded(home: Home, tables: Warehouse, instance: dg.DagsterInstance) -> set[Period]:
+    """What the UI would show as missing: today's periods, active ones, and the short gaps between them."""
+    wanted = active_periods(home, tables) | {Period.of(level, home.today) for level in LEVELS}
+    missing = set()
+    for level in LEVELS:
+        recorded = instance.get_materialized_partitions(dg.AssetKey(ROLLUPS[level]))
+        for stretch in stretches((p for p in wanted if p.level == level), home.settings.short_gap_days):
+            missing |= {period for period in stretch if key_of(period) not in recorded}
+    return missing
+
+
+def _run(
+    home: Home,
+    instance: dg.DagsterInstance,
+    plan: Callable[[Warehouse], set[Period]],
+    is_forced: bool = False,
+) -> None:
+    with home.writing():
+        _close_killed_runs(instance)
+        definitions = asset_definitions(home, home.today)
+        try:
+            _execute(home, instance, definitions, "read_transcripts")
+            with home.tables() as tables:
+                periods = plan(tables)
+            definitions = asset_definitions(home, min([home.today, *(period.start for period in periods)]))
+            gap = 0 if is_forced else home.settings.short_gap_days  # a filled gap would be restated too
+            runs = [
+                run for level in LEVELS for run in stretches((p for p in periods if p.level == level), gap)
+            ]
+            for run in home.journal.track("Materializing partitions", runs):
+                _execute_range(home, instance, definitions, run, is_forced)
+            _execute(home, instance, definitions, "file_tickets")
+        finally:
+            _execute(home, instance, definitions, "publish_and_check")
+
+
+def _close_killed_runs(instance: dg.DagsterInstance) -> None:
+    """We hold the lock, so no run that was started under it can still be going."""
+    unfinished = [dg.DagsterRunStatus.NOT_STARTED, dg.DagsterRunStatus.STARTING, dg.DagsterRunStatus.STARTED]
+    for run in instance.get_runs(dg.RunsFilter(statuses=unfinished, tags=UNDER_LOCK)):
+        instance.report_run_failed(run, "Its process was killed. A later run took up its work.")
+
+
+def _execute_range(
+    home: Home, instance: dg.DagsterInstance, definitions: dg.Definitions, run: list[Period], is_forced: bool
+) -> None:
+    level = run[0].level
+    tags = {
+        "dagster/asset_partition_range_start": key_of(run[0]),
+        "dagster/asset_partition_range_end": key_of(run[-1]),
+    }
+    forced = [name for name in LEVEL_ASSETS[level] if is_forced and name in ("sessions", ROLLUPS[level])]
+    _execute(
+        home,
+        instance,
+        definitions,
+        level_job(level),
+        tags,
+        {name: {"config": {"force": True}} for name in forced},
+    )
+
+
+def _execute(
+    home: Home,
+    instance: dg.DagsterInstance,
+    definitions: dg.Definitions,
+    job: str,
+    tags: dict[str, str] | None = None,
+    ops: dict[str, Any] | None = None,
+) -> None:
+    quiet = {"console": {"config": {"log_level": "CRITICAL"}}}  # the event log still gets everything
+    with home.journal.attempt(f"finish the job {job}"):
+        definitions.resolve_job_def(job).execute_in_process(
+            {"loggers": quiet, "ops": ops or {}}, instance, tags=UNDER_LOCK | (tags or {})
+        )

@@ -1,0 +1,147 @@
+"""The little Markdown that the archive needs: sections and bullets in, inert text out."""
+
+import re
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, field
+
+from learnings_assets.domain.text import one_line
+
+_HEADING = re.compile(r" {0,3}(#{1,6})\s*([^#\s].*?)[\s#]*")
+_LABEL = re.compile(r" {0,3}(?:(\*\*|__)(?P<bold>[^*_]{1,40}?)\1:?(?P<rest>.*)|(?P<bare>[\w() /]{1,40}):?)")
+_BULLET = re.compile(r"(\s*)(?:[-*+•◦‣–—]|\d{1,3}[.)])(?:\s+|$)(.*)")
+_RULE = re.compile(r"\s*([-=*_])(?:\s*\1){2,}\s*")
+_FENCE = re.compile(r"\s*(?:`{3,}[^`]*|~{3,}.*)")
+_CODE_SPAN = re.compile(r"(?<![`\\])(`+)(?!`).*?(?<!`)\1(?!`)")
+_NONE = re.compile(
+    r"(?:none|nothing|nil|n/?a|not applicable|no (?:(?:new|major|significant|notable|open) )?"
+    r"(?:decisions?|problems?|issues?|discover(?:y|ies)|incomplete work|tickets?))"
+    r"(?: (?:were|was|made|identified|noted|found|encountered|recorded|reported|remaining|left|new|notable"
+    r"|significant|yet|so far|to (?:report|note)|(?:in |for )?this (?:session|time)))*"
+    r"(?:[.;,]\s.*|\s*[—–(].*|\s-+\s.*)?",
+    re.IGNORECASE,
+)
+NONE = "None."
+
+
+@dataclass
+class Entry:
+    """A bullet or a paragraph, with wrapped lines joined."""
+
+    text: str
+    first_line: int
+    last_line: int
+    is_bullet: bool
+    indent: int = 0
+    children: list[str] = field(default_factory=list)
+
+    def extend(self, text: str, line: int) -> None:
+        if self.children:
+            self.children[-1] += f" {text}"
+        else:
+            self.text = f"{self.text} {text}".strip()
+        self.last_line = line
+
+
+@dataclass
+class Section:
+    name: str  # as `heading_key` gives it; empty for what precedes the first heading
+    level: int = 0
+    entries: list[Entry] = field(default_factory=list)
+    lines: list[str] = field(default_factory=list)  # as written, heading included
+
+
+def heading_key(heading: str) -> str:
+    return " ".join(re.findall(r"[a-z]+", re.sub(r"\(.*?\)", "", heading.casefold())))
+
+
+def says_none(text: str) -> bool:
+    bare = text.strip(" \t*_`()[]\"'.!-–—")
+    return not bare or bool(_NONE.fullmatch(re.sub(r"[*_]", "", bare)))
+
+
+def _heading(line: str, known: Collection[str]) -> tuple[str, int, str] | None:
+    """A heading's key and level, and any text that follows it on the line."""
+    if found := _HEADING.fullmatch(line):
+        return heading_key(found[2]), len(found[1]), ""
+    if (found := _LABEL.fullmatch(line)) and not _BULLET.match(line):
+        key, rest = heading_key(found["bold"] or found["bare"]), (found["rest"] or "").strip()
+        if key in known and (not rest or ":" in line[: found.start("rest")]):
+            return key, 6, rest
+    return None
+
+
+def sections(text: str, known: Collection[str], first_line: int = 1) -> list[Section]:
+    """Splits at headings of any level or case. An unknown heading below a known one is part of it."""
+    found = [Section("")]
+    is_fenced = is_after_blank = False
+    for number, written in enumerate(text.split("\n"), first_line):
+        line = written.replace("\xa0", " ").replace("\u200b", "").rstrip().expandtabs(4)
+        section = found[-1]
+        # A line such as "problems" in the middle of a wrapped bullet is no heading.
+        is_wrapped = bool(section.entries) and not is_after_blank and not line.endswith((":", "*"))
+        is_wrapped = is_wrapped and not line.lstrip().startswith(("#", "*"))
+        if _FENCE.fullmatch(line):
+            is_fenced, line = not is_fenced, ""
+        elif not is_fenced and not is_wrapped and (heading := _heading(line, known)):
+            name, level, line = heading
+            if name in known or section.name not in known or level <= section.level:
+                found.append(section := Section(name, level))
+            is_after_blank = True
+        section.lines.append(written)
+        if not line or _RULE.fullmatch(line):
+            is_after_blank = True
+            continue
+        _add_line(section.entries, line, number, is_fenced, is_after_blank)
+        is_after_blank = False
+    return found
+
+
+def _add_line(entries: list[Entry], line: str, number: int, is_fenced: bool, is_after_blank: bool) -> None:
+    last = entries[-1] if entries else None
+    indent = len(line) - len(line.lstrip())
+    is_nested = last is not None and last.is_bullet and indent >= last.indent + 2
+    if bullet := None if is_fenced else _BULLET.match(line):
+        if last and is_nested:
+            last.children.append(bullet[2])
+            last.last_line = number
+        else:
+            entries.append(Entry(bullet[2], number, number, True, indent))
+    elif last and (is_fenced or is_nested or not is_after_blank):
+        last.extend(line.strip(), number)
+    else:
+        entries.append(Entry(line.strip(), number, number, False))
+
+
+def _outside_code(text: str, pattern: str, replacement: str) -> str:
+    pieces, position = [], 0
+    for span in _CODE_SPAN.finditer(text):
+        pieces += [re.sub(pattern, replacement, text[position : span.start()]), span[0]]
+        position = span.end()
+    return "".join([*pieces, re.sub(pattern, replacement, text[position:])])
+
+
+def inert(text: str) -> str:
+    """On one line, and with no HTML tag, comment or image that a git host or the UI would act on."""
+    return _outside_code(one_line(text), r"(<|!\[)", r"\\\1")
+
+
+def plain(text: str) -> str:
+    """Undoes `inert`."""
+    return one_line(_outside_code(text, r"\\(<|!\[)", r"\1"))
+
+
+def paragraph(text: str, known: Collection[str] = ()) -> str:
+    """`inert`, and sure not to be read as a heading, bullet, rule or fence."""
+    line = inert(text)
+    is_markup = (
+        _heading(line, known) or _BULLET.match(line) or _RULE.fullmatch(line) or _FENCE.fullmatch(line)
+    )
+    return f"&#8203;{line}" if is_markup else line
+
+
+def prose(entries: Iterable[Entry]) -> list[str]:
+    return [plain("; ".join([e.text, *e.children]).removeprefix("&#8203;")) for e in entries]
+
+
+def section_text(heading: str, lines: Sequence[str]) -> str:
+    return "\n".join([f"### {heading}", *(lines or [NONE])])

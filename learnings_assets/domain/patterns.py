@@ -1,0 +1,39 @@
+"""A theme that recurs, with items as its evidence."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+Status = Literal["observation", "pattern", "actioned", "resolved"]
+OBSERVED_AT_SESSIONS = 2  # one session's story, however often it repeats itself, is an incident
+
+
+class Pattern(Struct, frozen=True):
+    pattern_id: str
+    status: Status
+    description: str
+    action: str = ""
+    signature: str = ""  # what its analyst recognises further evidence by
+
+
+class Group(Struct, frozen=True):
+    """Items that an analyst finds alike."""
+
+    item_ids: tuple[str, ...]
+    pattern_id: str | None = None  # None for a new theme, which the other fields describe
+    description: str = ""
+    action: str = ""
+    signature: str = ""
+
+
+class PromotionRule(Struct, frozen=True):
+    session_count: int
+    project_count: int
+
+    def status(self, current: Status, session_count: int, project_count: int) -> Status:
+        is_enough = session_count >= self.session_count or project_count >= self.project_count
+        return "pattern" if current == "observation" and is_enough else current
+
+
+def numbered(number: int) -> str:
+    return f"ptr-{number:03}"

@@ -1,0 +1,45 @@
+"""What is wrong or waiting. Each function returns the offending rows, and none means that all is well."""
+
+from learnings_assets.archive.machines import Heartbeat
+from learnings_assets.domain.periods import LEVELS, Level
+from learnings_assets.pipeline.briefs import period_states
+from learnings_assets.pipeline.home import Home
+from learnings_assets.pipeline.pending import session_files, survey
+from learnings_assets.pipeline.plan import due_periods
+from learnings_assets.warehouse.database import Row, Warehouse
+
+
+def broken_seals(home: Home, tables: Warehouse, level: Level) -> list[Row]:
+    return tables.rows("check_seals", level=level)
+
+
+def tickets_without_evidence(home: Home, tables: Warehouse) -> list[Row]:
+    return tables.rows("check_lineage")
+
+
+def pending_sessions(home: Home, tables: Warehouse) -> list[Row]:
+    digests = survey(home, session_files(tables))
+    return [
+        {"session_id": digest.session_id, "day": day} for digest in digests for day in digest.pending_days
+    ]
+
+
+def unbuilt_partitions(home: Home, tables: Warehouse) -> list[Row]:
+    due = sorted(due_periods(home, tables), key=lambda period: (LEVELS.index(period.level), period.start))
+    return [{"level": period.level, "period": period.name} for period in due]
+
+
+def silent_machines(home: Home, tables: Warehouse) -> list[Row]:
+    return [
+        {"machine": beat.machine, "captured_through": beat.captured_through}
+        for beat in tables.select(Heartbeat, "select_heartbeats")
+        if (home.today - beat.captured_through).days - 1 > home.settings.silent_machine_days
+    ]
+
+
+def late_periods(home: Home, tables: Warehouse) -> list[Row]:
+    late = sorted(
+        (state.period for state in period_states(tables).values() if state.is_late),
+        key=lambda p: (p.end, -p.start.toordinal()),
+    )
+    return [{"level": period.level, "period": period.name} for period in late]

@@ -1,0 +1,119 @@
+"""Gathers what rollups are made from."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import date
+
+from msgspec import Struct
+
+from learnings_assets.archive.rollups import read_rollup
+from learnings_assets.domain.patterns import Status
+from learnings_assets.domain.periods import Period
+from learnings_assets.domain.rollups import Brief, Counts, Overview
+from learnings_assets.domain.sessions import Claim
+from learnings_assets.domain.text import fingerprint, one_line, plural
+from learnings_assets.pipeline.home import Home
+from learnings_assets.pipeline.patterns import promotion_rule
+from learnings_assets.warehouse.database import Warehouse
+
+
+class PeriodState(Struct, frozen=True):
+    """What a period holds now, and its latest rollup. The revision is 0 if it has none."""
+
+    period: Period
+    counts: Counts
+    active_day_count: int
+    contents: str
+    revision: int
+    path: str | None
+    inputs: str | None
+    is_sealed: bool
+    is_late: bool
+
+
+class _Session(Struct):
+    day: date
+    session: Overview
+
+
+class _LooseEnd(Struct):
+    day: date
+    resolved_on: date | None
+    key: str
+    line: str
+
+
+class _PatternDay(Struct):
+    pattern_id: str
+    noticed_on: date
+    status: Status
+    description: str
+    session_count: int
+    project_count: int
+
+
+def period_states(tables: Warehouse) -> dict[Period, PeriodState]:
+    return {state.period: state for state in tables.select(PeriodState, "select_periods")}
+
+
+def inputs_of(brief: Brief) -> str:
+    parts = [(part.period.name, part.narrative) for part in brief.parts]
+    return fingerprint(brief.contents, brief.open_items, brief.patterns, parts)
+
+
+def gather_briefs(
+    home: Home, tables: Warehouse, states: dict[Period, PeriodState], periods: Sequence[Period]
+) -> list[Brief]:
+    """Each period as it stood on its last day: what happened later belongs to later rollups."""
+    if not periods:
+        return []
+    span = {"first": min(period.start for period in periods), "last": max(period.end for period in periods)}
+    sessions = tables.select(_Session, "select_overviews", **span)
+    loose_ends = tables.select(_LooseEnd, "select_unresolved_items", **span)
+    history = tables.select(_PatternDay, "select_pattern_history", **span)
+    claims = defaultdict(list)
+    if days := [period.start for period in periods if period.level == "daily"]:
+        for claim in tables.select(Claim, "select_claims", first=min(days), last=max(days), projects=None):
+            claims[claim.day].append(claim)
+
+    briefs = []
+    for period in periods:
+        first, last, state = period.start, period.end, states[period]
+        held = [entry.session for entry in sessions if first <= entry.day <= last]
+        by_project = defaultdict(set)
+        for session in held:
+            by_project[session.project].add(session.session_id)
+        open_items: dict[str, str] = {}
+        for end in loose_ends:
+            if first <= end.day <= last and not (end.resolved_on and end.resolved_on <= last):
+                open_items.setdefault(end.key, end.line)
+        patterns = {
+            day.pattern_id: _standing(home, day) for day in history if first <= day.noticed_on <= last
+        }
+        paths = (states[part].path for part in period.parts() if part in states)
+        briefs.append(
+            Brief(
+                period,
+                state.counts,
+                state.contents,
+                {
+                    name: len(by_project[name])
+                    for name in sorted(by_project, key=lambda n: (-len(by_project[n]), n))
+                },
+                state.active_day_count,
+                tuple(open_items.values()),
+                tuple(patterns.items()),
+                tuple(held) if period.level == "daily" else (),
+                tuple(claims[first]) if period.level == "daily" else (),
+                tuple(read_rollup(home.archive, path) for path in paths if path),
+            )
+        )
+    return briefs
+
+
+def _standing(home: Home, day: _PatternDay) -> str:
+    status = day.status
+    if status == "pattern":  # it may not have been one yet
+        status = promotion_rule(home).status("observation", day.session_count, day.project_count)
+    seen = f"{plural(day.session_count, 'session')} in {plural(day.project_count, 'project')}"
+    return f"{one_line(day.description, 200)} ({status}, {seen})"

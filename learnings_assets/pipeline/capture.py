@@ -1,0 +1,95 @@
+"""Reads what is new in the transcripts into the digests, and finds each session's project."""
+
+from learnings_assets.domain.events import Place
+from learnings_assets.domain.ledger import Naming
+from learnings_assets.domain.projects import Checkout, Projects, normal_path
+from learnings_assets.domain.text import plural
+from learnings_assets.git import GitError
+from learnings_assets.pipeline.home import Home
+from learnings_assets.pipeline.journal import describe
+from learnings_assets.transcripts.checkouts import likely_checkout, live_checkout
+from learnings_assets.transcripts.digests import Digest, Digests
+from learnings_assets.transcripts.discovery import Transcript, find_transcripts
+
+
+def capture(home: Home) -> list[Digest]:
+    """Returns the digests that grew."""
+    with home.writing():
+        try:
+            home.repository.pull()
+        except GitError as error:
+            home.journal.warnings.append(
+                f"The archive could not be pulled, so this run may lack other machines' work: {error}"
+            )
+        grown = read_transcripts(home)
+        _name_projects(home, grown)
+        return grown
+
+
+def all_transcripts(home: Home) -> list[Transcript]:
+    def report(error: OSError) -> None:
+        home.journal.warnings.append(f"A transcript or folder cannot be read: {describe(error)}")
+
+    found = find_transcripts(home.settings.folders(), report)
+    # A folder of transcripts may hold the home, whose digests and ledger are JSONL too.
+    ours = (f"{home.folder}/digests/", f"{home.archive}/")
+    return [transcript for transcript in found if not str(transcript.path).startswith(ours)]
+
+
+def read_transcripts(home: Home) -> list[Digest]:
+    began = int(home.clock().timestamp())
+    found = all_transcripts(home)
+    home.journal.tally["transcripts found"] = len(found)
+    with home.digests() as digests:
+        sizes = {digest.session_id: digest.size for digest in digests.all()}
+        for transcript in home.journal.track("Reading transcripts", digests.unread(found)):
+            with home.journal.attempt(f"read {transcript.name}"):
+                _read(home, digests, transcript)
+        digests.set_scanned_at(began)
+        return [digest for digest in digests.all() if digest.size != sizes.get(digest.session_id)]
+
+
+def _read(home: Home, digests: Digests, transcript: Transcript) -> None:
+    reader, damaged_count = digests.read(transcript)
+    home.journal.tally["transcripts read"] += 1
+    if damaged_count:
+        home.journal.tally["damaged lines"] += damaged_count
+        home.journal.warnings.append(
+            f"{transcript.name}: {plural(damaged_count, 'damaged line')} passed over "
+            f"(the file's first is line {reader.first_damaged_line}); the rest was read."
+        )
+
+
+def _name_projects(home: Home, grown: list[Digest]) -> None:
+    """Looks at each folder now, while it is likeliest to exist, and records what it is."""
+    with home.tables() as tables:
+        projects = Projects(tables.select(Naming, "select_namings"), home.settings.machine)
+    named = {naming.folder: naming for naming in projects.here}
+    with home.digests() as digests:
+        unnamed = [
+            digest
+            for digest in digests.all()
+            if digest.place and normal_path(digest.place.folder) not in named
+        ]
+    places: dict[str, Place] = {}
+    for digest in [*unnamed, *grown]:
+        if digest.place and not (normal_path(digest.place.folder) in places and not digest.place.remote):
+            places[normal_path(digest.place.folder)] = digest.place
+    live = {
+        folder: live_checkout(place.folder)
+        for folder, place in home.journal.track("Finding projects", places.items())
+    }
+
+    namings = []
+    # Folders that say what they are go first: the others are recognised by them.
+    for folder in sorted(places, key=lambda folder: not (live[folder] or places[folder].remote)):
+        earlier, checkout = named.get(folder), live[folder]
+        if earlier and (checkout is None or checkout == _checkout(earlier)):
+            continue
+        checkout = checkout or likely_checkout(places[folder], map(_checkout, projects.here))
+        namings.append(projects.name(folder, checkout))
+    home.record(namings)
+
+
+def _checkout(naming: Naming) -> Checkout:
+    return Checkout(naming.root, naming.remote, naming.is_repository)

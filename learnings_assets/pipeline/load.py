@@ -1,0 +1,138 @@
+"""Makes the database match the archive. It is the only way in, so a rebuild gives the same rows."""
+
+import hashlib
+import os
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from itertools import islice
+from pathlib import Path
+
+import msgspec
+from msgspec.structs import asdict, replace
+
+from learnings_assets.archive.ledger import entry_name, parse_ledger
+from learnings_assets.archive.machines import parse_heartbeat
+from learnings_assets.archive.patterns import parse_pattern
+from learnings_assets.archive.rollups import parse_rollup
+from learnings_assets.archive.sessions import parse_session
+from learnings_assets.domain.errors import MalformedError
+from learnings_assets.domain.redaction import redact
+from learnings_assets.domain.text import fingerprint, plural, printable
+from learnings_assets.files import decode, to_text
+from learnings_assets.pipeline.journal import Journal, describe
+from learnings_assets.warehouse.database import Row, Warehouse
+
+Rows = Iterator[tuple[str, Row]]  # each with its raw table
+FILES_AT_ONCE = 500
+_SUFFIXES = {"sessions": ".md", "patterns": ".md", "rollups": ".md", "ledger": ".jsonl", "machines": ".json"}
+_SECRET = "it holds what looks like a secret, so it is not committed; take that out of the file"
+
+
+def load_archive(archive: Path, tables: Warehouse, aliases: Mapping[str, str], journal: Journal) -> None:
+    found = dict(_files(archive, fingerprint(sorted(aliases.items()), length=6)))
+    loaded = {row["path"]: row["stamp"] for row in tables.rows("select_stamps")}
+    changed = sorted(
+        path for path in found.keys() | loaded.keys() if found.get(path, ("", ""))[1] != loaded.get(path)
+    )
+    waiting = journal.track("Loading the archive", changed) if len(changed) > FILES_AT_ONCE else iter(changed)
+    while batch := list(islice(waiting, FILES_AT_ONCE)):
+        rows = defaultdict(list)
+        for path in batch:
+            for table, row in _rows(path, *found[path], aliases) if path in found else ():
+                rows[table].append(row | {"path": path})
+        tables.replace(batch, rows, has_old_rows=any(path in loaded for path in batch))
+
+
+def _files(archive: Path, salt: str) -> Iterator[tuple[str, tuple[str, str]]]:
+    """Each file's path within the archive, with its full path and a stamp that changes when it does."""
+    for top, suffix in _SUFFIXES.items():
+        for folder, _, names in os.walk(archive / top):
+            within = to_text(Path(folder).relative_to(archive))
+            for name in names:
+                if name.lower().endswith(suffix) and not name.startswith(".") and name.lower() != "readme.md":
+                    file = f"{folder}/{name}"
+                    try:
+                        stat = os.stat(file)  # noqa: PTH116 - a Path costs more than the call, thousands of times
+                        stamp = f"{stat.st_ctime_ns}:{stat.st_size}:{stat.st_ino}:{salt}"
+                    except OSError:
+                        stamp = "unreadable"
+                    yield f"{within}/{to_text(name)}", (file, stamp)
+
+
+def _rows(path: str, file: str, stamp: str, aliases: Mapping[str, str]) -> list[tuple[str, Row]]:
+    content = b""
+    try:
+        content = Path(file).read_bytes()
+        text = decode(content)
+        match path.partition("/")[0]:
+            case "sessions":
+                rows = list(_session(path, text, aliases))
+            case "patterns":
+                rows = list(_pattern(path, text))
+            case "rollups":
+                rows = list(_rollup(path, text))
+            case "ledger":
+                rows = list(_ledger(text))
+            case _:
+                rows = [("machines", asdict(parse_heartbeat(text)))]
+    except Exception as error:  # whatever a file holds, the others are loaded
+        message = f"{describe(error)}; it is left as it is, and not read"
+        rows = [_fault(message, is_malformed=isinstance(error, MalformedError), is_withheld=True)]
+    return [*rows, ("files", {"stamp": stamp, "sha256": hashlib.sha256(content).hexdigest()})]
+
+
+def _fault(message: str, is_malformed: bool = False, is_withheld: bool = False) -> tuple[str, Row]:
+    return "faults", {"message": redact(message), "is_malformed": is_malformed, "is_withheld": is_withheld}
+
+
+def _session(path: str, text: str, aliases: Mapping[str, str]) -> Rows:
+    session, flags = parse_session(text, path)
+    yield from map(_fault, flags)
+    if redact(text) != printable(text):
+        written, session = session, session.redacted()
+        # In a file of ours, only an edit can have brought one in.
+        if session.analyst is None or session != written:
+            yield _fault(_SECRET, is_withheld=True)
+    session = replace(session, project=aliases.get(session.project, session.project))
+    summary = session.summary
+    claims = [(item.item_id, item.text, item.author, item.is_resolved) for item in summary.items]
+    counts = (session.prompt_count, session.tool_call_count, session.output_tokens)
+    facts = {
+        "overview": summary.overview,
+        "tickets": summary.tickets,
+        "watermark": session.watermark and msgspec.json.encode(session.watermark).decode(),
+        "contents": fingerprint(
+            session.project, session.session_id, session.day, summary.overview, claims, counts
+        ),
+        "summary": None,
+    }
+    yield "sessions", asdict(session) | facts
+    for position, item in enumerate(summary.items):
+        yield "items", asdict(item) | {"position": position, "is_loose_end": item.is_loose_end}
+
+
+def _pattern(path: str, text: str) -> Rows:
+    pattern, mentions = parse_pattern(text, path)
+    written = [pattern.description, pattern.action, *(mention.text for mention in mentions)]
+    if any(redact(line) != line for line in written):
+        yield _fault(_SECRET, is_withheld=True)
+    yield (
+        "patterns",
+        asdict(pattern) | {"description": redact(pattern.description), "action": redact(pattern.action)},
+    )
+    for mention in mentions:
+        yield "mentions", asdict(mention) | {"pattern_id": pattern.pattern_id, "text": redact(mention.text)}
+
+
+def _rollup(path: str, text: str) -> Rows:
+    rollup = parse_rollup(text, path)
+    period = {"level": rollup.period.level, "period_start": rollup.period.start, "period": rollup.period.name}
+    yield "rollups", asdict(rollup) | asdict(rollup.counts) | period | {"narrative": None}
+
+
+def _ledger(text: str) -> Rows:
+    entries, damaged = parse_ledger(text)
+    if damaged:
+        yield _fault(f"{plural(len(damaged), 'line')} cannot be read, the first at line {damaged[0]}")
+    for line, entry in entries:
+        yield f"{entry_name(entry)}s", asdict(entry) | {"line": line}

@@ -1,0 +1,86 @@
+"""Finds what an id names, and follows it down to transcript lines and up to all that came of it."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+
+from learnings_assets.domain.errors import LearningsError, UsageError
+from learnings_assets.domain.periods import Period
+from learnings_assets.domain.redaction import redact
+from learnings_assets.files import decode, to_path
+from learnings_assets.pipeline.home import Home
+from learnings_assets.warehouse.database import Row, Warehouse
+
+
+@dataclass(frozen=True)
+class Trace:
+    noun: str  # session, item, pattern, ticket or period
+    id: str
+    sessions: list[Row]
+    items: list[Row]  # each with its evidence, and the ids of its tickets and patterns
+    patterns: list[Row]
+    tickets: list[Row]
+    rollups: list[Row]
+
+    @property
+    def subject(self) -> list[Row]:
+        """The rows that the id itself names. A session has one for each of its days."""
+        if self.noun == "period":
+            return [rollup for rollup in self.rollups if rollup["period"] == self.id]
+        rows = {
+            "session": self.sessions,
+            "item": self.items,
+            "pattern": self.patterns,
+            "ticket": self.tickets,
+        }
+        return [row for row in rows[self.noun] if row[f"{self.noun}_id"] == self.id]
+
+
+def _identify(tables: Warehouse, given: str) -> tuple[str, str]:
+    matches = tables.rows("find_id", id=given) if given else []
+    if not any(match["id"] == given for match in matches):
+        with suppress(UsageError):
+            return "period", Period.parse(given).name
+    if not matches:
+        raise LearningsError(
+            f"No session, item, pattern, ticket or period has the id {given!r}. "
+            'To list them, try `learnings sql "from sessions"`.'
+        )
+    if len(matches) > 1:
+        some = ", ".join(match["id"] for match in matches[:3])
+        raise UsageError(f"{len(matches)} ids start with {given!r}, such as {some}. Give more of it.")
+    return matches[0]["noun"], matches[0]["id"]
+
+
+def trace(home: Home, given: str) -> Trace:
+    with home.published() as tables:
+        noun, name = _identify(tables, given.strip())
+        period = Period.parse(name) if noun == "period" else None
+        span = {"first": period and period.start, "last": period and period.end}
+        items = tables.rows("select_related_items", noun=noun, id=name, **span)
+        sessions = tables.rows("select_sessions", ids=[name, *(item["session_id"] for item in items)], **span)
+        if noun not in ("session", "period"):
+            cited = {(item["session_id"], item["day"]) for item in items}
+            sessions = [session for session in sessions if (session["session_id"], session["day"]) in cited]
+        elif period:
+            sessions = [session for session in sessions if session["day"] and period.holds(session["day"])]
+        days = [Period("daily", session["day"]) for session in sessions if session["day"]]
+        periods = [name] if period else [held.name for day in days for held in (day, *day.wholes())]
+        found = Trace(
+            noun,
+            name,
+            sessions,
+            items,
+            tables.rows("select_patterns", ids=[name, *(i for item in items for i in item["pattern_ids"])]),
+            tables.rows("select_tickets", ids=[name, *(i for item in items for i in item["ticket_ids"])]),
+            tables.rows("select_rollups", ids=periods),
+        )
+    if period and not found.rollups and not sessions:
+        raise LearningsError(f"{name} has no rollup, since no session is known in it.")
+    return found
+
+
+def file_text(home: Home, row: Row) -> str | None:
+    """The text of the archive file behind a row, if it has one."""
+    path = row.get("path") or row.get("location")
+    file = home.archive / to_path(path or "")
+    return redact(decode(file.read_bytes())) if file.is_file() else None

@@ -1,0 +1,77 @@
+"""Which days of which sessions are in the digests, and not yet in the archive."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from datetime import date, datetime, time, tzinfo
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from learnings_assets.domain.periods import DAY
+from learnings_assets.domain.sessions import Watermark
+from learnings_assets.domain.text import fingerprint
+from learnings_assets.domain.turns import in_order, uncovered_days
+from learnings_assets.pipeline.home import Home
+from learnings_assets.transcripts.digests import Digest
+from learnings_assets.warehouse.database import Warehouse
+
+
+class SessionFile(Struct, frozen=True):
+    session_id: str
+    day: date
+    path: str
+    watermark: str | None  # as JSON; None in a file that we did not write
+
+
+def session_files(tables: Warehouse) -> dict[str, list[SessionFile]]:
+    files = defaultdict(list)
+    for file in tables.select(SessionFile, "select_session_files"):
+        files[file.session_id].append(file)
+    return files
+
+
+def coverage(files: Iterable[SessionFile], zone: tzinfo) -> dict[date, Watermark]:
+    """A summary that a person or another tool wrote stands for its session up to the end of its day."""
+    return {
+        file.day: msgspec.json.decode(file.watermark, type=Watermark)
+        if file.watermark
+        else Watermark(0, int(datetime.combine(file.day + DAY, time(), zone).timestamp()) - 1)
+        for file in files
+    }
+
+
+def survey(home: Home, files: dict[str, list[SessionFile]]) -> list[Digest]:
+    """Every digest with its pending days. Only one that changed, or whose files did, is opened."""
+    zone = home.settings.zone
+    with home.digests() as digests:
+        found = {digest.session_id: digest for digest in digests.all()}
+        states = {
+            session_id: fingerprint(
+                digest.size, zone, [(f.day, f.watermark) for f in files.get(session_id, ())]
+            )
+            for session_id, digest in found.items()
+        }
+        changed = [digest for digest in found.values() if digest.surveyed != states[digest.session_id]]
+        for digest in changed:
+            covered = coverage(files.get(digest.session_id, ()), zone)
+            days = sorted(
+                {
+                    day
+                    for events in digests.windows(digest)
+                    for day in uncovered_days(in_order(events), covered, zone)
+                }
+            )
+            digests.set_pending(digest.session_id, states[digest.session_id], days)
+            found[digest.session_id] = replace(digest, pending_days=days)
+    return list(found.values())
+
+
+def pending_session_days(home: Home, tables: Warehouse) -> set[date]:
+    return {day for digest in survey(home, session_files(tables)) for day in digest.pending_days}
+
+
+def days_to_summarize(digest: Digest, files: dict[str, list[SessionFile]], is_forced: bool) -> set[date]:
+    """Forced, also the days whose file we wrote. Other people's files are never redone."""
+    redone = (file.day for file in files.get(digest.session_id, ()) if is_forced and file.watermark)
+    return {*digest.pending_days, *redone}

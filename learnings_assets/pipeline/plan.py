@@ -1,0 +1,101 @@
+"""The planner: compares what the inputs are with what was built, and returns the partitions due."""
+
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import date
+from pathlib import Path
+
+from learnings_assets.domain.periods import PLAUSIBLE_YEARS, Period, local_day
+from learnings_assets.pipeline.briefs import gather_briefs, inputs_of, period_states
+from learnings_assets.pipeline.capture import all_transcripts, read_transcripts
+from learnings_assets.pipeline.home import Home
+from learnings_assets.pipeline.pending import days_to_summarize, pending_session_days, session_files, survey
+from learnings_assets.pipeline.rollups import sealing_rule, unfinished_days
+from learnings_assets.pipeline.triage import unprocessed_sessions
+from learnings_assets.transcripts.digests import rehearsal
+from learnings_assets.warehouse.database import Warehouse
+
+
+def due_periods(home: Home, tables: Warehouse) -> set[Period]:
+    """Late sessions and missed nights need no rule of their own: their inputs differ from what was built."""
+    if not home.settings.is_host:
+        return {Period("daily", day) for day in pending_session_days(home, tables) if day <= home.today}
+    states = period_states(tables)
+    unfinished, rule = unfinished_days(home, tables), sealing_rule(home, tables)
+    days = unfinished | {session.day for session in unprocessed_sessions(tables)}
+    due = {Period("daily", day) for day in days}
+    due |= {period for period, state in states.items() if not state.revision}
+    open_periods = [period for period, state in states.items() if state.revision and not state.is_sealed]
+    for brief in gather_briefs(home, tables, states, open_periods):
+        if inputs_of(brief) != states[brief.period].inputs or rule.allows(brief.period, unfinished):
+            due.add(brief.period)
+    # What is narrated from a part that is due is due itself, unless it is sealed or would be empty.
+    for whole in {whole for period in due if period.start <= home.today for whole in period.wholes()}:
+        if not states[whole].is_sealed if whole in states else any(map(whole.holds, days)):
+            due.add(whole)
+    return {period for period in due if period.start <= home.today}
+
+
+def active_periods(home: Home, tables: Warehouse) -> set[Period]:
+    """Every period, up to today's, that has sessions or will once they are summarized."""
+    days = [Period("daily", day) for day in pending_session_days(home, tables)]
+    periods = {*period_states(tables), *days, *(whole for day in days for whole in day.wholes())}
+    return {period for period in periods if period.start <= home.today}
+
+
+def periods_between(home: Home, tables: Warehouse, first: date, last: date, is_forced: bool) -> set[Period]:
+    """What a backfill of these days touches. Forced, it takes only the days that can be analysed again."""
+    days = {
+        period
+        for period in active_periods(home, tables)
+        if period.level == "daily" and first <= period.start <= last
+    }
+    if is_forced:
+        files = session_files(tables)
+        ours = {day for digest in survey(home, files) for day in days_to_summarize(digest, files, is_forced)}
+        days = {period for period in days if period.start in ours}
+    return days | {whole for day in days for whole in day.wholes()}
+
+
+def sessions_to_summarize(home: Home, tables: Warehouse, periods: set[Period], is_forced: bool) -> set[str]:
+    files = session_files(tables)
+    return {
+        digest.session_id
+        for digest in survey(home, files)
+        for day in days_to_summarize(digest, files, is_forced)
+        if Period("daily", day) in periods
+    }
+
+
+def first_day(home: Home) -> date:
+    """Where the history starts, as far as can be told without the lock and without reading transcripts."""
+    days = [home.today]
+    for file in (home.archive / "sessions").glob("*/*.md"):
+        with suppress(ValueError):
+            days.append(date.fromisoformat(file.name[:10]))
+    unread = all_transcripts(home)
+    if home.snapshot.exists():
+        with home.published() as tables:
+            days += filter(None, tables.column("select_first_day"))
+    if (home.folder / "digests").exists():
+        with home.digests() as digests:
+            days += [day for digest in digests.all() for day in digest.pending_days]
+            unread = digests.unread(unread)
+    days += [local_day(transcript.began_at(), home.settings.zone) for transcript in unread]
+    return min(day for day in days if day.year in PLAUSIBLE_YEARS)
+
+
+@contextmanager
+def rehearsing(real: Home) -> Iterator[Home]:
+    """A throwaway home that has read all that the real one would, for a dry run that changes nothing."""
+    with tempfile.TemporaryDirectory(prefix="learnings-") as scratch:
+        home = Home(Path(scratch), real.settings, real.clock)
+        home.archive, home.journal = real.archive, real.journal
+        if real.snapshot.exists():
+            with real.locked():
+                rehearsal(real.folder / "digests", home.folder / "digests")
+                shutil.copyfile(real.snapshot, home.database)
+        read_transcripts(home)
+        yield home

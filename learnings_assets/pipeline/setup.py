@@ -1,0 +1,70 @@
+"""Makes homes ready: a new one, the demo's, or one whose database is to be rebuilt."""
+
+from collections.abc import Mapping
+from datetime import datetime
+from pathlib import Path
+
+from learnings_assets.domain.errors import LearningsError, UsageError
+from learnings_assets.git import GitError
+from learnings_assets.pipeline.home import Home
+from learnings_assets.pipeline.publish import publish
+from learnings_assets.settings import (
+    MACHINE_FILE,
+    MACHINE_SETTINGS,
+    SHARED_FILE,
+    load_settings,
+    save_settings,
+)
+from learnings_assets.warehouse.database import remove_database
+
+
+def initialize(home: Home, remote: str | None, chosen: Mapping[str, str]) -> Home:
+    """`chosen` are settings, already checked. Returns the home as it then is."""
+    with home.locked():
+        if not home.repository.exists:
+            home.repository.create()
+        if remote:
+            try:
+                home.repository.connect(str(Path(remote).absolute()) if Path(remote).exists() else remote)
+            except GitError as error:
+                raise LearningsError(f"The remote cannot be used: {error}") from None
+        is_new = not (home.folder / SHARED_FILE).exists()
+        is_renaming_host = (home.folder / MACHINE_FILE).exists() and load_settings(home.folder, {}).is_host
+        home.set_up()
+        shared = {name: value for name, value in chosen.items() if name not in MACHINE_SETTINGS}
+        if "machine" in chosen and (is_new or is_renaming_host):
+            shared["host"] = chosen["machine"]
+        save_settings(
+            home.folder / MACHINE_FILE, {name: chosen[name] for name in chosen if name in MACHINE_SETTINGS}
+        )
+        save_settings(home.folder / SHARED_FILE, shared)
+    ready = Home(home.folder, load_settings(home.folder), home.clock)
+    ready.journal = home.journal
+    publish(ready)
+    return ready
+
+
+def rebuild(home: Home) -> None:
+    """Loads the archive into a new database. It asks no analyst and files nothing."""
+    home.require_archive()
+    with home.writing():
+        remove_database(home.database)
+
+
+def demo_home(folder: Path) -> Home:
+    """A home that reads a made-up history and nothing else, whatever the environment says."""
+    from learnings_assets.demo.history import write_history
+
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise UsageError(f"{folder} is not an empty folder. Give the demo a new one.")
+    settings = load_settings(folder, {})
+    sources = write_history(folder / "history", datetime.now(settings.zone))
+    save_settings(
+        folder / MACHINE_FILE,
+        {
+            "machine": "demo",
+            "read_agent_folders": False,
+            "transcript_folders": [str(path) for path in sources],
+        },
+    )
+    return Home(folder, load_settings(folder, {}))

@@ -1,0 +1,40 @@
+"""What is built, pending, late or broken, read from the snapshot so that it never waits for a run."""
+
+from learnings_assets.domain.redaction import redact
+from learnings_assets.pipeline import audit
+from learnings_assets.pipeline.capture import all_transcripts
+from learnings_assets.pipeline.home import Home
+from learnings_assets.warehouse.database import Row
+
+
+def status(home: Home) -> Row:
+    settings = home.settings
+    with home.published() as tables, home.digests() as digests:
+        found = all_transcripts(home)
+        return {
+            "home": str(home.folder),
+            "machine": settings.machine,
+            "host": settings.host,
+            "analyst": settings.analyst,
+            "timezone": settings.timezone,
+            "remote": redact(home.repository.remote or "") or None,
+            "counts": tables.rows("count_everything")[0],
+            "held_tickets": tables.rows("count_held_tickets"),
+            "transcript_count": len(found),
+            "unread_transcript_count": len(digests.unread(found)),
+            "pending_sessions": audit.pending_sessions(home, tables),
+            "unbuilt_partitions": audit.unbuilt_partitions(home, tables),
+            "late_periods": audit.late_periods(home, tables),
+            "silent_machines": audit.silent_machines(home, tables),
+            "tickets_without_evidence": audit.tickets_without_evidence(home, tables),
+            "faults": tables.rows("select_faults"),
+            "transcript_faults": [
+                {
+                    "transcript": reader.transcript,
+                    "damaged_line_count": reader.damaged_count,
+                    "first_damaged_line": reader.first_damaged_line or None,
+                    "unknown_record_types": reader.unknown_types,
+                }
+                for reader in digests.readers_with_faults()
+            ],
+        }

@@ -1,0 +1,187 @@
+"""One validated settings object: the environment, then this machine's file, then the archive's."""
+
+import difflib
+import os
+import re
+import socket
+import tomllib
+from collections.abc import Mapping
+from datetime import time
+from pathlib import Path
+from typing import Annotated, Any, Literal
+from zoneinfo import ZoneInfo
+
+import msgspec
+import platformdirs
+from msgspec import Meta, Struct
+
+from learnings_assets.domain.errors import LearningsError, MalformedError
+from learnings_assets.files import decode, write_atomically
+
+FORMAT = 1
+MACHINE_FILE = "config.toml"
+SHARED_FILE = "archive/learnings.toml"
+MACHINE_SETTINGS = ("machine", "analyst", "transcript_folders", "read_agent_folders")
+
+AtLeastZero = Annotated[int, Meta(ge=0)]
+AtLeastOne = Annotated[int, Meta(ge=1)]
+Days = Annotated[int, Meta(ge=1, le=36_500)]
+
+
+class Settings(Struct, frozen=True, kw_only=True):
+    machine: str
+    analyst: Literal["offline"] = "offline"
+    transcript_folders: tuple[str, ...] = ()
+    read_agent_folders: bool = True
+
+    format: int = FORMAT
+    timezone: str
+    host: str
+    nightly_at: str = "03:00"
+    aliases: dict[str, str] = {}
+    pattern_window_days: Days = 7
+    pattern_sessions: AtLeastOne = 3
+    pattern_projects: AtLeastOne = 2
+    filing_window_days: Days = 14
+    tickets_per_project_per_day: AtLeastZero = 5
+    silent_machine_days: AtLeastZero = 3
+    short_gap_days: AtLeastZero = 3
+
+    @property
+    def zone(self) -> ZoneInfo:
+        return ZoneInfo(self.timezone)
+
+    @property
+    def is_host(self) -> bool:
+        return self.machine == self.host
+
+    @property
+    def nightly_time(self) -> time:
+        hour, minute = self.nightly_at.split(":")[:2]
+        return time(int(hour), int(minute))
+
+    def folders(self) -> list[Path]:
+        """Where transcripts are looked for."""
+        claude = Path(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude") / "projects"
+        codex = Path(os.environ.get("CODEX_HOME") or "~/.codex") / "sessions"
+        added = [Path(folder) for folder in self.transcript_folders]
+        return [
+            folder.expanduser() for folder in ([claude, codex] if self.read_agent_folders else []) + added
+        ]
+
+
+_TYPES = {field.name: field.type for field in msgspec.structs.fields(Settings)}
+
+
+def default_home() -> Path:
+    return (
+        Path(os.environ.get("LEARNINGS_HOME") or platformdirs.user_data_dir("learnings"))
+        .expanduser()
+        .absolute()
+    )
+
+
+def load_settings(home: Path, environment: Mapping[str, str] = os.environ) -> Settings:
+    shared = _read(home / SHARED_FILE, [name for name in _TYPES if name not in MACHINE_SETTINGS])
+    values = shared | _read(home / MACHINE_FILE, list(MACHINE_SETTINGS)) | _from_environment(environment)
+    values.setdefault("machine", socket.gethostname().partition(".")[0] or "machine")
+    values.setdefault("host", values["machine"])
+    if "timezone" not in values:
+        values["timezone"] = _local_zone()
+    return Settings(**values)
+
+
+def checked(name: str, value: object, source: str, error_type: type[LearningsError] = LearningsError) -> Any:
+    """`value` as the setting's type. `source` names where it came from, for the error."""
+    if name == "nightly_at" and isinstance(value, time):
+        value = value.strftime("%H:%M")
+    if name == "transcript_folders" and isinstance(value, str):
+        value = [folder for folder in value.split(os.pathsep) if folder]
+    if isinstance(value, str):
+        value = value.strip().lower() if name == "analyst" else value.strip()
+    try:
+        result = msgspec.convert(value, _TYPES[name], strict=False)
+    except msgspec.ValidationError as error:
+        expected = "this version offers 'offline'" if name == "analyst" else str(error).replace("`", "")
+        raise error_type(
+            f"{source}: {name} cannot be {value!r}: {expected[0].lower()}{expected[1:]}."
+        ) from None
+    if remedy := _objection(name, result):
+        raise error_type(f"{source}: {name} cannot be {value!r}: {remedy}.")
+    return result
+
+
+def save_settings(path: Path, values: Mapping[str, object]) -> None:
+    """Sets these values, keeping the file's other settings and its comments."""
+    import tomlkit  # slow to import, and seldom needed
+
+    document = tomlkit.parse(decode(path.read_bytes()) if path.exists() else "")
+    document.update(values)
+    write_atomically(path, tomlkit.dumps(document))
+
+
+def _objection(name: str, value: Any) -> str | None:
+    if name == "timezone" and not _is_zone(value):
+        return "use a name such as Europe/Berlin or UTC"
+    if name == "nightly_at" and not re.fullmatch(r"([01]?\d|2[0-3]):[0-5]\d(:00)?", value):
+        return "write it as 03:00"
+    if name in ("machine", "host") and not value:
+        return "give it a name"
+    if name == "aliases" and not all(alias.strip() for alias in value.values()):
+        return "give each project a name"
+    return None
+
+
+def _is_zone(name: str) -> bool:
+    try:
+        ZoneInfo(name)
+    except (KeyError, ValueError, OSError):
+        return False
+    return True
+
+
+def _local_zone() -> str:
+    import tzlocal
+
+    try:
+        name = tzlocal.get_localzone_name()
+    except (KeyError, ValueError, OSError):
+        name = None
+    return name if name and _is_zone(name) else "UTC"
+
+
+def _read(path: Path, allowed: list[str]) -> dict[str, Any]:
+    if not path.is_file():
+        return {}
+    try:
+        written = tomllib.loads(decode(path.read_bytes()))
+    except (tomllib.TOMLDecodeError, MalformedError) as error:
+        raise LearningsError(f"{path} is not valid TOML: {error}. Correct it and run again.") from None
+    if isinstance(version := written.get("format"), int) and version > FORMAT:
+        raise LearningsError(
+            f"{path}: the archive has format {version}, and this version reads {FORMAT}. Upgrade."
+        )
+    for name in written:
+        if name in _TYPES and name not in allowed:
+            other = MACHINE_FILE if name in MACHINE_SETTINGS else SHARED_FILE
+            raise LearningsError(f"{path}: {name} belongs in {other}. Move it there.")
+        if name not in _TYPES:
+            close = difflib.get_close_matches(name.lower(), _TYPES, 1)
+            hint = f"Did you mean {close[0]}?" if close else "Remove it."
+            raise LearningsError(f"{path}: there is no setting {name!r}. {hint}")
+    return {name: checked(name, value, str(path)) for name, value in written.items()}
+
+
+def _from_environment(environment: Mapping[str, str]) -> dict[str, Any]:
+    values = {}
+    for name in _TYPES.keys() - {"format"}:
+        variable = f"LEARNINGS_{name.upper()}"
+        value: object = environment.get(variable)
+        if value and name == "aliases":
+            try:
+                value = tomllib.loads(f"aliases = {value}")[name]
+            except tomllib.TOMLDecodeError:
+                raise LearningsError(f'{variable} must be a TOML table, such as {{old = "new"}}.') from None
+        if value:
+            values[name] = checked(name, value, variable)
+    return values

@@ -1,0 +1,27 @@
+"""What each public view's columns mean, from the comments in its own SQL."""
+
+import re
+from dataclasses import dataclass
+
+from learnings_assets.warehouse.database import Warehouse, schema
+
+_VIEW = re.compile(r"^CREATE VIEW (\w+) AS$", re.MULTILINE)
+_COMMENTED = re.compile(r"(\w+),?  -- (.+)")
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    type: str
+    description: str
+
+
+def public_views() -> dict[str, list[Column]]:
+    views = {}
+    with Warehouse(None) as empty:
+        for source in schema():
+            if view := _VIEW.search(source):
+                comments = dict(_COMMENTED.findall(source))
+                columns = empty.rows("select_columns", schema="main", name=view[1])
+                views[view[1]] = [Column(c["name"], c["type"], comments[c["name"]]) for c in columns]
+    return views

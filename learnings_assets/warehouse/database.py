@@ -1,0 +1,133 @@
+"""One DuckDB file, and the statements in `sql/` that read and write it."""
+
+import os
+import shutil
+from collections.abc import Collection, Mapping, Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any, Self, TypeVar
+
+import duckdb
+import msgspec
+
+from learnings_assets.domain.errors import LearningsError, UsageError
+from learnings_assets.domain.text import fingerprint, one_line
+from learnings_assets.files import TEMPORARY_SUFFIX, bundled, bundled_folder, to_text
+
+Row = dict[str, Any]
+T = TypeVar("T")
+# Extensions would be fetched from the network. More threads would cost memory and save nothing.
+_CONFIG: dict[str, Any] = {"autoinstall_known_extensions": False, "threads": 2}
+
+
+class DamagedDatabaseError(LearningsError):
+    pass
+
+
+class OutdatedDatabaseError(LearningsError):
+    pass
+
+
+@cache
+def schema() -> list[str]:
+    return [path.read_text("utf-8") for path in sorted((bundled_folder("sql") / "schema").glob("*.sql"))]
+
+
+def _statement(name: str) -> str:
+    return bundled("sql", f"{name}.sql")
+
+
+class Warehouse:
+    def __init__(self, path: Path | None, is_read_only: bool = False) -> None:
+        """Opens the file, creating it if need be. With no path, it is an empty one in memory."""
+        is_new = path is None or not path.exists()
+        try:
+            self._db = duckdb.connect(to_text(path or ":memory:"), is_read_only, _CONFIG)
+        except duckdb.Error as error:
+            if "set lock" in str(error):
+                raise LearningsError(
+                    f"Another program has {path} open. Close it, and query snapshot.duckdb beside it instead."
+                ) from None
+            raise DamagedDatabaseError(f"{path} is damaged ({one_line(str(error), 120)})") from None
+        if is_new:
+            self._db.begin()
+            self._db.execute("".join(schema()))
+            self._db.execute(_statement("insert_version"), {"fingerprint": fingerprint(*schema())})
+            self._db.commit()
+        elif not self._is_current():
+            self._db.close()
+            raise OutdatedDatabaseError(f"{path} was made by another version")
+
+    def _is_current(self) -> bool:
+        try:
+            return self.column("select_version") == [fingerprint(*schema())]
+        except duckdb.Error:
+            return False
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._db.close()
+
+    def _fetch(self, query: str, parameters: Mapping[str, object]) -> list[Row]:
+        cursor = self._db.execute(query, parameters or None)
+        names: list[str] = []
+        for name, *_ in cursor.description or ():
+            names.append(name if name not in names else f"{name}_{len(names) + 1}")
+        return [dict(zip(names, row, strict=True)) for row in cursor.fetchall()] if names else []
+
+    def rows(self, statement: str, /, **parameters: object) -> list[Row]:
+        return self._fetch(_statement(statement), parameters)
+
+    def column(self, statement: str, /, **parameters: object) -> list[Any]:
+        return [row[0] for row in self._db.execute(_statement(statement), parameters or None).fetchall()]
+
+    def select(self, shape: type[T], statement: str, /, **parameters: object) -> list[T]:
+        return [msgspec.convert(row, shape) for row in self.rows(statement, **parameters)]
+
+    def ask(self, query: str) -> list[Row]:
+        """Runs a user's own query."""
+        try:
+            return self._fetch(query, {})
+        except duckdb.Error as error:
+            raise UsageError(one_line(str(error).split("\n\nLINE")[0])) from None
+
+    def replace(self, paths: Collection[str], rows: Mapping[str, Sequence[Row]], has_old_rows: bool) -> None:
+        """In one transaction, drops all that came from these archive files and adds `rows`, by raw table."""
+        self._db.begin()
+        for table in self.column("select_raw_tables") if has_old_rows else ():
+            listed = msgspec.json.encode(list(paths)).decode()
+            self._db.execute(_statement("delete_rows").format(table=table), {"paths": listed})
+        for table, added in rows.items():
+            shape = {
+                column["name"]: column["type"]
+                for column in self.rows("select_columns", schema="raw", name=table)
+            }
+            parameters = {
+                "rows": msgspec.json.encode(added).decode(),
+                "shape": msgspec.json.encode([shape]).decode(),
+            }
+            self._db.sql(_statement("unnest_rows"), params=parameters).insert_into(f"raw.{table}")
+        self._db.commit()
+
+
+def remove_database(path: Path) -> None:
+    path.with_name(f"{path.name}.wal").unlink(missing_ok=True)
+    path.unlink(missing_ok=True)
+
+
+def publish_snapshot(database: Path, snapshot: Path) -> None:
+    """Copies the closed database for readers, who would otherwise block the writer and be blocked by it."""
+    if not database.exists():
+        return
+    source = database.stat()
+    if snapshot.exists() and (snapshot.stat().st_mtime_ns, snapshot.stat().st_size) == (
+        source.st_mtime_ns,
+        source.st_size,
+    ):
+        return
+    partial = snapshot.with_suffix(TEMPORARY_SUFFIX)
+    shutil.copyfile(database, partial)
+    os.utime(partial, ns=(source.st_atime_ns, source.st_mtime_ns))
+    partial.replace(snapshot)

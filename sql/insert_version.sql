@@ -1,0 +1,1 @@
+INSERT INTO raw.version VALUES ($fingerprint);

@@ -1,0 +1,1 @@
+SELECT day, project, kind, text, verdict FROM items WHERE day BETWEEN $first AND $last;

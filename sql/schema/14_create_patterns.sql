@@ -1,0 +1,16 @@
+CREATE VIEW patterns AS
+SELECT
+    pattern_id,  -- ptr-001 and so on
+    status,  -- observation, pattern, actioned or resolved
+    count(DISTINCT session_id) AS session_count,  -- distinct sessions in its evidence
+    count(DISTINCT project) AS project_count,  -- distinct projects in its evidence
+    list_sort(list_distinct(list(project))) AS projects,  -- their names
+    min(day) AS first_seen,  -- the day of its oldest evidence
+    max(day) AS last_seen,  -- and of its newest
+    description,  -- what recurs
+    action AS suggested_action,  -- what to do about it
+    path  -- within the archive
+FROM (FROM raw.patterns QUALIFY row_number() OVER (PARTITION BY pattern_id ORDER BY length(path), path) = 1)
+LEFT JOIN pattern_evidence USING (pattern_id)
+GROUP BY pattern_id, status, description, action, path
+ORDER BY pattern_id;

@@ -1,0 +1,18 @@
+CREATE VIEW rollups AS
+SELECT
+    level,  -- daily, weekly, monthly or annual
+    period_start,  -- its first day
+    period,  -- 2026-03-02, 2026-W10, 2026-03 or 2026
+    revision,  -- from 1; each restatement adds one
+    session_count,  -- distinct session ids
+    item_count,  -- items claimed in the period
+    prompt_count,  -- summed over its sessions
+    tool_call_count,  -- summed over its sessions
+    output_tokens,  -- summed over its sessions
+    projects,  -- busiest first
+    sealed_at,  -- UTC; NULL while it is open
+    is_late,  -- its sessions have changed since it was sealed
+    path  -- within the archive
+FROM raw.revisions
+WHERE path IS NOT NULL
+ORDER BY period_start, level;

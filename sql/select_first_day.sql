@@ -1,0 +1,1 @@
+SELECT min(day) FROM raw.sessions;

@@ -1,0 +1,1 @@
+SELECT project, machine, folder, root, remote, is_repository FROM raw.namings ORDER BY "at", path, line;

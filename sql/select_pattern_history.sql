@@ -1,0 +1,14 @@
+-- How each pattern stood at the end of each day on which it gained evidence.
+SELECT
+    pattern_id,
+    days.noticed_on,
+    status,
+    description,
+    count(DISTINCT session_id) AS session_count,
+    count(DISTINCT project) AS project_count
+FROM (SELECT DISTINCT pattern_id, noticed_on FROM pattern_evidence WHERE noticed_on BETWEEN $first AND $last) AS days
+JOIN patterns USING (pattern_id)
+JOIN pattern_evidence AS seen USING (pattern_id)
+WHERE seen.noticed_on <= days.noticed_on
+GROUP BY ALL
+ORDER BY pattern_id, days.noticed_on;

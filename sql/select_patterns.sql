@@ -1,0 +1,1 @@
+FROM patterns WHERE list_contains($ids::TEXT[], pattern_id);

@@ -1,0 +1,1 @@
+SELECT path, stamp FROM raw.files;

@@ -1,0 +1,1 @@
+FROM tickets WHERE list_contains($ids::TEXT[], ticket_id);

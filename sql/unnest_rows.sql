@@ -1,0 +1,1 @@
+SELECT unnest(from_json($rows, $shape), max_depth := 2);
