@@ -26,6 +26,10 @@ class Turns(Struct, frozen=True):
     earlier_items: Sequence[Item] = ()  # all that was taken from the session so far
     earlier_overview: str = ""  # of this day. The new overview replaces it
     folder: str = ""  # where the session ran
+    # Of this day and new, but accounted for by a marked summary. They end `earlier_days` too, and only
+    # what a marked summary has no place for may be taken from them.
+    marked: Sequence[Event] = ()
+    later_days: Sequence[Event] = ()  # already known: what they finish was not left open at midnight
 
 
 def in_order(events: Sequence[Event]) -> list[Event]:

@@ -130,6 +130,7 @@ def _extended(
     began = min((event.at for event in today if event.kind not in ("start", "title")), default=0)
     mine = {id(event) for event in today}
     before = [event for event in kept if id(event) not in mine and event.at <= began]
+    after = [event for event in kept if id(event) not in mine and event.at > began]
 
     # A marked summary accounts for all that precedes it. The analyst covers the turns after the last.
     template = bundled("prompts", "session_summary.md")
@@ -147,13 +148,17 @@ def _extended(
         list({item.item_id: item for item in [*earlier, *summary.items]}.values()),
         summary.overview,
         place.folder if place else "",
+        [event for event in today[:rest] if id(event) in pending],
+        after,
     )
-    if not lead or any(event.kind in ("prompt", "reply", "call") for event in today[rest:]):
-        found = home.analyst.summarize(turns)
-        grounded = [item for item in found.items if item.evidence and item.text.strip()]
-        home.journal.tally["items without evidence dropped"] += len(found.items) - len(grounded)
-        overview = f"{lead} After that: {found.overview}" if lead else found.overview or summary.overview
-        summary = _with_items(replace(summary, overview=overview), _named(grounded, session))
+    found = home.analyst.summarize(turns)
+    grounded = [item for item in found.items if item.evidence and item.text.strip()]
+    home.journal.tally["items without evidence dropped"] += len(found.items) - len(grounded)
+    if not lead:
+        summary = replace(summary, overview=found.overview or summary.overview)
+    elif any(event.kind in ("prompt", "reply", "call") for event in today[rest:]):
+        summary = replace(summary, overview=f"{lead} After that: {found.overview}")
+    summary = _with_items(summary, _named(grounded, session))
     return replace(counted(session, new), summary=summary, analyst=home.analyst.name).redacted()
 
 
