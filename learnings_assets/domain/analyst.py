@@ -12,6 +12,7 @@ from learnings_assets.domain.turns import Turns
 
 class Analyst(Protocol):
     name: str
+    uses_model: bool  # whether a judgement can take long
 
     def summarize(self, turns: Turns) -> Summary:
         """The day's overview so far, and the items in the new turns."""

@@ -53,11 +53,19 @@ class Home:
         self.snapshot = folder / "snapshot.duckdb"
         self.settings = settings
         self.clock = clock
-        self.analyst: Analyst = analyst or OfflineAnalyst()
+        self._analyst: Analyst = analyst or OfflineAnalyst()
         self.tracker: Tracker = tracker or ArchiveTracker(self.archive)
         self.repository = Repository(self.archive)
         self.journal = Journal()
         self._lock = FileLock(folder / "lock")
+        self._tables: Warehouse | None = None  # kept open under the lock, since opening takes 25 ms
+
+    @property
+    def analyst(self) -> Analyst:
+        """No connection is held across a model call, which can take minutes."""
+        if self._analyst.uses_model:
+            self.close_database()
+        return self._analyst
 
     @property
     def today(self) -> date:
@@ -75,6 +83,8 @@ class Home:
         try:
             yield
         finally:
+            if self._lock.lock_counter == 1:
+                self.close_database()
             self._lock.release()
 
     @contextmanager
@@ -89,7 +99,7 @@ class Home:
             finally:
                 if is_outermost:
                     with self.tables():
-                        pass
+                        self.close_database()
                     publish_snapshot(self.database, self.snapshot)
 
     def set_up(self) -> None:
@@ -108,21 +118,37 @@ class Home:
 
     @contextmanager
     def tables(self) -> Iterator[Warehouse]:
-        """The database, up to date with the archive. Never hold it while an analyst works."""
-        with self.locked(), self._open_database() as tables:
-            load_archive(self.archive, tables, self.settings.aliases, self.journal)
-            yield tables
+        """The database, up to date with the archive. Leave the block before asking the analyst."""
+        with self.locked():
+            try:
+                yield self._loaded()
+            except BaseException:
+                self.close_database()  # it may be in the middle of a transaction
+                raise
 
-    def _open_database(self) -> Warehouse:
+    def close_database(self) -> None:
+        if self._tables:
+            self._tables.close()
+        self._tables = None
+
+    def _loaded(self) -> Warehouse:
         try:
-            if self.database.exists():
-                return Warehouse(self.database)
+            return self._load()
         except DamagedDatabaseError as error:
             self.journal.warnings.append(f"{error}. It was rebuilt from the archive.")
         except OutdatedDatabaseError:
             pass
+        self.close_database()
         remove_database(self.database)
-        return Warehouse(self.database)
+        return self._load()
+
+    def _load(self) -> Warehouse:
+        if not self._tables:
+            if not self.database.exists():
+                remove_database(self.database)  # its log would be replayed into the new one
+            self._tables = Warehouse(self.database)
+        load_archive(self.archive, self._tables, self.settings.aliases, self.journal)
+        return self._tables
 
     def require_archive(self) -> None:
         if not self.archive.is_dir():

@@ -48,6 +48,7 @@ def rebuild(home: Home) -> None:
     """Loads the archive into a new database. It asks no analyst and files nothing."""
     home.require_archive()
     with home.writing():
+        home.close_database()
         remove_database(home.database)
 
 

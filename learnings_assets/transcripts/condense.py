@@ -21,8 +21,10 @@ def condense(text: object, limit: int) -> str:
         return ""
     half = limit // 2
     if len(text) > limit + 2 * _MARGIN:
-        text = redact(text[: half + _MARGIN])[:half] + CUT + redact(text[-half - _MARGIN :])[-half:]
-        return text.strip()
+        # Redaction can shrink a margin, so what lies next to the raw cut is dropped in any case.
+        start = redact(text[: half + _MARGIN])[: -_MARGIN // 2]
+        end = redact(text[-half - _MARGIN :])[_MARGIN // 2 :]
+        return (start[:half] + CUT + end[-half:]).strip()
     text = redact(text).strip()
     return text if len(text) <= limit else text[:half] + CUT + text[-half:]
 

@@ -54,20 +54,25 @@ class Warehouse:
             self._db.execute("".join(schema()))
             self._db.execute(_statement("insert_version"), {"fingerprint": fingerprint(*schema())})
             self._db.commit()
-        elif not self._is_current():
-            self._db.close()
-            raise OutdatedDatabaseError(f"{path} was made by another version")
-
-    def _is_current(self) -> bool:
+            return
         try:
-            return self.column("select_version") == [fingerprint(*schema())]
-        except duckdb.Error:
-            return False
+            is_current = self.column("select_version") == [fingerprint(*schema())]
+        except duckdb.CatalogException:
+            is_current = False
+        except duckdb.Error as error:
+            self.close()
+            raise DamagedDatabaseError(f"{path} is damaged ({one_line(str(error), 120)})") from None
+        if not is_current:
+            self.close()
+            raise OutdatedDatabaseError(f"{path} was made by another version")
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
         self._db.close()
 
     def _fetch(self, query: str, parameters: Mapping[str, object]) -> list[Row]:

@@ -5,6 +5,7 @@ from learnings_assets.analysts.offline import narrate, patterns, summarize, tria
 
 class OfflineAnalyst:
     name = "offline"
+    uses_model = False
     summarize = staticmethod(summarize.summarize)
     triage = staticmethod(triage.triage)
     find_patterns = staticmethod(patterns.find_patterns)

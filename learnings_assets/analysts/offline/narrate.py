@@ -9,7 +9,7 @@ from learnings_assets.domain.text import one_line, plural
 
 MAX_LINES = 15
 MAX_HEADLINES = 4  # for each project
-_SENTENCE_END = re.compile(r"(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<=[.!…])\s+(?=[^a-z])")
+_SENTENCE_END = re.compile(r"(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<=[.!])\s+(?=[^a-z])")
 _JOINER = " · "
 
 
@@ -55,7 +55,8 @@ def _of_sessions(brief: Brief) -> tuple[list[str], list[str]]:
     for session in brief.sessions:
         items = [claim.item for claim in brief.claims if claim.session_id == session.session_id]
         done = [item.text for item in items if item.kind == "success"]
-        done += [f"{item.text} (resolved)" for item in items if item.kind == "problem" and item.is_resolved]
+        # A fixed error that was only inferred is a step on the way, and reads like a log.
+        done += [f"{item.text} (resolved)" for item in items if item.is_resolved and item.is_stated]
         outcomes.append([f"{session.project}: {text}" for text in done])
         decided = sorted(
             (item for item in items if item.kind == "decision"), key=lambda i: i.author != "user"

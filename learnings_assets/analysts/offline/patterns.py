@@ -37,12 +37,19 @@ def find_patterns(window: Sequence[Claim], catalogue: Sequence[Pattern]) -> list
         if error or _is_statement(claim.item):
             text = "" if error else claim.item.text
             alike = themes.matches(text, error)
-            (alike[0][1] if alike else add(None, text, error)).append(claim)
+            claims = alike[0][1] if alike else add(None, text, error)
+            if error or not any(_is_fix_of(earlier, claim) for earlier in claims):
+                claims.append(claim)
     return [_group(pattern_id, claims) for pattern_id, claims in found if claims]
 
 
 def _error(item: Item) -> str:
     return item.signature if item.kind == "problem" else ""
+
+
+def _is_fix_of(earlier: Claim, claim: Claim) -> bool:
+    """A summary that reports an earlier one's loose end as done has not met it again."""
+    return earlier.item.is_loose_end and not claim.item.is_loose_end and earlier.project == claim.project
 
 
 def _is_statement(item: Item) -> bool:

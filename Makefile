@@ -1,0 +1,45 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: run demo ui test test-all lint bench lock
+
+run: .venv/installed  ## the nightly, once
+	@$(BIN)/learnings run
+
+demo: .venv/installed  ## the same on a made-up history, in a scratch home
+	@$(BIN)/learnings demo
+
+ui: .venv/installed  ## Dagster's UI, with the schedule on
+	@$(BIN)/learnings ui
+
+test: .venv/installed-dev  ## needs nothing but this checkout
+	$(BIN)/pytest -n auto
+
+test-all: test  ## and the second tier: the corpus, the webserver, Chromium and a package index
+	$(BIN)/pytest -n auto -m second_tier -rs
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: .venv/installed  ## make bench HISTORY=<a folder with projects/ in it>; by default the demo's
+	$(BIN)/python benchmarks/first_run.py $(HISTORY)
+
+# Needs uv. The files hold versions and no addresses.
+COMPILE := uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate pyproject.toml
+lock:
+	$(COMPILE) -o requirements.txt
+	$(COMPILE) --extra dev -c requirements.txt -o requirements-dev.txt
+
+.venv/installed: requirements.txt pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.12")'
+	@echo "Installing the pinned dependencies into .venv, which takes a minute, once."
+	@test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	@$(BIN)/pip install --quiet --disable-pip-version-check -r requirements.txt -e .
+	@touch $@
+
+.venv/installed-dev: .venv/installed requirements-dev.txt
+	@$(BIN)/pip install --quiet --disable-pip-version-check -r requirements-dev.txt
+	@touch $@
