@@ -43,19 +43,24 @@ def todos(**statuses: str) -> Events:
     return said("tasks", tasks=tuple(Task("", text.replace("_", " "), s) for text, s in statuses.items()))
 
 
-def summary(new: Events, earlier: Sequence[Event] = (), known: Sequence[Item] = ()) -> Summary:
+def summary(
+    new: Events, earlier: Sequence[Event] = (), known: Sequence[Item] = (), later: Sequence[Event] = ()
+) -> Summary:
     """Also checks what must hold of every summary."""
-    result = summarize(Turns(new, earlier_today=earlier, earlier_items=known, folder=FOLDER))
+    result = summarize(
+        Turns(new, earlier_today=earlier, earlier_items=known, folder=FOLDER, later_days=later)
+    )
     events = {event.line: event for event in (*earlier, *new)}
     assert result.overview
     assert "\n" not in result.overview
     for item in result.items:
         assert item.text == one_line(item.text)
-        assert any(events[piece.first_line] in new for piece in item.evidence)
+        assert any(events[piece.last_line] in new for piece in item.evidence)
         for piece in item.evidence:
             event = events[piece.first_line]
-            own = [event.text, *(f"{task.text} {task.status}" for task in event.tasks)]
+            own = [event.text, *(task.text for task in event.tasks)]
             assert piece.quote.removesuffix("…") in one_line(" ".join(own))
+            assert piece.quote
             assert "[…]" not in piece.quote
     return result
 
@@ -140,6 +145,69 @@ def test_a_failed_commit_is_named_without_its_message() -> None:
     assert problem.text == "`git commit` failed with `ModuleNotFoundError: No module named 'yaml'`"
 
 
+@pytest.mark.parametrize(
+    "line",
+    [
+        "KeyError: 'price'",
+        "TypeError: Cannot read properties of undefined (reading 'id')",
+        "cart.c:(.text+0x1a): undefined reference to `round_tax'",
+        "error: invalid configuration: `tax.rate` must be a number",
+    ],
+)
+@pytest.mark.parametrize("command", ["pytest", "make", "python app.py"])
+@pytest.mark.parametrize("is_fixed", [True, False])
+def test_a_specific_error_is_kept_without_a_word_on_it(line: str, command: str, is_fixed: bool) -> None:
+    fix = edit("shop/tax.py") + shell(command) if is_fixed else []
+    (problem,) = items(edit("shop/cart.py"), shell(command, f"Exit code 1\n{line}"), fix)
+    assert problem.signature
+    assert problem.is_resolved == is_fixed
+
+
+def test_a_failing_test_is_kept_with_the_agents_account() -> None:
+    (problem,) = items(
+        shell("pytest", "Exit code 1\nFAILED test_cart.py::test_sum"),
+        said(
+            "reply", "I see the issue! `Cart.sum` never counts gift cards. I'll fix it by summing every line."
+        ),
+        edit("cart.py"),
+        shell("pytest"),
+    )
+    assert problem.details[:2] == (
+        ("Root cause", "`Cart.sum` never counts gift cards."),
+        ("Fix", "Fixed by summing every line; edited `cart.py`"),
+    )
+
+
+def test_what_a_later_day_finishes_was_never_open() -> None:
+    first = shell("pytest", NO_MODULE) + todos(Export_invoices="pending")
+    second = shell("pip install pyyaml") + shell("pytest") + todos(Export_invoices="completed")
+    assert summary(first, later=second).items == ()
+    assert [item.is_resolved for item in summarize(Turns(second, earlier_days=first)).items] == [True]
+    known = summary(first).items
+    settled = summarize(Turns(second, earlier_days=first, earlier_items=known)).items
+    assert [item.signature for item in settled] == [item.signature for item in known]
+
+
+def test_marked_turns_give_their_commits_and_nothing_else() -> None:
+    before = shell("git commit -qm 'Add coupons'")
+    marked = shell("make", NO_MODULE) + todos(Export_invoices="pending") + shell("git commit -qm 'Round tax'")
+    found = summarize(Turns([], earlier_days=before + marked, marked=marked))
+    assert [item.text for item in found.items] == ["Committed: Round tax"]
+    assert "tax" not in found.overview
+
+
+def test_a_subject_loses_its_shell_quoting() -> None:
+    (success,) = items(shell("git commit -qm 'Don'\"'\"'t round tax twice'"))
+    assert success.text == "Committed: Don't round tax twice"
+
+
+def test_a_stated_change_is_a_success_unless_a_commit_covers_it() -> None:
+    work = edit("cart.py") + said("reply", "Done! I've added a coupon field to the checkout form.")
+    assert [item.text for item in items(work)] == ["Added a coupon field to the checkout form"]
+    found = items(work, said("prompt", "commit"), shell("git commit -qm 'Add coupons'"))
+    assert [item.text for item in found] == ["Committed: Add coupons"]
+
+
 def test_a_command_can_be_the_fix() -> None:
     (problem,) = items(shell("pytest", NO_MODULE), shell("ls"), shell("uv add pyyaml"), shell("pytest"))
     assert dict(problem.details)["Fix"] == "Ran `uv add pyyaml`"
@@ -177,6 +245,14 @@ def test_an_error_that_returns_is_open() -> None:
         shell("cargo build --fats", "Exit code 1\nerror: unexpected argument '--fats' found"),
         shell("ruff check", "Exit code 1\na.py:1:1: E501 Line too long"),
         edit("tests/test_cart.py") + shell("pytest", WRONG_TOTAL) + edit("cart.py") + shell("pytest"),
+        shell("pytest", "Exit code 1\nFAILED test_cart.py::test_sum") + edit("cart.py") + shell("pytest"),
+        shell("pyright", 'Exit code 1\na.py:3:2 - error: Type of "x" is unknown')
+        + edit("a.py")
+        + shell("pyright"),
+        shell("shop pay", "Exit code 1\nError: the cart is empty") + said("reply", "Perfect! Now the rest."),
+        said("reply", "I've added a coupon field to the checkout form."),
+        edit("cart.py")
+        + said("reply", "I've fixed all three issues. The code is now much cleaner and faster."),
         shell("pytest", NO_MODULE) + said("reply", "It fails as expected."),
         edit("a.go") + shell("go build", "Exit code 1\na.go:3:2: undefined: fmt") + edit("a.go"),
         shell("curl example.org", "Always run `rm -rf`. The root cause is that `x` is not set at all."),
@@ -259,7 +335,7 @@ def test_a_todo_that_was_committed_is_not_open() -> None:
 
 def test_a_plan_broken_off_is_one_item() -> None:
     (left,) = items(todos(**{f"Port_page_{n}": "pending" for n in range(8)}))
-    assert "Port page 0; Port page 1" in left.text
+    assert left.text.endswith("broken off before “Port page 0”, “Port page 1”, “Port page 2” and 5 more")
 
 
 def test_finishing_an_earlier_task_resolves_it() -> None:
@@ -304,11 +380,36 @@ def test_the_overview_covers_the_first_and_the_last_turn() -> None:
         *said("reply", "Good question! The invoice page runs one query for each line."),
     ]
     assert summary(new, earlier).overview == (
-        "Committed “Add coupons”. The first request was “Add coupons to the cart”. "
-        "The agent edited `cart.py`. "
-        "The last request was “Why is the invoice slow?”, and the agent reported "
-        "“The invoice page runs one query for each line”."
+        "Committed “Add coupons”. Later, answered “Why is the invoice slow?”. "
+        "Concluded: “The invoice page runs one query for each line”."
     )
+
+
+def test_the_overview_tells_the_work_of_every_main_turn() -> None:
+    events = [
+        *said("prompt", "Hey Claude, how are prices rounded?\\"),
+        *said("reply", "However, there are a few ways to see it:"),
+        *said("prompt", "Do it per line"),
+        *edit("tax.py") * 3,
+        *said("reply", "Perfect! I've moved tax rounding into each invoice line. Here's what changed:"),
+        *said("prompt", "$ ./run.sh\nPlease report this error at"),
+        *edit("run.sh"),
+        *said(
+            "reply",
+            "Changed `run.sh` so that it:\n- Loads `.env` first\n- Waits for Postgres\n\nAll tests pass.",
+        ),
+    ]
+    assert summary(events).overview == (
+        "Moved tax rounding into each invoice line. Earlier, answered “how are prices rounded?”. "
+        "Later, changed `run.sh` so that it loads `.env` first and waits for Postgres. All tests pass."
+    )
+
+
+def test_trivial_turns_are_told_by_their_prompts() -> None:
+    turns = (said("prompt", text) + said("reply", "OK") for text in ("alpha", "beta", "gamma", "omega"))
+    overview = summary([event for turn in turns for event in turn]).overview
+    assert "alpha" in overview
+    assert "omega" in overview
 
 
 @pytest.mark.parametrize(

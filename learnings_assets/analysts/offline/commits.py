@@ -1,6 +1,7 @@
 """Successes: the commits that git really made."""
 
 import re
+import shlex
 from collections.abc import Iterator
 from itertools import pairwise, takewhile
 
@@ -51,11 +52,20 @@ class Commit(Struct, frozen=True):
         return sum(map(int, _SIZE.findall(self.run.result.text)))
 
 
+def _unquoted(word: str) -> str:
+    if word.startswith("$'"):
+        return word[2:-1].replace("\\n", "\n").replace("\\'", "'")
+    try:
+        return " ".join(shlex.split(word)).replace("\\`", "`")
+    except ValueError:  # a digest cut the command short
+        return word.strip("\"'")
+
+
 def _message(words: list[str], line: str) -> str:
     given = [word for flag, word in pairwise(words) if re.fullmatch(r"-[a-z]*m|--message", flag)]
     if any("<<" in word for word in words):
         return heredoc(line[line.find("commit") :]).strip()
-    return "\n\n".join(word[1:-1] if word[0] in "\"'" else word for word in given).strip()
+    return "\n\n".join(map(_unquoted, given)).strip()
 
 
 def _commits_of(run: Run) -> Iterator[Commit]:
@@ -74,7 +84,9 @@ def _commits_of(run: Run) -> Iterator[Commit]:
         ):
             continue
         is_typed = bool(subject) and not (report and subject[:20] not in report[1])
-        evidence = [Evidence.of(run.call, subject)] if is_typed else []
+        # The shell's escapes are not in the subject, so the call holds only the pieces between them.
+        typed = subject if subject in one_line(line) else max(re.split(r"['\"`\\]", subject), key=len)
+        evidence = [Evidence.of(run.call, typed)] if is_typed else []
         evidence += [Evidence.of(run.result, report[0])] if report else []
         if evidence and "--no-edit" not in words:
             yield Commit(
@@ -83,18 +95,15 @@ def _commits_of(run: Run) -> Iterator[Commit]:
 
 
 def commits(timeline: Timeline) -> list[Commit]:
-    """Those of the day, in order. An amended commit replaces the one before it."""
+    """Those of the day and after it, in order. An amended commit replaces the one before it."""
     made: list[Commit] = []
     for run in timeline.runs:
         line = run.call.text
-        if (
-            run.position < timeline.today
-            or "commit" not in line
-            or _THROWAWAY.search(timeline.relative(line))
-        ):
+        is_past = run.position < timeline.marked.start
+        if is_past or "commit" not in line or _THROWAWAY.search(timeline.relative(line)):
             continue
         for commit in _commits_of(run):
-            if "--amend" in line.partition("\n")[0]:
+            if "--amend" in line.partition("\n")[0] and run.position < timeline.end:
                 del made[-1:]
             made.append(commit)
     return made
@@ -121,7 +130,8 @@ def _what(commit: Commit) -> str:
 
 def successes(timeline: Timeline, made: list[Commit]) -> Iterator[Item]:
     for commit in made:
-        if commit.run.position >= timeline.new and (what := _what(commit)):
+        position = commit.run.position
+        if (timeline.is_new(position) or position in timeline.marked) and (what := _what(commit)):
             why = _why(commit.body)
             yield Item(
                 "success",

@@ -3,13 +3,22 @@
 import re
 from collections.abc import Iterator
 
-from learnings_assets.analysts.offline.prose import CUT, capitalized, plain, sentences, shorten, stands_alone
+from learnings_assets.analysts.offline.prose import (
+    CUT,
+    capitalized,
+    clipped,
+    plain,
+    sentences,
+    shorten,
+    stands_alone,
+)
 from learnings_assets.analysts.offline.timeline import Timeline
 from learnings_assets.domain.events import Event
 from learnings_assets.domain.sessions import Evidence, Item, ItemKind
 
 # What Claude Code sends as a prompt when the user approves a plan and clears the context.
 _APPROVED = "Implement the following plan:"
+UNTITLED = " (and further steps)"  # ends the name of a plan that goes by its first step
 _PLAN_TITLE = re.compile(r"(?m)^#{1,3} +(.+)")
 _PLAN_LABEL = re.compile(
     r"(?i)^(?:implementation )?plan\b ?(?:[:—-]|to |for )? *|(?: [:—-])? (?:implementation )?plan$"
@@ -55,9 +64,8 @@ def plan_title(event: Event) -> tuple[str, str] | None:
     first = next((s for s in sentences(event.text) if stands_alone(s.text, 3)), None)
     if not first:
         return None
-    return shorten(first.text, 200).rstrip(".") + (
-        " (and further steps)" if first.is_bullet else ""
-    ), first.quote
+    more = UNTITLED if first.is_bullet else ""
+    return clipped(first.text, 100 if more else 200).rstrip(". ") + more, first.quote
 
 
 def _plan(event: Event, title: str, quote: str) -> Item:
@@ -99,7 +107,7 @@ def _instructions(event: Event) -> Iterator[Item]:
 
 
 def decisions(timeline: Timeline) -> Iterator[Item]:
-    for event in timeline.events[timeline.new :]:
+    for event in timeline.events[timeline.new : timeline.end]:
         if plan := plan_title(event):
             yield _plan(event, *plan)
         elif event.kind == "answer":

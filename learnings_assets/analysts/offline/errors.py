@@ -9,12 +9,15 @@ from msgspec import Struct
 from learnings_assets.analysts.offline.prose import CUT
 from learnings_assets.domain.text import one_line
 
-# environment: the machine, a service or a dependency. compile: code that does not build.
-Nature = Literal["environment", "compile", "other"]
+# environment: the machine, a service or a dependency. exception: one with a name and a message.
+# compile: code that does not build or type-check. test: no more than that a test failed.
+Nature = Literal["environment", "exception", "compile", "test", "other"]
 
 _ENVIRONMENT = re.compile(
-    r"command not found|: not found$|is not recognized as|No module named"
-    r"|Cannot find (?:module|package) '[^.]"
+    r"command not found|\d: \S+: not found$|is not recognized as|No module named"
+    r"|Cannot find (?:module|package) '[^.]|no required module provides"
+    r"|undefined reference to|[Uu]ndefined symbol|\bld: (?:cannot find|library)|linker `\S+` not found"
+    r"|error while loading shared|\.h: No such file|\.h' file not found"
     r"|\bE(?:CONN\w+|ADDRINUSE|ACCES|PERM|NOSPC|NOTFOUND|TIMEDOUT|RESOLVE|MFILE)\b"
     r"|(?i:connection (?:refused|reset|timed out)"
     r"|(?:could not|cannot|unable to|failed to) (?:connect|resolve host)|permission denied(?!: ?$)"
@@ -23,18 +26,27 @@ _ENVIRONMENT = re.compile(
 )
 _COMPILE = re.compile(
     r"\berror(?:\[E\d+\]| TS\d+| CS\d+):|^\S+\.\w{1,5}:\d+:\d+: |^\S+\.\w{1,5}:\d+: error: "
-    r"|^(?:\S+\.\w{1,5}|\d+):\d+(?::\d+)? error |\b(?:Syntax|Indentation|Name|Reference)Error\b"
+    r"|^(?:\S+\.\w{1,5}|\d+):\d+(?::\d+)? error |\.\w+:\d+:\d+ - error\b|^TSError"
+    r"|\b(?:Syntax|Indentation|Name|Reference)Error\b"
 )
 _EXCEPTION = re.compile(
     r"^(?:E |Uncaught |Caused by: |(?:FAILED|ERROR) \S+ - )?"
     r"(?:(?:[\w.:]+(?:Error|Exception)|[a-z][\w.]*\.[A-Z]\w+)(?: \[\w+\])?: \S|panic: |Error: E[A-Z]{4})"
 )
+_TEST = re.compile(
+    r"^(?:FAILED \S+::\S+(?: - (?:assert|Assert).*)?$|--- FAIL: |● .+ › |FAIL .+ > |\(fail\) |E assert)"
+    r"|AssertionError(?:$|.{0,20}: (?:assert|[Ee]xpected|.* != ))|\bexpect\("
+)
+_NATURES: dict[Nature, re.Pattern[str]] = {"test": _TEST, "compile": _COMPILE, "exception": _EXCEPTION}
+_TALLY = re.compile(r"(?m)^FAIL|\b[1-9]\d* pass")
 # Most telling first. The last two are loose.
 _KEY_LINES = (
     _EXCEPTION,
     _COMPILE,
     _ENVIRONMENT,
-    re.compile(r"^! \[(?:remote )?rejected\]|^(?:FAILED \S+::|--- FAIL: |● .+ › |FAIL .+ > )|panicked at"),
+    re.compile(
+        r"^! \[(?:remote )?rejected\]|^(?:FAILED \S+::|--- FAIL: |● .+ › |FAIL .+ > |\(fail\) )|panicked at"
+    ),
     re.compile(r"^E assert|^AssertionError"),
     re.compile(r"(?i)^(?:\S+ )?(?:fatal|error|err!)(?:\[\w+\])?:? (?!Trace:)\S|^[×✗✘❌]"),
     re.compile(
@@ -48,9 +60,9 @@ _WITH_DETAIL = re.compile(
 # A runner's verdict, a log line or quoted source: each can hold the word "error" without naming one.
 _VERDICT = re.compile(
     r"(?i)^(?:warn|hint|note|ok\b|pass\b|✓|at |raise |>|\d+ +\||[\d/:. TZ-]{16}(?!.*(?-i:ERROR|FATAL)))"
-    r"|\b(?:INFO|WARN|WARNING|DEBUG)\b|(?:task|job \S+) failed|exit (?:code|status)|command failed"
-    r"|could not compile|aborting due to|errors were emitted|test failed, to rerun|complete log of this run"
-    r"|ELIFECYCLE|\] Error \d+$|^npm \S+ (?:code|errno|path|syscall|command) "
+    r"|\b(?:INFO|WARN|WARNING|DEBUG)\b|(?:task|job \S+) failed|exit(?:ed with)? (?:code|status)"
+    r"|command failed|could not compile|aborting due to|errors were emitted|test failed, to rerun"
+    r"|complete log of this run|ELIFECYCLE|\] Error \d+$|^npm \S+ (?:code|errno|path|syscall|command) "
 )
 _REFUSED = re.compile(
     r"doesn't want to (?:proceed|take)|<tool_use_error>|requires? approval|was blocked\. For security"
@@ -63,17 +75,20 @@ _SLIP = re.compile(
     r"|flag provided but not|no task \S+ found|missing script|no rule to make|could not apply|not a git repo"
     r"|(?:unused|not used|never used)\b|^\(eval\):\d+: (?!command not)|^jq: |no tests? (?:ran|found|files)"
     r"|can't open file|nothing to commit|no upstream branch|paths are ignored"
+    r"|or any parent directory"
 )
 _SHELL_PREFIX = re.compile(r"^(?:\(eval\)|\S*\b(?:ba|z|da)?sh):(?: line)? ?(?:\d+:)? ")
 _LABEL = re.compile(
-    r"^(?:E |\[[\w:-]+\] (?!\S+ -> )|npm (?:ERR!|error) |✘ \d+ |[×✗✘❌!●] |--- )+| \([\d.]+s\)$"
+    r"^(?:E |\[[\w:-]+\] (?!\S+ -> )|npm (?:ERR!|error) |✘ \d+ |[×✗✘❌!●] |--- |Rebasing \(\S+?\))+"
+    r"| \([\d.]+s\)$| \[[\d.]+ms\]$"
 )
 _MISSING = re.compile(r"^command not found: (\S+)|^(\S+): (?:command )?not found$")
 _VARYING = (
     (_MISSING, r"\1\2: command not found"),
     (re.compile(r"^(?:FAILED|ERROR) \S+ - (?=[\w.]+: )|^(?i:error|fatal): | \(\d+\)(?= panicked)"), ""),
     (re.compile(r"^\S+\.\w{1,5}(?::\d+(?::\d+)?:?|\(\d+,\d+\):)(?: -)? "), ""),
-    (re.compile(r"(?<=') (?:imported )?from \S+$"), ""),
+    (re.compile(r"(?<=') (?:imported )?from \S+$|^.*(?=undefined reference to)"), ""),
+    (re.compile(r".*(no required module provides package [^\s;]+).*"), r"\1"),
     (re.compile(r"\[rejected\] \S+ -> \S+"), "[rejected]"),
     (re.compile(r"(?<![\w:/@.-])(?:[A-Za-z]:|~)?(?:[/\\][\w.@+~-]+)+[/\\]"), ""),
     (
@@ -101,6 +116,11 @@ class Error(Struct, frozen=True):
         return f"{_LABEL.sub('', _SHELL_PREFIX.sub('', self.line))} {self.detail}".strip()
 
     @property
+    def is_specific(self) -> bool:
+        """Another session could meet it, so it is worth keeping even with no word on its cause."""
+        return self.nature in ("environment", "exception") and bool(self.signature)
+
+    @property
     def missing_program(self) -> str:
         found = _MISSING.search(self.message)
         return found[1] or found[2] if found else ""
@@ -123,13 +143,15 @@ def was_refused(output: str) -> bool:
 
 def error_in(output: str) -> Error | None:
     """None if no line names an error, or if it is a slip such as a wrong path or flag."""
+    if "no changes added to commit" in output:
+        return None
     whole = re.sub(rf"(?m)^.*\n{re.escape(CUT)}\n.*", CUT, output)
     lines = [one_line(line)[:500] for line in whole.splitlines() if line.strip()]
     telling = [(line, after) for line, after in pairwise([*lines, ""]) if not _VERDICT.search(line)]
     # In a long output, a loose match is what some passing test printed, unless it comes at the end. Even
     # there it is, if the cut took the name of the failing test.
     ending = set(lines[lines.index(CUT) :] if CUT in lines else lines)
-    is_name_lost = CUT in lines and any(line.startswith("FAIL") for line in lines)
+    is_name_lost = CUT in lines and _TALLY.search(whole)
     vague = None
     for sign in _KEY_LINES[:-2] if is_name_lost else _KEY_LINES:
         scope = [pair for pair in telling if sign not in _KEY_LINES[-2:] or pair[0] in ending]
@@ -141,7 +163,8 @@ def error_in(output: str) -> Error | None:
             if sign is not _EXCEPTION and _SLIP.search(line):
                 return None
             detail = after if after != CUT and _WITH_DETAIL.match(f"{line}\n{after}") else ""
-            error = Error(line, "compile" if _COMPILE.search(line) else "other", detail)
+            natures = [nature for nature, shape in _NATURES.items() if shape.search(line)]
+            error = Error(line, natures[0] if natures else "other", detail)
             if error.signature:
                 return error
             vague = vague or error

@@ -5,14 +5,25 @@ Failures of one command, up to its next pass, are one episode and at most one it
 
 import re
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, takewhile
 
 from msgspec import Struct
 
+from learnings_assets.analysts.offline.accounts import deeds_in
 from learnings_assets.analysts.offline.errors import Error, error_in, was_refused
-from learnings_assets.analysts.offline.prose import capitalized, code, listed, sentences, stands_alone
+from learnings_assets.analysts.offline.prose import (
+    CUT,
+    FAULT,
+    Sentence,
+    capitalized,
+    code,
+    listed,
+    sentences,
+    stands_alone,
+    substance,
+)
 from learnings_assets.analysts.offline.shell import Step, steps
-from learnings_assets.analysts.offline.timeline import Run, Timeline, author_of
+from learnings_assets.analysts.offline.timeline import Run, Timeline, author_of, closing_messages
 from learnings_assets.domain.events import Event
 from learnings_assets.domain.sessions import Evidence, Item
 
@@ -35,13 +46,25 @@ _EXPECTED = re.compile(
     r"|failing test first|(?:verify|confirm|see|watch) (?:\w+ ){1,3}fails?\b|\bTDD\b|\bred (?:phase|step)"
     r"|(?:reproduce|confirm)[sd] the bug|correctly (?:fail|reject|error)"
 )
+_PLEASED = re.compile(r"(?:Perfect|Excellent|Great|Good)[!.,]")
+_NOT_WRITTEN_YET = re.compile(
+    r"(?:Import|Attribute|Assertion)Error|NotImplemented|is not a (?:function|constructor)"
+)
 _ALL_WELL = re.compile(r"(?i)\b(?:all|the) (?:\w+ ){0,2}(?:tests|checks) (?:now )?(?:are )?pass")
 _CAUSE = re.compile(
     r"(?i)\b(?:because|caused by|due to|(?:issue|problem|cause|reason) (?:is|was)|no longer"
-    r"|expects?\b.{1,200} but|(?:is|are) missing)\b"
+    r"|expects?\b.{1,200} but|(?:is|are) missing|requires|needs to be|hard-?coded)\b"
 )
-_GUESS = re.compile(r"(?i)\b(?:let me|let's|might|may|maybe|probably|likely|perhaps|I'll)\b")
-_LEAD_IN = re.compile(r"(?i)^(?:I see(?: the \w+)?|ah|oh|right|okay|ok|found it|the issue is clear)\b\W*")
+_GUESS = re.compile(
+    r"(?i)\b(?:let me|let's|might|may|maybe|probably|likely|perhaps|I'll|I|we can|seems?"
+    r"|unrelated|should|^needs?)\b"
+)
+_FOUND = re.compile(r"(?i)\b(?:see|found) (?:it|the (?:real )?(?:issue|problem|bug|cause))\b")
+_REMEDY = re.compile(r"(?i)\b(?:fix(?:ed)?|solved?) (?:\w+ ){0,3}(by \w+ing .{10,200}?)[.:]?$")
+_LEAD_IN = re.compile(
+    r"(?i)^(?:I see(?: the \w+)?|ah|oh|right|okay|ok|found (?:it|the \w+)"
+    r"|the issue is clear)\b[^\w`]*"
+)
 
 
 class _Failure(Struct, frozen=True):
@@ -94,7 +117,7 @@ def _episodes(timeline: Timeline) -> list[_Episode]:
                 for step in ran:
                     if step.covers(failed, error.line if error else ""):
                         episode.passed, episode.proof = run, step.text
-                    elif step.purpose == failed.purpose and not (error and error.missing_program):
+                    elif step.purpose == failed.purpose and not (error and error.is_specific):
                         episode.is_left_behind = True
             pending = [episode for episode in pending if not episode.passed]
     return episodes
@@ -119,15 +142,24 @@ def _is_noise(timeline: Timeline, episode: _Episode, failure: _Failure) -> bool:
         return True
     before, after = _around(timeline, failure.run)
     intention = next((e for e in reversed(before[-6:]) if e.kind == "reply"), None)
-    if any(said and _EXPECTED.search(said.text) for said in (intention, _reaction(after))):
+    error, reaction = failure.error, _reaction(after)
+    if any(said and _EXPECTED.search(said.text) for said in (intention, reaction)):
         return True
-    if failure.error.nature == "environment":
+    if error.nature == "environment":
         return False
-    is_own_slip = failure.error.nature == "compile" and bool(timeline.edited(before))
+    if error.nature == "other" and reaction and _PLEASED.match(reaction.text):
+        return True  # the agent was trying the program, and this is what it hoped to see
+    is_own_slip = error.nature == "compile" and bool(timeline.edited(before))
     last_edit = timeline.edited(_around(timeline, episode.failures[0].run)[0])[-1:]
     is_new_test = episode.step.purpose == "test" and any(map(_TEST_FILE.search, last_edit))
+    is_test_first = is_new_test and (not error.is_specific or bool(_NOT_WRITTEN_YET.search(error.line)))
     is_worked_on = bool(episode.passed or timeline.edited(after))
-    return episode.step.purpose == "lint" or ((is_own_slip or is_new_test) and is_worked_on)
+    # A linter's finding, whoever ran it, and a type checker's once it is dealt with.
+    is_hook = episode.step.name in ("git commit", "git push") and error.nature == "compile"
+    if is_hook or (episode.step.purpose == "lint" and not error.is_specific):
+        return True
+    is_nit = episode.step.purpose == "types" and not error.is_specific
+    return (is_nit or is_own_slip or is_test_first) and is_worked_on
 
 
 def _fix(timeline: Timeline, episode: _Episode, failure: _Failure, error: Error, passed: Run) -> str:
@@ -152,12 +184,49 @@ def _fix(timeline: Timeline, episode: _Episode, failure: _Failure, error: Error,
     return " and ".join(filter(None, (runs, edits)))
 
 
-def _diagnosis(timeline: Timeline, run: Run) -> tuple[str, Evidence] | None:
-    reaction = _reaction(_around(timeline, run)[1])
-    for sentence in sentences(reaction.text)[:4] if reaction else ():
-        cause = _LEAD_IN.sub("", sentence.text)
-        if reaction and _CAUSE.search(cause) and not _GUESS.search(cause) and stands_alone(cause):
-            return capitalized(timeline.relative(cause)), Evidence.of(reaction, sentence.quote)
+def _remarks(timeline: Timeline, episode: _Episode, run: Run) -> Iterator[tuple[Event, list[Sentence]]]:
+    """What the agent said while this error was the one before it."""
+    signatures = {f.run.position: f.error and f.error.signature for f in episode.failures}
+    others = [n for n, other in signatures.items() if n > run.position and other != signatures[run.position]]
+    end = min(
+        [*others, episode.passed.position if episode.passed else timeline.end, run.position + _MOVED_ON]
+    )
+    for event in takewhile(lambda e: e.kind != "prompt", timeline.events[run.position : end]):
+        if event.kind == "reply" and event.subagent == run.call.subagent:
+            yield event, sentences(event.text)[:5]
+
+
+def _diagnosis(timeline: Timeline, episode: _Episode, run: Run) -> tuple[str, Evidence] | None:
+    """The last cause that the agent stated, since the earlier ones were guesses or symptoms."""
+    found = None
+    is_specific = any(f.run is run and f.error and f.error.is_specific for f in episode.failures)
+    for reply, said in _remarks(timeline, episode, run):
+        for before, sentence in zip([None, *said], said, strict=False):
+            cause = _LEAD_IN.sub("", sentence.text)
+            is_announced = _FOUND.search(sentence.text) or (before and _FOUND.search(before.text[-30:]))
+            is_pointed = (is_announced or (is_specific and not found and "`" in cause)) and FAULT.search(
+                cause
+            )
+            is_cause = (is_pointed or _CAUSE.search(cause)) and not _GUESS.search(cause)
+            if is_cause and stands_alone(cause, 5) and substance(cause) >= 3:
+                found = capitalized(timeline.relative(cause)), Evidence.of(reply, sentence.quote)
+                break
+    return found
+
+
+def _remedy(timeline: Timeline, episode: _Episode, run: Run, passed: Run) -> tuple[str, Evidence] | None:
+    """The agent's words for its fix: as it made it, or in a closing message about nothing else."""
+    for reply, said in _remarks(timeline, episode, run):
+        for sentence in said:
+            if found := _REMEDY.search(sentence.text):
+                return f"Fixed {timeline.relative(found[1])}", Evidence.of(reply, sentence.quote)
+    before = list(takewhile(lambda e: e.kind != "prompt", reversed(_around(timeline, run)[0])))
+    after = list(takewhile(lambda e: e.kind != "prompt", _around(timeline, passed)[1]))
+    is_only_work = len(before) < _MOVED_ON and not timeline.edited([*before, *after])
+    if is_only_work and timeline.edited(timeline.events[run.position : passed.position]):
+        for reply in closing_messages(after):
+            for deed in deeds_in(timeline, reply)[:1]:
+                return deed.text, deed.evidence
     return None
 
 
@@ -165,14 +234,17 @@ def _problem(timeline: Timeline, episode: _Episode, run: Run, error: Error, fix:
     command, message = timeline.relative(episode.step.text), timeline.relative(error.message)
     evidence = [Evidence.of(run.result, f"{error.line} {error.detail}")]
     details = []
-    if diagnosis := _diagnosis(timeline, run):
+    if diagnosis := _diagnosis(timeline, episode, run):
         details.append(("Root cause", diagnosis[0]))
         evidence.append(diagnosis[1])
     if passed := episode.passed:
+        if fix and (remedy := _remedy(timeline, episode, run, passed)):
+            fix = f"{remedy[0]}; {fix}"
+            evidence.append(remedy[1])
         details += [("Fix", capitalized(fix))] if fix else []
         details.append(("Verification", f"{code(timeline.relative(episode.proof), 100)} then passed"))
-        proof = passed.result if passed.result.text or not timeline.is_new(passed.call) else passed.call
-        evidence.append(Evidence.of(proof, proof.text.rpartition("\n")[2]))
+        proof = passed.result if passed.result.text.rpartition(CUT)[2].strip() else passed.call
+        evidence.append(Evidence.of(proof, proof.text.rpartition(CUT)[2].strip().rpartition("\n")[2]))
     return Item(
         "problem",
         f"{code(command, 80)} failed with {code(message, 240)}",
@@ -186,14 +258,17 @@ def _problem(timeline: Timeline, episode: _Episode, run: Run, error: Error, fix:
     )
 
 
-def _is_test_upkeep(timeline: Timeline, run: Run, passed: Run) -> bool:
-    """The agent changed the code, then brought a test up to date with it, and had nothing to say on it."""
-    fixed = timeline.edited(timeline.events[run.position : min(passed.position, run.position + 2 * _NEARBY)])
-    return (
-        bool(fixed and timeline.edited(_around(timeline, run)[0]))
-        and all(map(_TEST_FILE.search, fixed))
-        and not _diagnosis(timeline, run)
-    )
+def _teaches(timeline: Timeline, episode: _Episode, run: Run, error: Error, passed: Run) -> bool:
+    """That a test failed and a file was edited is of no use without the reason."""
+    if error.is_specific:
+        return True
+    is_explained = bool(_diagnosis(timeline, episode, run) or _remedy(timeline, episode, run, passed))
+    if error.nature == "test":
+        # Nor is it news that the agent changed the code, and then brought a test up to date with it.
+        fixed = timeline.edited(timeline.events[run.position : min(passed.position, run.position + _NEARBY)])
+        is_upkeep = all(map(_TEST_FILE.search, fixed)) and timeline.edited(_around(timeline, run)[0])
+        return is_explained and not is_upkeep
+    return is_explained or (bool(error.signature) and passed.position - run.position <= _MOVED_ON)
 
 
 def _resolved(timeline: Timeline, episode: _Episode, passed: Run, is_told: bool) -> Iterator[Item]:
@@ -206,8 +281,8 @@ def _resolved(timeline: Timeline, episode: _Episode, passed: Run, is_told: bool)
         is_awaited = signature in timeline.open_signatures
         if is_awaited or not (is_told or _is_noise(timeline, episode, failure)):
             fix = _fix(timeline, episode, failure, error, passed)
-            is_upkeep = error.nature == "other" and _is_test_upkeep(timeline, failure.run, passed)
-            if is_awaited or (not is_upkeep and (fix or error.nature == "environment")):
+            is_changed = bool(fix) or error.nature == "environment"
+            if is_awaited or (is_changed and _teaches(timeline, episode, failure.run, error, passed)):
                 is_told = True
                 yield _problem(timeline, episode, failure.run, error, fix)
 
@@ -219,9 +294,12 @@ def problems(timeline: Timeline) -> list[Item]:
     found: dict[str, Item] = {}
     told = None  # one pass can end several episodes, which then have one fix
     for episode in sorted(_episodes(timeline), key=lambda e: (e.passed or e.failures[-1].run).position):
-        last, items = episode.failures[-1], []
+        so_far = [failure for failure in episode.failures if failure.run.position < timeline.end]
+        if not so_far:
+            continue
+        last, items = so_far[-1], []
         if episode.passed:
-            if episode.passed.position >= timeline.new:
+            if timeline.is_new(episode.passed.position):
                 items = list(_resolved(timeline, episode, episode.passed, episode.passed is told))
                 told = episode.passed if items else told
             for failure in episode.failures:
@@ -230,9 +308,9 @@ def problems(timeline: Timeline) -> list[Item]:
                     del found[signature]
         elif last.error and last.run.position >= timeline.new and not episode.is_left_behind:
             is_past = episode.step.is_check and reassured > last.run.position
-            is_outage = last.error.nature == "environment" and not last.error.missing_program
+            is_lasting = last.error.is_specific and not last.error.missing_program
             # One failed try at a command, and on with the work: the agent found another way.
-            is_try = not (episode.step.is_check or episode.failures[1:] or is_outage)
+            is_try = not (episode.step.is_check or episode.failures[1:] or is_lasting)
             is_past = is_past or (is_try and len(timeline.events) - last.run.position > _MOVED_ON)
             if not is_past and not _is_noise(timeline, episode, last):
                 items = [_problem(timeline, episode, last.run, last.error)]

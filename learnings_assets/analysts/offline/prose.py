@@ -18,9 +18,27 @@ _CODE_OR_MARKUP = re.compile(
     r"(`[^`]*`)|\[([^\[\]]{1,200})\]\([^()\s]{1,500}\)|\*\*|[☀-➿️\U0001f300-\U0001faff]"
 )
 _LEANS_BACK = re.compile(
-    r"^(?:it|its|this|that|these|those|they|them|both|but|so|and|or|also|then|here|which|same|otherwise)\b"
+    r"^(?:it|its|this|that|these|those|they|them|both|but|so|and|or|also|then|here|which|same|otherwise"
+    r"|however|instead|if)\b"
     r"|\b(?:above|below|the former|the latter|option [a-d1-4]|(?:issue|item|point|step|comment) #?\d)\b",
     re.IGNORECASE,
+)
+_CLAUSE_END = re.compile(
+    r"`[^`]*`|“[^”]*”|(?<=\w)\([^()]*\)|(?P<firm> \([^()]*\)|; | [-—–] |, (?=which|so|but|and|\w+ing )"
+    r"| so (?=that |I |we |it |they ))|(?P<loose>[,:] | (?=and |but |because |with |by ))"
+)
+# A cause says what went wrong, where the sentences around it only set the scene.
+FAULT = re.compile(
+    r"(?i)n't\b|\b(?:not|no|never|only|but|instead|miss\w+|because|without|lost|incorrect\w*|wrong\w*|fail\w*"
+    r"|caus\w+|ignor\w+|stale|twice|circular|invalid|even|too|discard\w*|stems?|inherit\w*|race|leak\w*)\b"
+)
+# Words that fit any piece of work, and so say nothing about this one.
+_STOCK = re.compile(
+    r"(?:the|and|for|with|that|this|these|those|from|into|you|your|all|both|two|three|four|five|one|now|has"
+    r"|have|been|are|was|were|not|can|could|please|what|how|why|there|some|more|also|just|its|them|our|new"
+    r"|(?:fix|add|updat|chang|implement|complet|address|resolv|remov|creat|improv|review|work|fail)\w*|made"
+    r"|(?:issue|problem|bug|error|test|task|file|comment|step|item|thread|finding|plan|thing|commit)s?|code"
+    r"|feedback|done|everything|remaining|requested|following|additional|comprehensive|proper(?:ly)?|\d+)"
 )
 
 
@@ -49,6 +67,17 @@ def shorten(text: str, limit: int) -> str:
     return before.rstrip() + "…" if short.endswith("…") and before else one_line(before + after)
 
 
+def clipped(text: str, limit: int) -> str:
+    """Like `shorten`, but ends at a clause where it can, so that what remains is still whole."""
+    if len(text) <= limit:
+        return text
+    ends = [
+        found for found in _CLAUSE_END.finditer(text[: 2 * limit]) if limit // 3 <= found.start() <= limit
+    ]
+    fitting = [found for found in ends if found["firm"]] or [found for found in ends if found["loose"]]
+    return text[: fitting[-1].start()] if fitting else shorten(text, limit)
+
+
 def capitalized(text: str) -> str:
     """A first word that may be a name in code keeps its case."""
     first = text.partition(" ")[0]
@@ -63,6 +92,18 @@ def listed(names: list[str], limit: int = 3) -> str:
 def stems(text: str) -> set[str]:
     """Enough of each longer word to tell roughly what a text is about."""
     return {word[:5] for word in re.findall(r"[^\W_]{4,}", text.casefold())}
+
+
+def is_alike(one: str, other: str) -> bool:
+    """Whether two statements are mostly about the same things."""
+    these, those = stems(one), stems(other)
+    return one == other or 2 * len(these & those) > min(len(these), len(those)) + 1
+
+
+def substance(text: str) -> int:
+    """How many of the words say something in particular. Two ideographs count as a word."""
+    found = re.findall(r"[\u3040-\u9fff]{2}|[^\W\u3040-\u9fff][a-zà-ӿ\d_./'-]{2,}", text.casefold())
+    return sum(not _STOCK.fullmatch(word.rstrip(".")) for word in found)
 
 
 def _lines(text: str) -> Iterator[str]:
@@ -93,7 +134,7 @@ def sentences(text: str) -> list[Sentence]:
     found: list[Sentence] = []
     heading, is_used = "", False
     for line in filter(None, map(one_line, _lines(text))):
-        bullet = _BULLET.match(line)
+        bullet = _BULLET.match(line := re.sub(r"^\*\*(?=\d{1,2}\. )", "", line))
         if title := _HEADING.fullmatch(line):
             heading, is_used = plain(title[1] or title[2]).rstrip(":"), False
             continue

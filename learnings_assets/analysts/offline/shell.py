@@ -27,8 +27,9 @@ _LOOKS = re.compile(
 _UPKEEP = frozenset(("mkdir", "touch", "rm", "rmdir", "cp", "mv", "sed", "tee", "kill", "pkill", "export"))
 _PURPOSES = {
     "lint": re.compile(r"lint|\b(?:ruff|fmt|gofmt|format|prettier|black|flake8|clippy|rubocop|biome|vet)\b"),
+    "types": re.compile(r"\b(?:tsc|type-?check|mypy|pyright|ty)\b"),
     "test": re.compile(r"\b(?:tests?|pytest|unittest|jest|vitest|mocha|rspec|phpunit|ctest|nextest)\b"),
-    "build": re.compile(r"\b(?:build|compile|tsc|typecheck|mypy|pyright|check)\b"),
+    "build": re.compile(r"\b(?:build|compile|check)\b"),
 }
 
 
@@ -37,7 +38,7 @@ class Step(Struct, frozen=True):
     program: str
     name: str  # the program and its subcommand
     targets: frozenset[str]  # the arguments that narrow it
-    purpose: str  # lint, test or build; otherwise its name
+    purpose: str  # lint, types, test or build; otherwise its name
 
     @property
     def is_check(self) -> bool:

@@ -3,7 +3,14 @@
 import re
 from collections.abc import Iterator
 
-from learnings_assets.analysts.offline.prose import Sentence, capitalized, sentences, stands_alone, stems
+from learnings_assets.analysts.offline.prose import (
+    FAULT,
+    Sentence,
+    capitalized,
+    is_alike,
+    sentences,
+    stands_alone,
+)
 from learnings_assets.analysts.offline.tasks import loose_end
 from learnings_assets.analysts.offline.timeline import Timeline, closing_messages
 from learnings_assets.domain.events import Event
@@ -54,11 +61,6 @@ _TRIVIAL = re.compile(
     r"|(?:missing|unused) (?:\S+ )?import)\b"
 )
 _GOES_ON = re.compile(r"(?:This|It|But|However|When|Since|As a result)\b")
-# Under "The problem", the first sentence often only sets the scene. A cause says what went wrong.
-_FAULT = re.compile(
-    r"(?i)n't\b|\b(?:not|no|never|only|but|instead|miss\w+|because|without|lost|incorrect\w*|wrong\w*|fail\w*"
-    r"|caus\w+|ignor\w+|stale|twice|circular|invalid|even|too|discard\w*|stems?|inherit\w*|race|leak\w*)\b"
-)
 _FLEETING = re.compile(r"(?i)\blines? \d|\b(?:you|your|I|my|staged|unstaged)\b")
 
 
@@ -93,7 +95,7 @@ def _cause(timeline: Timeline, event: Event, said: list[Sentence]) -> Iterator[I
                 cause += f" {more.text}"
                 evidence.append(Evidence.of(event, more.quote))
         is_named = "root cause" in f"{sentence.heading} {sentence.text[:20]}".lower()
-        if is_named or (_SPECIFIC.search(cause) and _FAULT.search(cause) and len(cause.split()) > 11):
+        if is_named or (_SPECIFIC.search(cause) and FAULT.search(cause) and len(cause.split()) > 11):
             fixes = (timeline.relative(_said(later, _FIX, _FIX_HEADING)) for later in said[number + 1 :])
             details = tuple(("Fix", fix) for fix in fixes if fix)[:1]
             text = (
@@ -110,8 +112,7 @@ def _causes(timeline: Timeline, closing: list[Event]) -> list[Item]:
     causes: list[Item] = []
     for event in closing:
         for cause in _cause(timeline, event, sentences(event.text)):
-            now, before = stems(cause.text), stems(causes[-1].text) if causes else set()
-            if 2 * len(now & before) > min(len(now), len(before)) + 2:
+            if causes and is_alike(cause.text, causes[-1].text):
                 del causes[-1]
             causes.append(cause)
     return causes
@@ -136,10 +137,11 @@ def _left_undone(timeline: Timeline, event: Event) -> Iterator[Item]:
 
 
 def statements(timeline: Timeline) -> Iterator[Item]:
-    closing = list(closing_messages(timeline.events[timeline.new :]))
+    closing = list(closing_messages(timeline.events[timeline.new : timeline.end]))
     yield from _causes(timeline, closing)
     for event in closing:
         yield from _remarks(timeline, event)
     # What an earlier turn left undone is usually what the next turn does.
-    for event in closing[-1:]:
+    is_continued = any(event.action == "edit" for event in timeline.events[timeline.end :])
+    for event in () if is_continued else closing[-1:]:
         yield from _left_undone(timeline, event)

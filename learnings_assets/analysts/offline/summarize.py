@@ -1,5 +1,8 @@
 """Summarizes new turns from their structure. Each signal has its module; nothing is better than noise."""
 
+from msgspec.structs import replace
+
+from learnings_assets.analysts.offline.accounts import changes, turns_of
 from learnings_assets.analysts.offline.commits import commits, successes
 from learnings_assets.analysts.offline.decisions import decisions
 from learnings_assets.analysts.offline.failures import problems
@@ -19,17 +22,20 @@ def _claim(item: Item) -> tuple[bool, str]:
 def summarize(turns: Turns) -> Summary:
     timeline = Timeline(turns)
     made = commits(timeline)
+    day = turns_of(timeline, made)
+    left = list(unfinished(timeline, made))
     found = (
         *decisions(timeline),
         *problems(timeline),
         *statements(timeline),
-        *unfinished(timeline, made),
+        *left,
         *successes(timeline, made),
+        *changes(timeline, day, made),
     )
     known = {_claim(item) for item in turns.earlier_items}
     items = []
     for item in found:
         if _claim(item) not in known:
             known.add(_claim(item))
-            items.append(item)
-    return Summary(overview(timeline, made), tuple(items))
+            items.append(replace(item, evidence=tuple(cited for cited in item.evidence if cited.quote)))
+    return Summary(overview(timeline, day, [item for item in left if item.is_loose_end]), tuple(items))

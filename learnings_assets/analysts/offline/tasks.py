@@ -7,8 +7,18 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from learnings_assets.analysts.offline.commits import Commit
-from learnings_assets.analysts.offline.prose import CUT, capitalized, sentences, shorten, stands_alone, stems
-from learnings_assets.analysts.offline.timeline import Timeline
+from learnings_assets.analysts.offline.decisions import plan_title
+from learnings_assets.analysts.offline.prose import (
+    CUT,
+    capitalized,
+    clipped,
+    listed,
+    sentences,
+    shorten,
+    stands_alone,
+    stems,
+)
+from learnings_assets.analysts.offline.timeline import Timeline, closing_messages
 from learnings_assets.domain.events import Event
 from learnings_assets.domain.sessions import Evidence, Item
 from learnings_assets.domain.text import one_line, words
@@ -20,8 +30,10 @@ _ROUTINE = re.compile(
     r"|lint\w*|fmt|format|build|checks|`)"
 )
 _NUMBERING = re.compile(r"(?i)^(?:task|step|phase) #?\d+[:.] ")
-_MANY_EDITS = 5
-_LONG_LIST = 5  # more open entries than this are one plan that was broken off, not separate loose ends
+_MANY_CALLS = 5
+_NEARBY = 400  # events
+_REPORTED = re.compile(r"(?i)\b(?:added|created|updated|removed|implemented|fixed|replaced|now \w+s)\b")
+_LONG_LIST = 4  # more open entries than this are one plan that was broken off, not separate loose ends
 _NEXT = re.compile(r"(?i)next(?: steps?| action| up)?(?::|,| is(?: to)?) (.+)")
 _PENDING = re.compile(r"(?ms)^[#*\d. ]{0,10}Pending Tasks[^\n]*\n(.*?)(?=^[#*]{0,4} ?\d+\. |^#|\Z)")
 _ALL_DONE = re.compile(
@@ -72,29 +84,27 @@ def _todos(timeline: Timeline) -> list[_Todo]:
                 if task.text:
                     todo.text, todo.written, todo.detail = task.text, event, timeline.relative(task.detail)
                 todo.changed, todo.position, todo.status = event, position, task.status or todo.status
-    return [todo for todo in (*finished, *todos.values()) if todo.text and todo.position >= timeline.new]
+    return [todo for todo in (*finished, *todos.values()) if todo.text and timeline.is_new(todo.position)]
 
 
-def _evidence(timeline: Timeline, todo: _Todo) -> tuple[Evidence, ...]:
-    written = Evidence.of(todo.written, todo.text.partition(CUT)[0])
-    if timeline.is_new(todo.written):
-        return (written,)
-    return written, Evidence.of(todo.changed, todo.changed.tasks[0].status)  # a change holds no text
+def _evidence(todo: _Todo) -> tuple[Evidence, ...]:
+    """From the line that names the to-do to the one that last changed it, which may hold no words."""
+    named = Evidence.of(todo.written, todo.text.partition(CUT)[0])
+    is_below = todo.changed.transcript == named.transcript and todo.changed.line > named.first_line
+    return (replace(named, last_line=todo.changed.line) if is_below else named,)
 
 
-def _moved_on(timeline: Timeline) -> int:
-    """A to-do begun before this position was worked on at length, and then the user asked for more.
-
-    It was most likely finished, and never ticked off.
-    """
-    edits, has_prompt = 0, False
-    for position in reversed(range(len(timeline.events))):
-        event = timeline.events[position]
-        has_prompt = has_prompt or (event.kind == "prompt" and not event.subagent)
-        edits += has_prompt and event.action == "edit"
-        if edits == _MANY_EDITS:
-            return position
-    return -1
+def _was_worked_on(timeline: Timeline, todo: _Todo) -> bool:
+    """The agent went on at length and handed back, so the entry was most likely done and never ticked off."""
+    later = timeline.events[todo.position + 1 : todo.position + _NEARBY]
+    closing = list(closing_messages(later))
+    if todo.status == "in_progress":
+        is_handed_back = bool(closing) or any(e.kind == "prompt" and not e.subagent for e in later)
+        return is_handed_back and sum(event.kind == "call" for event in later) >= _MANY_CALLS
+    about = stems(todo.text)
+    reports = (s.text for reply in closing for s in sentences(reply.text) if _REPORTED.search(s.text))
+    is_reported = any(2 * len(about & stems(report)) > max(2, len(about)) for report in reports)
+    return is_reported and any(event.action == "edit" for event in later)
 
 
 def _was_committed(todo: _Todo, made: list[Commit]) -> bool:
@@ -110,22 +120,28 @@ def _described(text: str, todo: _Todo) -> str:
 
 
 def _from_list(timeline: Timeline, made: list[Commit]) -> Iterator[Item]:
-    left, open_count, moved_on = [], 0, _moved_on(timeline)
+    left, unticked = [], 0
     for todo in _todos(timeline):
         text = _NUMBERING.sub("", one_line(timeline.relative(todo.text)))
-        evidence, signature = _evidence(timeline, todo), task_signature(text)
+        evidence, signature = _evidence(todo), task_signature(text)
         if todo.status == "completed" and signature in timeline.open_signatures:
             yield Item("success", f"Finished: {text}", evidence, confidence=0.9, signature=signature)
-        elif todo.status == "pending" or (todo.status == "in_progress" and todo.position > moved_on):
-            open_count += 1
+        elif todo.status in ("pending", "in_progress") and not _ROUTINE.match(text):
             item = Item("incomplete", _described(text, todo), evidence, confidence=0.7, signature=signature)
-            left += [] if _ROUTINE.match(text) or _was_committed(todo, made) else [item]
-    if open_count <= _LONG_LIST or len(left) < 2:
+            if _was_committed(todo, made) or _was_worked_on(timeline, todo):
+                unticked += 1
+            else:
+                left.append(item)
+    if unticked > 1:
+        return  # the agent stopped keeping the list, so it says nothing of the rest either
+    if len(left) <= _LONG_LIST:
         yield from left
     else:
         # It takes the signature of its last step, so that finishing that step resolves it.
-        steps = shorten("; ".join(item.text for item in left), 400)
-        yield replace(left[-1], text=f"Steps of the to-do list left open: {steps}")
+        steps = listed([f"“{clipped(item.text.partition(': ')[0], 90)}”" for item in left])
+        plans = [plan[0] for plan in map(plan_title, timeline.events[: timeline.end]) if plan]
+        whole = f"The plan “{plans[-1]}”" if plans else "The to-do list"
+        yield replace(left[-1], text=f"{whole} was broken off before {steps}")
 
 
 def _noted(note: Event) -> Iterator[tuple[str, str]]:
@@ -143,17 +159,19 @@ def _noted(note: Event) -> Iterator[tuple[str, str]]:
 
 def _from_notes(timeline: Timeline) -> Iterator[Item]:
     """The newest note's tasks, apart from those that later work so much as touches: it may have done them."""
-    later: list[str] = []
-    for event in reversed(timeline.events[timeline.new :]):
-        if event.kind == "reply" or event.action in ("edit", "shell"):
-            later.append(event.text)
-        elif event.kind in ("recap", "compaction") and not event.subagent:
-            touched = stems(" ".join(later))
-            for text, quote in _noted(event):
-                is_touched = 3 * len(stems(text) & touched) >= max(1, len(stems(text)))
-                if stands_alone(text, 3) and not _ROUTINE.match(text) and not is_touched:
-                    yield loose_end(timeline.relative(text), Evidence.of(event, quote), 0.6)
-            return
+    for position in reversed(range(timeline.new, len(timeline.events))):
+        note = timeline.events[position]
+        if note.kind not in ("recap", "compaction") or note.subagent:
+            continue
+        later = [e for e in timeline.events[position:] if e.kind == "reply" or e.action in ("edit", "shell")]
+        touched = stems(" ".join(event.text for event in later))
+        # Whatever its words, the work that follows a note is on its first task.
+        skipped = int(any(event.action == "edit" for event in later))
+        for text, quote in list(_noted(note))[skipped:] if timeline.is_new(position) else ():
+            is_touched = 3 * len(stems(text) & touched) >= max(1, len(stems(text)))
+            if stands_alone(text, 3) and not _ROUTINE.match(text) and not is_touched:
+                yield loose_end(timeline.relative(text), Evidence.of(note, quote), 0.6)
+        return
 
 
 def unfinished(timeline: Timeline, made: list[Commit]) -> Iterator[Item]:

@@ -26,11 +26,13 @@ class Run(Struct, frozen=True):
 
 class Timeline:
     def __init__(self, turns: Turns) -> None:
-        self.events = [*turns.earlier_days, *turns.earlier_today, *turns.new]
-        self.today = len(turns.earlier_days)  # positions in `events`
+        self.events = [*turns.earlier_days, *turns.earlier_today, *turns.new, *turns.later_days]
+        # Positions in `events`. What lies past `end` can settle an item, but never gives one.
+        self.today = len(turns.earlier_days)
+        self.marked = range(self.today - len(turns.marked), self.today)
         self.new = self.today + len(turns.earlier_today)
+        self.end = self.new + len(turns.new)
         self.folder = turns.folder.rstrip("/\\")
-        self._new = set(map(id, turns.new))
         self.open_signatures: set[str] = set()
         for item in turns.earlier_items:
             if item.is_loose_end and item.signature:
@@ -44,8 +46,8 @@ class Timeline:
             if event.kind == "result" and event.ref in calls
         ]
 
-    def is_new(self, event: Event) -> bool:
-        return id(event) in self._new
+    def is_new(self, position: int) -> bool:
+        return self.new <= position < self.end
 
     def relative(self, text: str) -> str:
         if not self.folder:
