@@ -8,6 +8,8 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.world import World
+
 settings.register_profile(
     "seeded",
     derandomize=True,
@@ -43,7 +45,9 @@ def user(tmp_path, monkeypatch, programs):
     monkeypatch.setenv("HOME", str(folder))
     monkeypatch.setenv("TZ", "UTC")
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
-    monkeypatch.setenv("PATH", os.pathsep.join([str(programs), str(Path(sys.executable).parent), AMBIENT["PATH"]]))
+    monkeypatch.setenv(
+        "PATH", os.pathsep.join([str(programs), str(Path(sys.executable).parent), AMBIENT["PATH"]])
+    )
     return folder
 
 
@@ -52,3 +56,11 @@ def corpus():
     if not CORPUS.is_dir():
         pytest.skip(f"no corpus at {CORPUS}; set CORPUS_DIR")
     return CORPUS
+
+
+@pytest.fixture
+def world(tmp_path, monkeypatch):
+    monkeypatch.setenv("LEARNINGS_HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(tmp_path / "claude"))
+    monkeypatch.setenv("CODEX_HOME", str(tmp_path / "codex"))
+    return World(tmp_path)

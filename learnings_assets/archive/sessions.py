@@ -88,7 +88,7 @@ def parse_session(text: str, path: str) -> tuple[Session, list[str]]:
     analyst = document.text("analyst")
     try:
         provenance = msgspec.convert(document.fields if analyst else {}, _Provenance, strict=False)
-        items = [_with_notes(item, provenance).named(session_id, day) for item in summary.items]
+        items = [_named(_with_notes(item, provenance), session_id, day) for item in summary.items]
     except (msgspec.ValidationError, IndexError) as error:
         raise MalformedError(f"the evidence in its frontmatter is damaged ({error})") from None
 
@@ -137,6 +137,11 @@ def _identity(document: Document, path: PurePosixPath) -> tuple[str, str, date |
         cause = f"{written!r} can be read two ways" if days else "is unknown"
         flags.append(f"its date {cause}, so it counts for no day until you write it as YYYY-MM-DD")
     return unicodedata.normalize("NFC", one_line(project)), one_line(session_id), day, flags
+
+
+def _named(item: Item, session_id: str, day: date | None) -> Item:
+    """By its redacted text, so that taking a secret out of the file leaves the id as it is."""
+    return item if item.item_id else replace(item, item_id=item.redacted().named(session_id, day).item_id)
 
 
 def _with_notes(item: Item, provenance: _Provenance) -> Item:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from learnings_assets.domain.text import one_line
 
@@ -20,6 +21,7 @@ _NONE = re.compile(
     r"(?:[.;,]\s.*|\s*[—–(].*|\s-+\s.*)?",
     re.IGNORECASE,
 )
+_LABELLED = 7  # the level of a heading that is a bold or underlined line, or ends in a colon
 NONE = "None."
 
 
@@ -59,30 +61,37 @@ def says_none(text: str) -> bool:
     return not bare or bool(_NONE.fullmatch(re.sub(r"[*_]", "", bare)))
 
 
-def _heading(line: str, known: Collection[str]) -> tuple[str, int, str] | None:
-    """A heading's key and level, and any text that follows it on the line."""
+def _heading(
+    line: str, known: Collection[str], below: str = "", level: int = 0
+) -> tuple[str, int, str] | None:
+    """A heading's key and level, and any text after it on the line. `level` is the current section's."""
     if found := _HEADING.fullmatch(line):
         return heading_key(found[2]), len(found[1]), ""
-    if (found := _LABEL.fullmatch(line)) and not _BULLET.match(line):
-        key, rest = heading_key(found["bold"] or found["bare"]), (found["rest"] or "").strip()
-        if key in known and (not rest or ":" in line[: found.start("rest")]):
-            return key, 6, rest
-    return None
+    if not (found := _LABEL.fullmatch(line)) or _BULLET.match(line):
+        return None
+    key, rest = heading_key(found["bold"] or found["bare"]), (found["rest"] or "").strip()
+    if key in known:
+        return (key, _LABELLED, rest) if not rest or ":" in line[: found.start("rest")] else None
+    # In a file whose headings are labels, any short label is one.
+    is_label = found["bold"] or line.endswith(":") or _RULE.fullmatch(below)
+    return (
+        (key, _LABELLED, "") if level == _LABELLED and is_label and not rest and key.count(" ") < 2 else None
+    )
 
 
 def sections(text: str, known: Collection[str], first_line: int = 1) -> list[Section]:
     """Splits at headings of any level or case. An unknown heading below a known one is part of it."""
     found = [Section("")]
     is_fenced = is_after_blank = False
-    for number, written in enumerate(text.split("\n"), first_line):
+    for number, (written, below) in enumerate(pairwise([*text.split("\n"), ""]), first_line):
         line = written.replace("\xa0", " ").replace("\u200b", "").rstrip().expandtabs(4)
         section = found[-1]
         # A line such as "problems" in the middle of a wrapped bullet is no heading.
-        is_wrapped = bool(section.entries) and not is_after_blank and not line.endswith((":", "*"))
-        is_wrapped = is_wrapped and not line.lstrip().startswith(("#", "*"))
+        is_marked = line.endswith(":") or line.lstrip().startswith(("#", "*", "_")) or _RULE.fullmatch(below)
+        may_be_heading = not is_fenced and (is_marked or is_after_blank or not section.entries)
         if _FENCE.fullmatch(line):
             is_fenced, line = not is_fenced, ""
-        elif not is_fenced and not is_wrapped and (heading := _heading(line, known)):
+        elif may_be_heading and (heading := _heading(line, known, below, section.level)):
             name, level, line = heading
             if name in known or section.name not in known or level <= section.level:
                 found.append(section := Section(name, level))

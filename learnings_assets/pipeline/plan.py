@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from datetime import date
 from pathlib import Path
 
-from learnings_assets.domain.periods import PLAUSIBLE_YEARS, Period, local_day
+from learnings_assets.domain.periods import DAY, PLAUSIBLE_YEARS, Period, local_day
 from learnings_assets.pipeline.briefs import gather_briefs, inputs_of, period_states
 from learnings_assets.pipeline.capture import all_transcripts, read_transcripts
 from learnings_assets.pipeline.home import Home
@@ -26,6 +26,10 @@ def due_periods(home: Home, tables: Warehouse) -> set[Period]:
     unfinished, rule = unfinished_days(home, tables), sealing_rule(home, tables)
     days = unfinished | {session.day for session in unprocessed_sessions(tables)}
     due = {Period("daily", day) for day in days}
+    # Items that are yet to be found will also be in the pattern windows of the days that follow.
+    reach = range(1, home.settings.pattern_window_days)
+    following = {Period("daily", day + DAY * n) for day in pending_session_days(home, tables) for n in reach}
+    due |= {period for period in following if period in states and states[period].counts.item_count}
     due |= {period for period, state in states.items() if not state.revision}
     open_periods = [period for period, state in states.items() if state.revision and not state.is_sealed]
     for brief in gather_briefs(home, tables, states, open_periods):

@@ -18,6 +18,8 @@ from learnings_assets.pipeline.home import Home
 from learnings_assets.pipeline.pending import SessionFile, coverage, days_to_summarize, session_files, survey
 from learnings_assets.transcripts.digests import Digest, Digests
 
+_CARRIED_EVENTS = 200  # from one window of a very long session into the next, as its context
+
 
 @dataclass(frozen=True)
 class _Job:
@@ -68,8 +70,9 @@ def _summarize_session(job: _Job, digests: Digests, digest: Digest, files: list[
     blank = _blank_session(job, digest, next((s.project for s in written.values() if s.watermark), None))
 
     changed: dict[date, Session] = {}
+    events: list[Event] = []
     for window in digests.windows(digest):
-        events = in_order(window)
+        events = in_order(events[-_CARRIED_EVENTS:] + window)
         kept = standing(events)
         for day, new in uncovered_days(events, covered, zone).items():
             if day not in job.days or (day in sessions and not sessions[day].watermark):
@@ -79,6 +82,7 @@ def _summarize_session(job: _Job, digests: Digests, digest: Digest, files: list[
             ]
             session = sessions.get(day) or replace(blank, day=day)
             sessions[day] = changed[day] = _extended(home, session, new, kept, earlier, digest.place)
+        covered |= {day: session.watermark for day, session in changed.items() if session.watermark}
 
     for day, session in changed.items():
         if day in written:  # a filed ticket keeps its lineage, whatever a second analysis finds

@@ -29,7 +29,11 @@ def file_tickets(home: Home) -> None:
             for loose_end in tables.select(_LooseEnd, "select_loose_ends"):
                 groups[loose_end.key].append(loose_end)
             recorded = {filing.ticket_id: filing for filing in tables.select(Filing, "select_filings")}
-        desk = _Desk(home, recorded)
+            orphans = {
+                (row["session_id"], row["type"]): row["ticket_id"]
+                for row in tables.rows("select_orphaned_tickets")
+            }
+        desk = _Desk(home, recorded, orphans)
         # When not all can be filed today, the newest go first.
         for group in sorted(
             groups.values(), key=lambda group: (-group[-1].claim.day.toordinal(), group[0].claim.order)
@@ -44,7 +48,8 @@ def file_tickets(home: Home) -> None:
 
 
 class _Desk:
-    def __init__(self, home: Home, recorded: dict[str, Filing]) -> None:
+    def __init__(self, home: Home, recorded: dict[str, Filing], orphans: dict[tuple[str, str], str]) -> None:
+        self.orphans = orphans
         self.home, self.recorded, self.today = home, recorded, home.today
         self.rule = FilingRule(home.settings.filing_window_days, home.settings.tickets_per_project_per_day)
         self.unconsidered = {
@@ -75,7 +80,7 @@ class _Desk:
         )
 
         location = self.home.tracker.find(ticket) if source.verdict == "file" else None
-        if not location and (held := self._hold(group, source)):
+        if not location and (held := self._hold(ticket, group, source)):
             if earlier or held[0] != "dismissed":
                 self.note(replace(intent, state=held[0], reason=held[1]))
             return
@@ -90,12 +95,16 @@ class _Desk:
         self.home.journal.tally["tickets filed"] += 1
         self.home.journal.highlights.append(f"Ticket {ticket.ticket_id} ({project}): {ticket.title}")
 
-    def _hold(self, group: list[_LooseEnd], source: _LooseEnd) -> tuple[TicketState, str] | None:
+    def _hold(
+        self, ticket: Ticket, group: list[_LooseEnd], source: _LooseEnd
+    ) -> tuple[TicketState, str] | None:
         if source.resolved_by:
             return "dismissed", f"it was resolved by {source.resolved_by}"
         if skipped := next((end for end in group if end.verdict == "skip"), None):
             return "dismissed", skipped.verdict_reason
         if source.verdict == "review":
             return "review", source.verdict_reason
+        if orphan := self.orphans.get((source.claim.session_id, ticket.type)):
+            return "review", f"it may be a rewording of {orphan}"
         last_stated = max(end.claim.day for end in group if end.verdict == "file")
         return self.rule.hold(last_stated, self.today, self.filed_today[source.claim.project])

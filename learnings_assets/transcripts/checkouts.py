@@ -1,7 +1,8 @@
 """Finds the repository that a session ran in, also after its folder is gone. It only ever reads."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
 from learnings_assets.domain.events import Place
@@ -56,7 +57,23 @@ def likely_checkout(place: Place, known: Iterable[Checkout]) -> Checkout:
         ):
             return checkout
     parents = (str(parent) for parent in PurePosixPath(folder).parents) if folder.startswith("/") else ()
-    return live_checkout(next(filter(_exists, parents), "")) or Checkout(folder)
+    nearest = next(filter(_exists, parents), "")
+    beside = (
+        checkout for checkout in _neighbours(nearest, folder) if _was_worktree(folder, place.branch, checkout)
+    )
+    return live_checkout(nearest) or next(beside, None) or Checkout(folder)
+
+
+def _neighbours(parent: str, folder: str) -> Iterator[Checkout]:
+    """Repositories in `parent` that have worktrees, or whose name the lost folder's starts with."""
+    lost = PurePosixPath(folder).name
+    with suppress(OSError):
+        for git_folder in sorted(to_path(parent).glob("*/.git")) if parent else ():
+            is_likely = (
+                lost.startswith(to_text(git_folder.parent.name)) or (git_folder / "worktrees").exists()
+            )
+            if is_likely and (checkout := live_checkout(to_text(git_folder.parent))):
+                yield checkout
 
 
 def _exists(folder: str) -> bool:

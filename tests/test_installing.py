@@ -1,0 +1,42 @@
+"""The product works when it is installed outside the checkout, with no development dependency."""
+
+import os
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from tests.conftest import AMBIENT, ROOT
+from tests.world import days_ago, git
+
+pytestmark = pytest.mark.second_tier
+
+
+def call(*command):
+    """With the real HOME, where pip finds its index and its cache."""
+    subprocess.run(command, check=True, env=os.environ | {"HOME": AMBIENT["HOME"]})
+
+
+def test_from_a_wheel_and_from_a_git_url(world, monkeypatch):
+    source, programs = world.folder / "source", world.folder / "venv/bin"
+    for name in git(ROOT, "ls-files", "--cached", "--others", "--exclude-standard").splitlines():
+        if (ROOT / name).is_file():
+            (source / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(ROOT / name, source / name)
+    for arguments in (["init", "-q"], ["add", "."], ["commit", "-qm", "Copy"]):
+        git(source, *arguments)
+    call(sys.executable, "-m", "build", "--outdir", world.folder / "dist", source)
+    call(sys.executable, "-m", "venv", programs.parent)
+    monkeypatch.setenv("PATH", f"{programs}{os.pathsep}{os.environ['PATH']}")
+    monkeypatch.chdir(world.folder)
+    pip = [programs / "pip", "install", "--quiet", "--no-compile"]
+
+    call(*pip, "-c", source / "requirements.txt", *(world.folder / "dist").glob("*.whl"))
+    assert shutil.which("learnings") == str(programs / "learnings")
+    assert "Ticket " in world.cli("demo", "--home", world.folder / "demo").stdout
+
+    call(*pip, "--force-reinstall", "--no-deps", f"git+{source.as_uri()}")
+    shutil.rmtree(source)
+    world.stated("s1", days_ago(1), problems=["Uploads stall at the last part (unresolved)"])
+    assert "1 ticket filed" in world.cli("run").stdout

@@ -1,0 +1,127 @@
+"""A scratch user with a history, a home and a clock that the test controls."""
+
+import json
+import os
+import subprocess
+from datetime import UTC, datetime, timedelta
+
+from learnings_assets.demo.script import ClaudeScript, marked_summary
+from learnings_assets.domain.periods import LEVELS
+from learnings_assets.pipeline.capture import capture
+from learnings_assets.pipeline.home import Home
+from learnings_assets.pipeline.patterns import find_patterns
+from learnings_assets.pipeline.plan import due_periods
+from learnings_assets.pipeline.publish import publish
+from learnings_assets.pipeline.rollups import build_rollups
+from learnings_assets.pipeline.summarize import summarize_days
+from learnings_assets.pipeline.tickets import file_tickets
+from learnings_assets.pipeline.triage import triage_days
+from learnings_assets.settings import load_settings
+from learnings_assets.warehouse.columns import public_views
+
+
+def at(moment):
+    """`03-02 10:00` or `03-02` (noon) in 2026, or a full date. All in UTC."""
+    moment = moment if moment[4:5] == "-" else f"2026-{moment}"
+    return datetime.fromisoformat(moment if " " in moment else f"{moment} 12:00").replace(tzinfo=UTC)
+
+
+def days_ago(count):
+    """For tests that go through Dagster, whose partitions end at the real today."""
+    return (datetime.now(UTC) - timedelta(days=count)).replace(hour=0, minute=0, second=1)
+
+
+def git(folder, *arguments):
+    identity = ["-c", "user.name=t", "-c", "user.email=t@localhost"]
+    done = subprocess.run(["git", "-C", folder, *identity, *arguments], check=True, capture_output=True)
+    return done.stdout.decode(errors="replace").strip()
+
+
+class World:
+    def __init__(self, folder):
+        self.folder = folder
+        self.claude = folder / "claude"
+        self.home_folder = folder / "home"
+        self.archive = self.home_folder / "archive"
+        self.now = at("03-10")
+        self.parts = {}  # an analyst or a tracker
+
+    def home(self):
+        return Home(self.home_folder, load_settings(self.home_folder), lambda: self.now, **self.parts)
+
+    def script(self, session_id, when, cwd="/code/app", **options):
+        return ClaudeScript(
+            self.claude, session_id, str(cwd), at(when) if isinstance(when, str) else when, **options
+        )
+
+    def chat(self, session_id, when, cwd="/code/app", **options):
+        script = (
+            self.script(session_id, when, cwd, **options)
+            .prompt(f"Explain {session_id}")
+            .reply("It is simple.")
+        )
+        script.save()
+        return script
+
+    def stated(self, session_id, when, cwd="/code/app", **sections):
+        """A session that ends in a marked summary."""
+        script = self.script(session_id, when, cwd).prompt("Wrap up")
+        script.reply(marked_summary(f"Worked on {session_id}.", **sections)).save()
+        return script
+
+    def put(self, path, content):
+        file = self.archive / path
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return file
+
+    def night(self, when=None, may_fail=False):
+        """The nightly's steps in its order, without Dagster's bookkeeping. Returns the journal."""
+        self.now = at(when) if when else self.now
+        home = self.home()
+        with home.writing():
+            capture(home)
+            with home.tables() as tables:
+                due = due_periods(home, tables)
+            days = {period.start for period in due if period.level == "daily"}
+            for step in (summarize_days, triage_days, find_patterns):
+                step(home, days)
+            for level in LEVELS:
+                build_rollups(home, [period for period in due if period.level == level])
+            file_tickets(home)
+            publish(home)
+        assert may_fail or not home.journal.failures
+        return home.journal
+
+    def rows(self, query):
+        with self.home().published() as tables:
+            return [tuple(row.values()) for row in tables.ask(query)]
+
+    def column(self, query):
+        return [row[0] for row in self.rows(query)]
+
+    def tables(self):
+        return {view: self.rows(f"from {view}") for view in public_views()}
+
+    def head(self):
+        return git(self.archive, "rev-parse", "HEAD")
+
+    def files(self, pattern):
+        return {
+            path.relative_to(self.archive).as_posix(): path.read_bytes()
+            for path in self.archive.glob(pattern)
+        }
+
+    def cli(self, *arguments, status=0, **environment):
+        done = subprocess.run(
+            ["learnings", *map(str, arguments)],
+            capture_output=True,
+            encoding="utf-8",
+            env=os.environ | environment,
+        )
+        assert "Traceback" not in done.stderr, done.stderr
+        assert done.returncode == status, done.stdout + done.stderr
+        return done
+
+    def json(self, *arguments):
+        return json.loads(self.cli(*arguments, "--json").stdout)
