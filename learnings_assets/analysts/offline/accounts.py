@@ -36,17 +36,19 @@ _VERB = (
     r"|consolidat|simplifi|resolv|revert|document|address|invert|switch|rebas|merg|upgrad|enabl|disabl|restor"
     r"|modifi|moderniz|introduc|extend|expand|reduc|increas|bump|correct|configur|wrapp|wir|dropp|redesign"
     r"|restructur|reorganiz|rework|inlin|unifi|flatten|pinn|patch|port|clean|improv|adjust|insert|install"
-    r"|deploy|publish|generat|integrat|swapp|tighten|rais|lower|captur)ed|wrote|(?:re)?written|rewrote"
+    r"|deploy|publish|generat|integrat|swapp|tighten|rais|lower|captur|complet)ed|wrote|(?:re)?written|rewrote"
     r"|(?:re)?built|made|split|set up)"
 )
 _DEED = re.compile(
     # What may stand before the verb: a label such as a file's name, or the agent as the subject.
-    r"(?i)(?:(?P<label>[^—–]{1,90}?)(?::| [-—–]) )??(?:(?:I|we)(?:'ve| have)? )?(?:\w+ly |also |now |just )*"
-    rf"(?P<deed>{_VERB} (?!(?:by|in|as|with|to|from|at|it|this|them)\b).+)"
+    r"(?i)(?:(?P<label>[^—–]{1,90}?)(?::| [-—–]|, so(?= I )) )??"
+    r"(?:(?:I|we)(?:'ve| have)? )?(?:\w+ly |also |now |just )*"
+    rf"(?P<deed>{_VERB}(?::| (?!(?:by|in|as|with|to|from|at|it|this|them)\b).+))"
 )
 _STATE = re.compile(
     rf"(?i)\b(?:(?:has|have) been (?:\w+ly )?{_VERB}|(?:is|are) now|now (?!has|is)\w+s)\b|しました"
-    r"|^the (?:fix|change) (?!is|was|has|needs|requires)\w+s |(?:is|are) (?:complete|implemented|set up)\.$"
+    r"|^the (?:fix|change) (?:(?!is|was|has|needs|requires)\w+s|(?:is|was) (?:a|to)) "
+    r"|(?:is|are) (?:complete|implemented|set up)\.$"
 )
 _CHATTER = re.compile(
     r"(?i)^(?:(?:(?:all )?done|perfect|great|excellent|good(?: news)?|ok(?:ay)?|sure|right|fixed|got it"
@@ -62,7 +64,7 @@ CHECKS_PASS = re.compile(
     r"(?i)\b(?:tests?|checks|lint\w*|build|CI|all)\b.{0,40}\b(?:pass(?:es|ed|ing)?|green|clean)\b"
 )
 _ROUTINE = re.compile(
-    r"(?i)\b(?:(?:un)?staged|untracked|imports?|committed|pushed|nolint|working tree)\b"
+    r"(?i)\b(?:(?:un)?staged|untracked|imports?|committed|pushed|nolint|working tree|single commit)\b"
     r"|^\w+ files?:|empty commit"
 )
 DANGLING = re.compile(
@@ -118,7 +120,7 @@ def said(sentence: Sentence) -> str:
 
 def in_clause(text: str) -> str:
     """As it is written after other words. A first word that may be a name keeps its case."""
-    is_common = re.match(rf"(?i)(?:{_VERB}|the|an?|all|both|each|your|when|ran|took|left|[a-z]+ed)\b ", text)
+    is_common = re.match(rf"(?i)(?:{_VERB}|the|an?|all|both|each|your|when|ran|took|was|[a-z]+ed)\b ", text)
     return text[0].lower() + text[1:] if is_common and not text[1].isupper() else text
 
 
@@ -144,9 +146,11 @@ def _completed(lead_in: str, entries: list[Sentence]) -> str:
     for text in [_CHATTER.sub("", entry.text).rstrip(".:") for entry in entries if entry.opens_line][:3]:
         parts = _LABELLED.fullmatch(text)
         head = text if not parts else parts[1] if "`" in parts[1] or " " in parts[1] else parts[2]
-        heads.append(head[0].lower() + head[1:] if re.match(r"[A-Z][a-z]+ ", head) else head)
-    joint = ": " if whole == lead_in else " "
-    return lead_in + joint + listed(heads) if heads and substance(lead_in) else ""
+        heads.append(head[0].lower() + head[1:] if re.match(r"[A-Z][a-z]* ", head) else head)
+    is_open_ended = whole != lead_in or " " not in lead_in
+    if not heads or not (is_open_ended or substance(lead_in)):
+        return ""
+    return lead_in + (" " if is_open_ended else ": ") + listed(heads)
 
 
 def deeds_in(timeline: Timeline, reply: Event) -> list[Deed]:
@@ -188,10 +192,11 @@ def _is_request(event: Event) -> bool:
 
 
 def _is_idle(turn: Turn) -> bool:
-    """Small talk before the first request, or a command that the client handled alone."""
+    """Small talk before the first request, a prompt stopped at once, or a command for the client alone."""
     if not turn.prompt:
         return not any(event.kind == "call" for event in turn.events)
-    return turn.prompt.kind == "command" and not turn.is_answered
+    is_withdrawn = any(event.kind == "interrupt" for event in turn.events)
+    return not turn.is_answered and (is_withdrawn or turn.prompt.kind == "command")
 
 
 def turns_of(timeline: Timeline, made: list[Commit]) -> list[Turn]:

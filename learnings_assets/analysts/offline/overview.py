@@ -35,6 +35,7 @@ _CHANGES = re.compile(
     r"(?i)(?:add|fix|creat|updat|remov|implement|refactor|replac|mov|migrat|writ|mak|set|build)"
 )
 _REPEATED = re.compile(r"((committed|answered|looked into) “[^”]*”); \2 “")
+_ANNOUNCES = re.compile(r"(?i)^looking at|\bI(?:'ve| have) (?:identified|done)\b")
 _PASTED = re.compile(r"^[^\w`\"'“/@\[(]|[{}]|\S{90}|[_=─-]{5}|\b\d\d:\d\d:\d\d")
 
 
@@ -46,7 +47,9 @@ def _request(prompt: Event) -> str:
     """The one sentence that best says what was wanted. Empty for pasted output."""
     if _PASTED.search(prompt.text.lstrip("#*- ")[:1]):
         return ""
-    typed = [_POLITE.sub("", sentence.text) for sentence in sentences(prompt.text)[:5]]
+    opening = sentences(prompt.text)[:5]
+    opening = [sentence for sentence in opening if not sentence.is_bullet] or opening
+    typed = [_POLITE.sub("", sentence.text) for sentence in opening]
     typed = [re.sub(r" to \w+:$", "", text) for text in typed if text and not _PASTED.search(text)]
     typed = [DANGLING.sub("", text[:-1]) if text.endswith(":") else text for text in typed]
     telling = [text for text in typed if substance(text) >= 2 and stands_alone(text.rstrip("?:"), 1)]
@@ -84,15 +87,14 @@ def _done(turn: Turn, is_left_open: bool) -> Iterator[str]:
             else "Carried out"
         )
         yield f"{verb} the plan {_quoted(turn.plan, 125)}"
-    if leads and substance(leads[0]) >= 5 and len(leads[0]) < HEADLINE:
+    is_telling = leads and substance(leads[0]) >= 5 and len(leads[0]) < HEADLINE
+    if is_telling or (leads and all(commit.is_ancillary for commit in turn.commits)):
         yield leads[0]
     made = sorted(turn.commits, key=lambda commit: (commit.is_ancillary, -commit.size))
     subjects = list(dict.fromkeys(_quoted(commit.subject, 125) for commit in made if not commit.is_chore))
     yield from (f"Committed {listed(pair)}" for pair in _pairs(subjects))
     yield from leads[:1]
     details = [deed.text for deed in turn.deeds if deed.is_detail]
-    if len(details) > 3 and not turn.is_named and turn.prompt and substance(_request(turn.prompt)) >= 4:
-        yield f"Worked on {_quoted(_request(turn.prompt), 140)}"  # no one entry can stand for a long list
     yield from ("; ".join([pair[0], *map(in_clause, pair[1:])]) for pair in _pairs(details))
     lists = [event.tasks for event in turn.events if event.kind == "tasks" and not event.subagent]
     ticked = [task.text for tasks in lists[-1:] for task in tasks if task.status == "completed"]
@@ -120,7 +122,7 @@ def _asked(turn: Turn) -> str:
     if files:
         return f"Worked on {_quoted(request, max(70, 135 - len(files)))}, editing {files}"
     if not turn.is_answered:
-        return f"Left {_quoted(request, 130)} unanswered"
+        return f"Was asked {_quoted(request, 135)}"
     verb = "Looked into" if calls else "Answered" if request.endswith("?") else "Replied to"
     return f"{verb} {_quoted(request, 135)}"
 
@@ -133,7 +135,7 @@ def _answer(turn: Turn) -> str:
     for sentence in sentences(replies[-1].text)[:6] if replies else ():
         text = said(sentence)
         is_whole = text.endswith((".", "。")) and stands_alone(text, 7) and not sentence.is_bullet
-        is_apt = len(about & stems(text)) >= min(2, len(about) // 2)
+        is_apt = (len(about) < 2 or about & stems(text)) and not _ANNOUNCES.search(text)
         if is_whole and is_apt and substance(text) >= 4 and not CHECKS_PASS.search(text):
             return f"Concluded: {_quoted(text, 240)}"
     return ""
@@ -188,9 +190,13 @@ def overview(timeline: Timeline, turns: list[Turn], left: list[Item]) -> str:
 
     day = timeline.events[timeline.today : timeline.end]
     titles = [event.text for event in day if event.kind == "title" and event.tool != "custom-title"]
+    if not turns[main].is_named and len(turns[main].deeds) > 3 and (prompt := turns[main].prompt):
+        # No one entry of a long list can stand for the whole.
+        request = _request(prompt)
+        done[main][:0] = [f"Worked on {_quoted(request, 140)}"] if substance(request) >= 4 else []
     headline = titles[-1] if titles and titles[-1].strip() else tell(main)
-    middle = [n for n in order if n not in (0, main, last) and done[n]][:_MIDDLE_TURNS]
-    middle = middle or [n for n in order if n not in (0, main, last) and not done[main]][:1]
+    between = [n for n in order if n not in (0, main, last) and turns[n].is_answered]
+    middle = [n for n in between if done[n]][:_MIDDLE_TURNS] or ([] if done[main] else between[:1])
     others = {n: clipped(tell(n), _CLAUSE + 30) for n in sorted({0, *middle, last} - {main})}
     detail = clipped(tell(main, bool(titles)), _CLAUSE + 50) if titles or len(others) < 4 else ""
 
