@@ -47,7 +47,7 @@ _DEED = re.compile(
 )
 _STATE = re.compile(
     rf"(?i)\b(?:(?:has|have) been (?:\w+ly )?{_VERB}|(?:is|are) now|now (?!has|is)\w+s)\b|しました"
-    r"|^the (?:fix|change) (?:(?!is|was|has|needs|requires)\w+s|(?:is|was) (?:a|to)) "
+    r"|^the (?:fix|change) (?:(?!is|was|has|needs|requires)\w+s|(?:is|was) (?:a|to|\w+ing)) "
     r"|(?:is|are) (?:complete|implemented|set up)\.$"
 )
 _CHATTER = re.compile(
@@ -68,7 +68,8 @@ _ROUTINE = re.compile(
     r"|^\w+ files?:|empty commit"
 )
 DANGLING = re.compile(
-    r"(?i)(?: -|,)? \b(?:that|which|by|for|with|so(?: that)?|covering|including)(?: (?:it|now|will|\w+s))*$"
+    r"(?i)(?: -|,)? \b(?:that|which|by|for|with|so(?: that)?|covering|including|containing)"
+    r"(?: (?:it|now|will|\w+s))*$"
     r"|\bto$"
 )
 _LABELLED = re.compile(r"((?:[^`]|`[^`]*`)+?)(?::| [-—–]) (.+)")
@@ -140,7 +141,9 @@ def _brief(entry: str) -> str:
 def _completed(lead_in: str, entries: list[Sentence]) -> str:
     """A sentence that ends in a colon: alone if it says enough, or else with the heads of its list."""
     whole = DANGLING.sub("", lead_in).rstrip()
-    if substance(whole) >= 4 and not re.search(r"\b(?:(?:both|two|three|these) \w+|now(?: \w+s)?)$", whole):
+    if substance(whole) >= 4 - bool(_NAMED.search(whole)) and not re.search(
+        r"\b(?:(?:both|two|three|these) \w+|now(?: \w+s)?)$", whole
+    ):
         return whole
     heads = []
     for text in [_CHATTER.sub("", entry.text).rstrip(".:") for entry in entries if entry.opens_line][:3]:

@@ -79,13 +79,7 @@ def _done(turn: Turn, is_left_open: bool) -> Iterator[str]:
     """What the turn did, in the ways that the transcript puts it. The most telling comes first."""
     leads = [deed.text for deed in turn.deeds if not deed.is_detail]
     if turn.plan and not (leads and turn.plan.endswith(UNTITLED)):
-        verb = (
-            "Took up"
-            if not turn.edits
-            else "Worked on"
-            if is_left_open or not turn.closing
-            else "Carried out"
-        )
+        verb = "Carried out" if turn.edits and turn.closing and not is_left_open else "Worked on"
         yield f"{verb} the plan {_quoted(turn.plan, 125)}"
     is_telling = leads and substance(leads[0]) >= 5 and len(leads[0]) < HEADLINE
     if is_telling or (leads and all(commit.is_ancillary for commit in turn.commits)):
@@ -119,6 +113,8 @@ def _asked(turn: Turn) -> str:
         return f"Edited {files}" if files else looked
     if prompt.kind == "command" and substance(request.partition(" ")[2]) < 2:
         return f"Ran {code(prompt.text, 60)}" + (f", editing {files}" if files else "")
+    if files and not substance(request):
+        return f"Edited {files}"
     if files:
         return f"Worked on {_quoted(request, max(70, 135 - len(files)))}, editing {files}"
     if not turn.is_answered:

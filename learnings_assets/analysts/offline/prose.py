@@ -38,7 +38,7 @@ _STOCK = re.compile(
     r"|have|been|are|was|were|not|can|could|please|what|how|why|there|some|more|also|just|its|them|our|new"
     r"|(?:fix|add|updat|chang|implement|complet|address|resolv|remov|creat|improv|review|work|fail)\w*|made"
     r"|(?:issue|problem|bug|error|test|task|file|comment|step|item|thread|finding|plan|thing|commit)s?|code"
-    r"|feedback|done|everything|remaining|requested|following|additional|comprehensive|proper(?:ly)?|\d+)"
+    r"|feedback|done|everything|remaining|requested|following|additional|comprehensive|proper(?:ly)?|doing|\d+)"
 )
 
 
