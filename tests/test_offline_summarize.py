@@ -243,6 +243,10 @@ def test_an_error_that_returns_is_open() -> None:
         shell("cat nope", "Exit code 1\ncat: nope: No such file or directory"),
         shell("make", "Exit code 1\nThe user doesn't want to proceed with this tool use."),
         shell("cargo build --fats", "Exit code 1\nerror: unexpected argument '--fats' found"),
+        shell("mux capture ui", "Exit code 1\nError: No agent running in 'ui'")
+        + shell("mux start")
+        + shell("mux capture ui"),
+        shell("node -p 'cart.total()'", "Exit code 1\nTypeError: cart.total is not a function"),
         shell("ruff check", "Exit code 1\na.py:1:1: E501 Line too long"),
         edit("tests/test_cart.py") + shell("pytest", WRONG_TOTAL) + edit("cart.py") + shell("pytest"),
         shell("pytest", "Exit code 1\nFAILED test_cart.py::test_sum") + edit("cart.py") + shell("pytest"),

@@ -65,7 +65,7 @@ CHECKS_PASS = re.compile(
 )
 _ROUTINE = re.compile(
     r"(?i)\b(?:(?:un)?staged|untracked|imports?|committed|pushed|nolint|working tree|single commit)\b"
-    r"|^\w+ files?:|empty commit"
+    r"|^\w+ files?:|empty commit|^\w+ PR #\d+: http"
 )
 DANGLING = re.compile(
     r"(?i)(?: -|,)? \b(?:that|which|by|for|with|so(?: that)?|covering|including|containing)"
@@ -148,8 +148,14 @@ def _completed(lead_in: str, entries: list[Sentence]) -> str:
     heads = []
     for text in [_CHATTER.sub("", entry.text).rstrip(".:") for entry in entries if entry.opens_line][:3]:
         parts = _LABELLED.fullmatch(text)
-        head = text if not parts else parts[1] if "`" in parts[1] or " " in parts[1] else parts[2]
-        heads.append(head[0].lower() + head[1:] if re.match(r"[A-Z][a-z]* ", head) else head)
+        head = (
+            text
+            if not parts or " " not in lead_in
+            else parts[1]
+            if "`" in parts[1] or " " in parts[1]
+            else parts[2]
+        )
+        heads.append(head[0].lower() + head[1:] if re.match(r"[A-Z][a-z]* (?![A-Z])", head) else head)
     is_open_ended = whole != lead_in or " " not in lead_in
     if not heads or not (is_open_ended or substance(lead_in)):
         return ""

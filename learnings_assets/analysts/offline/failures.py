@@ -50,6 +50,13 @@ _PLEASED = re.compile(r"(?:Perfect|Excellent|Great|Good)[!.,]")
 _NOT_WRITTEN_YET = re.compile(
     r"(?:Import|Attribute|Assertion)Error|NotImplemented|is not a (?:function|constructor)"
 )
+_RUNS_THE_PROJECT = re.compile(
+    r"\./|(?:python[\d.]*|node|deno|bun|npm|pnpm|yarn|uv|pip|make|just|cargo|go|docker|ruby|java|(?:ba)?sh)\b"
+)
+_SETUP = re.compile(
+    r"(?i)config|invalid|missing|not set|requir|version|unsupported|pars|\block\b|reject"
+    r"|denied|must|migrat|not exist|unable to|cannot|could not|failed to|timed out|expired|push"
+)
 _ALL_WELL = re.compile(r"(?i)\b(?:all|the) (?:\w+ ){0,2}(?:tests|checks) (?:now )?(?:are )?pass")
 _CAUSE = re.compile(
     r"(?i)\b(?:because|caused by|due to|(?:issue|problem|cause|reason) (?:is|was)|no longer"
@@ -149,6 +156,9 @@ def _is_noise(timeline: Timeline, episode: _Episode, failure: _Failure) -> bool:
         return False
     if error.nature == "other" and reaction and _PLEASED.match(reaction.text):
         return True  # the agent was trying the program, and this is what it hoped to see
+    is_errand = not (episode.step.is_check or _RUNS_THE_PROJECT.match(episode.step.text))
+    if error.nature == "other" and is_errand and not _SETUP.search(error.line):
+        return True  # a tool's word on the state of the moment
     is_own_slip = error.nature == "compile" and bool(timeline.edited(before))
     last_edit = timeline.edited(_around(timeline, episode.failures[0].run)[0])[-1:]
     is_new_test = episode.step.purpose == "test" and any(map(_TEST_FILE.search, last_edit))
@@ -167,10 +177,12 @@ def _fix(timeline: Timeline, episode: _Episode, failure: _Failure, error: Error,
     start = failure.run.position
     between = timeline.events[start + 1 : min(passed.position, start + 2 * _NEARBY)]
     between = [e for e in between if e.subagent == failure.run.call.subagent and e is not passed.call]
-    files = list(dict.fromkeys(timeline.edited(between)))
+    paths = (path.rpartition("/")[2] if path[:1] == "/" else path for path in timeline.edited(between))
+    files = list(dict.fromkeys(paths))
     failed = {event.ref for event in between if event.is_error}
     lines = [e.text for e in between if e.kind == "call" and e.action == "shell" and e.id not in failed]
-    ran = [step for line in (*lines, passed.call.text) for step in steps(line) if not step.is_check]
+    ran = [step for line in (*lines, passed.call.text) for step in steps(line)]
+    ran = [s for s in ran if not s.is_check or ("build" in s.name and s.purpose != episode.step.purpose)]
     remedies = dict.fromkeys(s.text for s in ran if s.name != "git status" and s.text != episode.proof)
     edits = f"edited {listed([code(path, 100) for path in files])}" if files else ""
     runs = f"ran {listed([code(timeline.relative(text), 80) for text in remedies])}" if remedies else ""
@@ -292,6 +304,7 @@ def problems(timeline: Timeline) -> list[Item]:
     replies = ((n, event) for n, event in enumerate(timeline.events) if event.kind == "reply")
     reassured = max((n for n, reply in replies if _ALL_WELL.search(reply.text)), default=-1)
     found: dict[str, Item] = {}
+    accounts: set[tuple[tuple[str, str], ...]] = set()
     told = None  # one pass can end several episodes, which then have one fix
     for episode in sorted(_episodes(timeline), key=lambda e: (e.passed or e.failures[-1].run).position):
         so_far = [failure for failure in episode.failures if failure.run.position < timeline.end]
@@ -314,5 +327,10 @@ def problems(timeline: Timeline) -> list[Item]:
             is_past = is_past or (is_try and len(timeline.events) - last.run.position > _MOVED_ON)
             if not is_past and not _is_noise(timeline, episode, last):
                 items = [_problem(timeline, episode, last.run, last.error)]
-        found.update({item.signature or item.text: item for item in items})
+        for item in items:
+            # Two errors with one stated cause and one fix are one problem.
+            account = item.details[:2] if item.is_resolved and len(item.details) > 2 else ()
+            if account not in accounts or item.signature in timeline.open_signatures:
+                found[item.signature or item.text] = item
+            accounts |= {account} - {()}
     return list(found.values())

@@ -22,7 +22,7 @@ _LOOKS = re.compile(
     r"|gh (?:api|\w+ (?:view|list|diff|checks|status|watch))"
     r"|(?!git status)\w+ (?:compose )?(?:doc|help|list|ls|show|info|view|tasks|ps|logs|status)"
     r"|git (?:-C \S+ )?(?!push|pull|fetch|clone|commit|status|submodule|rebase|merge )\S+)(?: |$)"
-    r"|(?:python[\d.]*|node|ruby|perl) (?:-r\S+ )?(?:-[ce]? |<<)|.* (?:--help|--version|/dev/stdin)\b"
+    r"|(?:python[\d.]*|node|ruby|perl) (?:-[r-]\S+ )?(?:-[cep]? |<<)|.* (?:--help|--version|/dev/stdin)\b"
 )
 _UPKEEP = frozenset(("mkdir", "touch", "rm", "rmdir", "cp", "mv", "sed", "tee", "kill", "pkill", "export"))
 _PURPOSES = {

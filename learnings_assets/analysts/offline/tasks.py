@@ -25,8 +25,9 @@ from learnings_assets.domain.text import one_line, words
 
 # A step that every job has, such as running the tests, means nothing outside its list.
 _ROUTINE = re.compile(
-    r"(?i)(?:lint|final|wait|await|explore|present|summari[sz]e|none|nothing|no)\b"
-    r"|commit(?: and| the changes|$)|(?:re-?)?(?:run|verify)(?: (?:the|all|full|unit|and|final))* (?:tests?"
+    r"(?i)(?:lint|final|wait|await|monitor|explore|present|summari[sz]e|none|nothing|no)\b"
+    r"|(?:\w+, )?commit(?:,| and| the changes|$)"
+    r"|(?:re-?)?(?:run|verify)(?: (?:the|all|full|unit|and|final))* (?:tests?"
     r"|lint\w*|fmt|format|build|checks|`)"
 )
 _NUMBERING = re.compile(r"(?i)^(?:task|step|phase) #?\d+[:.] ")
