@@ -268,6 +268,7 @@ def test_an_error_that_returns_is_open() -> None:
         shell("make test", "Exit code 2\nError: bad coupon\nok\n[…]\nok\nFAIL"),
         shell("git pull", "Exit code 1\nfatal: refusing to merge unrelated histories") + edit("a.py") * 50,
         said("answer", "A file", question="Where should I write the plan?"),
+        said("answer", "You decide", question="Should gift cards expire?"),
         said("prompt", "Never mind, we can look at it later."),
         said("reply", "BEGIN_SESSION_SUMMARY\nRoot cause: `a` did not close the file.\nEND_SESSION_SUMMARY"),
     ],

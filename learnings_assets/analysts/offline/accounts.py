@@ -47,7 +47,7 @@ _DEED = re.compile(
 )
 _STATE = re.compile(
     rf"(?i)\b(?:(?:has|have) been (?:\w+ly )?{_VERB}|(?:is|are) now|now (?!has|is)\w+s)\b|しました"
-    r"|^the (?:fix|change) (?:(?!is|was|has|needs|requires)\w+s|(?:is|was) (?:a|to|\w+ing)) "
+    r"|^the (?:fix|change) (?:(?!is|was|has|needs|requires)\w+s|(?:is|was) (?:a|to|(?!working)\w+ing)) "
     r"|(?:is|are) (?:complete|implemented|set up)\.$"
 )
 _CHATTER = re.compile(
@@ -72,14 +72,15 @@ DANGLING = re.compile(
     r"(?: (?:it|now|will|\w+s))*$"
     r"|\bto$"
 )
-_LABELLED = re.compile(r"((?:[^`]|`[^`]*`)+?)(?::| [-—–]) (.+)")
+_LABELLED = re.compile(r"((?:[^`(]|`[^`]*`|\([^()]*\))+?)(?::| [-—–]) (.+)")
 _NAMED = re.compile(r"`|\w\.\w|[a-z][A-Z]")
 # Fit for an overview, where its neighbours explain it, but not to be listed alone as an outcome.
 _SLIGHT = re.compile(
     r"(?i)^(?:the|each|for|both) (?:(?:fix|change)\b|[^`]{0,60}?\b(?:now|been|is|are)\b)"
     r"|^(?:addressed|renamed|reverted|made \w+ changes)"
-    r"|\b(?:comments?|debug log\w*|conflicts?|the plan)\b"
+    r"|\b(?:comments?|debug log\w*|conflicts?|the plan|\w+ tasks)\b"
 )
+_SIGN_OFF = 200  # characters
 _MAX_SUCCESSES = 3  # for each day
 _TWEAK = 6  # a turn with this many times fewer edits than the day's largest is no outcome of its own
 
@@ -89,6 +90,11 @@ class Deed(Struct, frozen=True):
     evidence: Evidence
     is_detail: bool  # one entry of a list, as opposed to the account of the whole
     is_pieced: bool  # from a lead-in and the list under it
+
+    @property
+    def is_in_words(self) -> bool:
+        """As opposed to "Changed `a` to `b`", which means nothing without the code at hand."""
+        return substance(re.sub(r"`[^`]*`", "", self.text)) >= 3
 
 
 class Turn(Struct):
@@ -156,6 +162,8 @@ def _completed(lead_in: str, entries: list[Sentence]) -> str:
             else parts[2]
         )
         heads.append(head[0].lower() + head[1:] if re.match(r"[A-Z][a-z]* (?![A-Z])", head) else head)
+    if " " not in lead_in and any(map(_DEED.match, heads)):
+        return ""  # the entries have verbs of their own
     is_open_ended = whole != lead_in or " " not in lead_in
     if not heads or not (is_open_ended or substance(lead_in)):
         return ""
@@ -180,7 +188,7 @@ def deeds_in(timeline: Timeline, reply: Event) -> list[Deed]:
         elif sentence.is_bullet:
             text = _brief(text)
         text = clipped(text.rstrip(".!。"), 260)
-        is_detail = sentence.is_bullet or number > 4 or bool(deed and deed["label"] and number > 2)
+        is_detail = sentence.is_bullet or number > 4 or bool(deed and _NAMED.match(deed["label"] or ""))
         is_named = not is_detail and bool(_NAMED.search(text))
         if substance(text) < 3 - is_named or not stands_alone(text, 1) or _ROUTINE.search(text):
             continue
@@ -208,6 +216,16 @@ def _is_idle(turn: Turn) -> bool:
     return not turn.is_answered and (is_withdrawn or turn.prompt.kind == "command")
 
 
+def _reports(turn: Turn) -> list[Event]:
+    """An agent that signs off in a line has given its report just before, once the edits were made."""
+    last = turn.closing[-3:]
+    if len(last[-1].text) > _SIGN_OFF:
+        return last
+    tail = takewhile(lambda event: event.action != "edit", reversed(turn.events))
+    replies = (event for event in tail if event.kind == "reply" and not event.subagent and event not in last)
+    return last + [reply for reply in replies if turn.edits and len(reply.text) > _SIGN_OFF][:1]
+
+
 def turns_of(timeline: Timeline, made: list[Commit]) -> list[Turn]:
     """Those of the day. There is at least one, and only the first can lack a prompt."""
     turns = [Turn(None, [])]
@@ -218,7 +236,9 @@ def turns_of(timeline: Timeline, made: list[Commit]) -> list[Turn]:
         if _is_request(event):
             if _is_idle(turns[-1]):
                 del turns[-1]
-            turns.append(Turn(event, []))
+            # A second prompt before any answer adds to the first, or repeats it.
+            if not turns or turns[-1].is_answered:
+                turns.append(Turn(event, []))
         turn = turns[-1]
         turn.events.append(event)
         turn.commits += commits.get(id(event), ())
@@ -234,7 +254,7 @@ def turns_of(timeline: Timeline, made: list[Commit]) -> list[Turn]:
         # An interrupted turn's work is reported by the next one that comes to an end.
         turn.edits, unreported = unreported + turn.edits, []
         if turn.edits or any(event.action == "shell" for event in turn.events):
-            found = [deed for reply in turn.closing[-3:] for deed in deeds_in(timeline, reply)]
+            found = [deed for reply in _reports(turn) for deed in deeds_in(timeline, reply)]
             own = (deed for deed in found if turn.edits or (not deed.is_detail and _DEED.match(deed.text)))
             turn.deeds = sorted(own, key=lambda deed: deed.is_detail)
     return turns

@@ -7,7 +7,7 @@ from itertools import pairwise, takewhile
 
 from msgspec import Struct
 
-from learnings_assets.analysts.offline.prose import CUT, sentences, shorten
+from learnings_assets.analysts.offline.prose import CUT, clipped, sentences, shorten
 from learnings_assets.analysts.offline.shell import commands, heredoc
 from learnings_assets.analysts.offline.timeline import Run, Timeline, author_of
 from learnings_assets.domain.sessions import Evidence, Item
@@ -121,10 +121,10 @@ def _what(commit: Commit) -> str:
     """The subject and, where that is as empty as "Address review feedback", the body's list of changes."""
     if not commit.is_chore and not commit.is_follow_up:
         return commit.subject
-    unwrapped = re.sub(r"\n +(?![-* ])", " ", commit.body)
+    unwrapped = re.sub(r"\n +(?![-*] | )", " ", commit.body)
     changes = [s.text.rstrip(".") for s in sentences(unwrapped) if s.is_bullet and s.opens_line]
     if changes:
-        return f"{commit.subject} ({shorten('; '.join(changes), 220)})"
+        return f"{commit.subject} ({clipped('; '.join(changes), 220)})"
     return "" if commit.is_chore else commit.subject
 
 

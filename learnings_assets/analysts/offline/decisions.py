@@ -31,8 +31,11 @@ _RECOMMENDED = re.compile(r"(?i) ?\(recommended\)")
 _PROCEDURAL = re.compile(
     r"(?i)\b(?:do next|(?:can|may) I|like to do|to proceed|ready (?:to|for)"
     r"|(?:shall|should) I (?:continue|proceed|start)|clarify|look (?:right|good)"
-    r"|like me to (?:review|do|work)|what do you mean|the plan|be committed|which PR)\b"
+    r"|would you like me to|like me to (?:review|do|work)|more questions|to discuss"
+    r"|what do you mean|the plan|be committed|which PR)\b"
 )
+# These mean nothing without the options, or leave the choice to the agent.
+_NO_CHOICE = re.compile(r"(?i)(?:you (?:decide|choose)|up to you|both|neither|other|skip|next|continue)\W*")
 _OPENING = r"(?i)(?:(?:ok(?:ay)?|no|yes|also|and|but|please|actually|btw|remember|note|important)\b[,:]? )*"
 _STANDING = re.compile(
     _OPENING
@@ -81,7 +84,8 @@ def _answer(event: Event) -> Iterator[Item]:
     chosen = shorten(plain(_RECOMMENDED.sub("", event.text)), 240)
     if not (question and chosen) or "?" in chosen or CUT in event.text or _PROCEDURAL.search(event.question):
         return
-    if len(chosen) > _CHOSEN and not any(option in event.text for option in event.options):
+    is_discussion = len(chosen) > _CHOSEN and not any(option in event.text for option in event.options)
+    if is_discussion or _NO_CHOICE.fullmatch(chosen):
         return
     picked = f", {event.text}, "
     others = [plain(_RECOMMENDED.sub("", o)) for o in event.options if f", {o}, " not in picked]

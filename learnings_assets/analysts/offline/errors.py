@@ -143,8 +143,8 @@ def was_refused(output: str) -> bool:
 
 def error_in(output: str) -> Error | None:
     """None if no line names an error, or if it is a slip such as a wrong path or flag."""
-    if "no changes added to commit" in output:
-        return None
+    if "no changes added to commit" in output or 'File "<string>"' in output[:200]:
+        return None  # the second is a throwaway script at the end of a pipe
     whole = re.sub(rf"(?m)^.*\n{re.escape(CUT)}\n.*", CUT, output)
     lines = [one_line(line)[:500] for line in whole.splitlines() if line.strip()]
     telling = [(line, after) for line, after in pairwise([*lines, ""]) if not _VERDICT.search(line)]

@@ -34,9 +34,9 @@ _POLITE = re.compile(
 _CHANGES = re.compile(
     r"(?i)(?:add|fix|creat|updat|remov|implement|refactor|replac|mov|migrat|writ|mak|set|build)"
 )
-_REPEATED = re.compile(r"((committed|answered|looked into) “[^”]*”); \2 “")
+_REPEATED = re.compile(r"((committed|finished|answered|looked into) “[^”]*”); \2 “")
 _ANNOUNCES = re.compile(r"(?i)^looking at|\bI(?:'ve| have) (?:identified|done)\b")
-_PASTED = re.compile(r"^[^\w`\"'“/@\[(]|[{}]|\S{90}|[_=─-]{5}|\b\d\d:\d\d:\d\d")
+_PASTED = re.compile(r"^[^\w`\"'“/@\[]|[{}]|\$ |^https?:\S+$|\S{90}|[_=─-]{5}|\b\d\d:\d\d:\d\d")
 
 
 def _quoted(text: str, limit: int) -> str:
@@ -45,7 +45,7 @@ def _quoted(text: str, limit: int) -> str:
 
 def _request(prompt: Event) -> str:
     """The one sentence that best says what was wanted. Empty for pasted output."""
-    if _PASTED.search(prompt.text.lstrip("#*- ")[:1]):
+    if _PASTED.search(prompt.text.lstrip("#*-( ")[:1]):
         return ""
     opening = sentences(prompt.text)[:5]
     opening = [sentence for sentence in opening if not sentence.is_bullet] or opening
@@ -123,12 +123,20 @@ def _asked(turn: Turn) -> str:
     return f"{verb} {_quoted(request, 135)}"
 
 
+def _subject(turn: Turn) -> list[str]:
+    """The request, where all that the turn reports is details, none of which can stand for the whole."""
+    if turn.is_named or not turn.deeds or (len(turn.deeds) < 3 and turn.deeds[0].is_in_words):
+        return []
+    request = _request(turn.prompt) if turn.prompt else ""
+    return [f"Worked on {_quoted(request, 140)}"] if substance(request) >= 3 else []
+
+
 def _answer(turn: Turn) -> str:
     """The first whole statement of the turn's last word that is about what was asked."""
     prompts = [event.text[:500] for event in turn.events if event.kind in ("prompt", "command")]
     replies = turn.closing or [event for event in turn.events if event.kind == "reply" and not turn.prompt]
     about = stems(" ".join(prompts))
-    for sentence in sentences(replies[-1].text)[:6] if replies else ():
+    for sentence in sentences(replies[-1].text)[:6] if replies and prompts else ():
         text = said(sentence)
         is_whole = text.endswith((".", "。")) and stands_alone(text, 7) and not sentence.is_bullet
         is_apt = (len(about) < 2 or about & stems(text)) and not _ANNOUNCES.search(text)
@@ -186,10 +194,7 @@ def overview(timeline: Timeline, turns: list[Turn], left: list[Item]) -> str:
 
     day = timeline.events[timeline.today : timeline.end]
     titles = [event.text for event in day if event.kind == "title" and event.tool != "custom-title"]
-    if not turns[main].is_named and len(turns[main].deeds) > 3 and (prompt := turns[main].prompt):
-        # No one entry of a long list can stand for the whole.
-        request = _request(prompt)
-        done[main][:0] = [f"Worked on {_quoted(request, 140)}"] if substance(request) >= 4 else []
+    done[main][:0] = _subject(turns[main])
     headline = titles[-1] if titles and titles[-1].strip() else tell(main)
     between = [n for n in order if n not in (0, main, last) and turns[n].is_answered]
     middle = [n for n in between if done[n]][:_MIDDLE_TURNS] or ([] if done[main] else between[:1])

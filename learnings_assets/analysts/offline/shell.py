@@ -27,7 +27,7 @@ _LOOKS = re.compile(
 _UPKEEP = frozenset(("mkdir", "touch", "rm", "rmdir", "cp", "mv", "sed", "tee", "kill", "pkill", "export"))
 _PURPOSES = {
     "lint": re.compile(r"lint|\b(?:ruff|fmt|gofmt|format|prettier|black|flake8|clippy|rubocop|biome|vet)\b"),
-    "types": re.compile(r"\b(?:tsc|type-?check|mypy|pyright|ty)\b"),
+    "types": re.compile(r"\b(?:tsc|type-?check|mypy|pyright|ty|analyze)\b"),
     "test": re.compile(r"\b(?:tests?|pytest|unittest|jest|vitest|mocha|rspec|phpunit|ctest|nextest)\b"),
     "build": re.compile(r"\b(?:build|compile|check)\b"),
 }

@@ -25,13 +25,15 @@ from learnings_assets.domain.text import one_line, words
 
 # A step that every job has, such as running the tests, means nothing outside its list.
 _ROUTINE = re.compile(
-    r"(?i)(?:lint|final|wait|await|monitor|explore|present|summari[sz]e|none|nothing|no)\b"
+    r"(?i).*\bgit (?:add|commit|push)\b"
+    r"|(?:lint|final|wait|await|monitor|explore|present|summari[sz]e|none|nothing|no)\b"
     r"|(?:\w+, )?commit(?:,| and| the changes|$)"
     r"|(?:re-?)?(?:run|verify)(?: (?:the|all|full|unit|and|final))* (?:tests?"
     r"|lint\w*|fmt|format|build|checks|`)"
 )
 _NUMBERING = re.compile(r"(?i)^(?:task|step|phase) #?\d+[:.] ")
 _MANY_CALLS = 5
+_MANY_EDITS = 25
 _NEARBY = 400  # events
 _REPORTED = re.compile(r"(?i)\b(?:added|created|updated|removed|implemented|fixed|replaced|now \w+s)\b")
 _LONG_LIST = 4  # more open entries than this are one plan that was broken off, not separate loose ends
@@ -105,7 +107,7 @@ def _was_worked_on(timeline: Timeline, todo: _Todo) -> bool:
     about = stems(todo.text)
     reports = (s.text for reply in closing for s in sentences(reply.text) if _REPORTED.search(s.text))
     is_reported = any(2 * len(about & stems(report)) > max(2, len(about)) for report in reports)
-    return is_reported and any(event.action == "edit" for event in later)
+    return sum(event.action == "edit" for event in later) >= (1 if is_reported else _MANY_EDITS)
 
 
 def _was_committed(todo: _Todo, made: list[Commit]) -> bool:
