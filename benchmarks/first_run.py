@@ -29,9 +29,13 @@ def timed_run(environment: dict[str, str]) -> str:
 
 
 def partitions(home: Path) -> str:
-    query = "SELECT DISTINCT asset_key, partition FROM event_logs WHERE dagster_event_type = 'ASSET_MATERIALIZATION'"
+    query = "SELECT DISTINCT asset_key, partition FROM event_logs WHERE dagster_event_type = ?"
     with closing(sqlite3.connect(home / "dagster/history/runs/index.db")) as events:
-        days = [day for asset, day in events.execute(query) if asset == '["daily_rollups"]']
+        days = [
+            day
+            for asset, day in events.execute(query, ["ASSET_MATERIALIZATION"])
+            if asset == '["daily_rollups"]'
+        ]
     empty = [day for day in days if not (home / f"archive/rollups/daily/{day}.md").exists()]
     return f"{len(days)}, of which {len(empty)} empty"
 

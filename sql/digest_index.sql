@@ -30,3 +30,4 @@ CREATE TABLE IF NOT EXISTS waiting_titles (
 );
 CREATE INDEX IF NOT EXISTS waiting_titles_by_leaf ON waiting_titles (leaf);
 CREATE TABLE IF NOT EXISTS scans (only_row INTEGER PRIMARY KEY CHECK (only_row = 1), at INTEGER NOT NULL);
+CREATE TABLE IF NOT EXISTS beginnings (at INTEGER PRIMARY KEY);  -- the least is where the history starts

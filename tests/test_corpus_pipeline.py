@@ -73,7 +73,8 @@ def test_what_the_real_clients_wrote(world, corpus, monkeypatch):
     stated = world.rows("select session_id[:8], kind, author, is_open from items order by all")
     assert stated == [
         (session, *item)
-        for session in ("0c3f7a10", "c3f30689")  # not the fork of the first, which repeats its summary
+        # Not their forks, which repeat these summaries.
+        for session in ("0c3f7a10", "4dbb2226", "917ca291", "b1e16898", "c3f30689")
         for item in (("decision", "user", False), ("problem", "agent", True))
     ]
     overviews = dict(world.rows("select session_id[:8], overview from sessions"))

@@ -22,6 +22,7 @@ HomeResource = dg.ResourceParam[Home]
 Result = dg.MaterializeResult[Any]
 # Each day's first run materializes every asset, so one missed night warns and two fail.
 NIGHTLY = dg.FreshnessPolicy.time_window(fail_window=timedelta(hours=50), warn_window=timedelta(hours=26))
+GROUP = "learnings"  # one group, since the UI would show several folded up
 ROLLUPS = {level: f"{level}_rollups" for level in LEVELS}
 _ROLLUP_INPUTS: dict[Level, tuple[str, list[str]]] = {
     "daily": (
@@ -46,7 +47,6 @@ class Force(dg.Config):
 def _table_asset(
     name: str,
     view: str,
-    group: str,
     deps: Sequence[str | dg.AssetDep],
     partitions: dg.PartitionsDefinition[str] | None = None,
     description: str | None = None,
@@ -56,7 +56,7 @@ def _table_asset(
         name=name,
         deps=deps,
         description=description,
-        group_name=group,
+        group_name=GROUP,
         kinds={"duckdb", "markdown"},
         metadata=table_metadata(view),
         freshness_policy=NIGHTLY,
@@ -73,7 +73,7 @@ def _window(name: str, days_back: int = 0) -> dg.AssetDep:
     return dg.AssetDep(name, partition_mapping=mapping)
 
 
-@dg.asset(group_name="capture", kinds={"json", "python"}, freshness_policy=NIGHTLY)
+@dg.asset(group_name=GROUP, kinds={"json", "python"}, freshness_policy=NIGHTLY)
 def transcripts(context: dg.AssetExecutionContext, home: HomeResource) -> Result:
     """One redacted digest per session. Pulls the archive, then reads what is new in every transcript."""
     with logged(context, home):
@@ -91,21 +91,21 @@ def transcripts(context: dg.AssetExecutionContext, home: HomeResource) -> Result
 def daily_assets(partitions: Partitions, pattern_window_days: int) -> list[dg.AssetsDefinition]:
     days = partitions["daily"]
 
-    @_table_asset("sessions", "sessions", "capture", ["transcripts"], days)
+    @_table_asset("sessions", "sessions", ["transcripts"], days)
     def sessions(context: dg.AssetExecutionContext, config: Force, home: HomeResource) -> None:
         """One row per session and local day. Summarizes pending turns, and loads the session files."""
         with logged(context, home):
             summarize_days(home, set(days_of(context)), config.force)
             describe_days(context, home, "preview_sessions", days_of(context))
 
-    @_table_asset("items", "items", "knowledge", ["sessions"], days)
+    @_table_asset("items", "items", ["sessions"], days)
     def items(context: dg.AssetExecutionContext, home: HomeResource) -> None:
         """One row per claim made in a session, with its verdict: file, review or skip."""
         with logged(context, home):
             triage_days(home, set(days_of(context)))
             describe_days(context, home, "preview_items", days_of(context))
 
-    @_table_asset("patterns", "patterns", "knowledge", [_window("items", pattern_window_days - 1)], days)
+    @_table_asset("patterns", "patterns", [_window("items", pattern_window_days - 1)], days)
     def patterns(context: dg.AssetExecutionContext, home: HomeResource) -> None:
         """One row per recurring theme. A partition searches the rolling window that ends on its day."""
         with logged(context, home):
@@ -119,9 +119,7 @@ def rollup_asset(level: Level, partitions: Partitions) -> dg.AssetsDefinition:
     description, inputs = _ROLLUP_INPUTS[level]
     description += " It is sealed once its period is complete, and then never changes."
 
-    @_table_asset(
-        ROLLUPS[level], "rollups", "rollups", list(map(_window, inputs)), partitions[level], description
-    )
+    @_table_asset(ROLLUPS[level], "rollups", list(map(_window, inputs)), partitions[level], description)
     def rollups(context: dg.AssetExecutionContext, config: Force, home: HomeResource) -> None:
         periods = [Period(level, day) for day in days_of(context)]
         with logged(context, home):
@@ -130,7 +128,7 @@ def rollup_asset(level: Level, partitions: Partitions) -> dg.AssetsDefinition:
     return rollups
 
 
-@_table_asset("tickets", "tickets", "knowledge", ["items", "patterns"])
+@_table_asset("tickets", "tickets", ["items", "patterns"])
 def tickets(context: dg.AssetExecutionContext, home: HomeResource) -> Result:
     """One row per ticket: filed, in review, waiting or dismissed. The only asset that touches a tracker."""
     with logged(context, home):
@@ -141,7 +139,7 @@ def tickets(context: dg.AssetExecutionContext, home: HomeResource) -> Result:
     return dg.MaterializeResult(metadata={**counts, "preview": preview(rows)})
 
 
-@dg.asset(deps=["tickets", *ROLLUPS.values()], group_name="archive", kinds={"git"}, freshness_policy=NIGHTLY)
+@dg.asset(deps=["tickets", *ROLLUPS.values()], group_name=GROUP, kinds={"git"}, freshness_policy=NIGHTLY)
 def published(context: dg.AssetExecutionContext, home: HomeResource) -> Result:
     """The archive, committed and pushed. The nightly does this last, also after a step has failed."""
     with logged(context, home):

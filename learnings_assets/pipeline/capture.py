@@ -42,7 +42,9 @@ def read_transcripts(home: Home) -> list[Digest]:
     home.journal.tally["transcripts found"] = len(found)
     with home.digests() as digests:
         sizes = {digest.session_id: digest.size for digest in digests.all()}
-        for transcript in home.journal.track("Reading transcripts", digests.unread(found)):
+        if unread := digests.unread(found):
+            digests.note_beginning(min(transcript.began_at() for transcript in unread))
+        for transcript in home.journal.track("Reading transcripts", unread):
             with home.journal.attempt(f"read {transcript.name}"):
                 _read(home, digests, transcript)
         digests.set_scanned_at(began)

@@ -74,8 +74,12 @@ def sessions_to_summarize(home: Home, tables: Warehouse, periods: set[Period], i
 
 
 def first_day(home: Home) -> date:
-    """Where the history starts, as far as can be told without the lock and without reading transcripts."""
-    days = [home.today]
+    """Where the history starts, as far as can be told without the lock and without reading transcripts.
+
+    Reading them must not move it forward: a run loads the definitions anew, and would lack a partition
+    that the UI offered.
+    """
+    days, moments = [home.today], list[int]()
     for file in (home.archive / "sessions").glob("*/*.md"):
         with suppress(ValueError):
             days.append(date.fromisoformat(file.name[:10]))
@@ -87,7 +91,9 @@ def first_day(home: Home) -> date:
         with home.digests() as digests:
             days += [day for digest in digests.all() for day in digest.pending_days]
             unread = digests.unread(unread)
-    days += [local_day(transcript.began_at(), home.settings.zone) for transcript in unread]
+            moments += filter(None, [digests.began_at])
+    moments += [transcript.began_at() for transcript in unread]
+    days += [local_day(at, home.settings.zone) for at in moments]
     return min(day for day in days if day.year in PLAUSIBLE_YEARS)
 
 

@@ -162,6 +162,16 @@ class Digests:
         with self._index:
             self._index.execute("REPLACE INTO scans VALUES (1, ?)", (at,))
 
+    @property
+    def began_at(self) -> int | None:
+        """When the oldest transcript that was ever read began."""
+        at: int | None = self._index.execute("SELECT min(at) FROM beginnings").fetchone()[0]
+        return at
+
+    def note_beginning(self, at: int) -> None:
+        with self._index:
+            self._index.execute("REPLACE INTO beginnings VALUES (?)", (min(at, self.began_at or at),))
+
     def readers_with_faults(self) -> list[AnyReader]:
         rows = self._index.execute("SELECT reader FROM cursors WHERE has_faults ORDER BY transcript")
         return [_READER.decode(reader) for (reader,) in rows]
