@@ -24,8 +24,9 @@ lint: .venv/installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: .venv/installed  ## make bench HISTORY=<a folder with projects/ in it>; by default the demo's
+bench: .venv/installed  ## make bench HISTORY=<a folder of transcripts>; by default the demo's
 	$(BIN)/python benchmarks/first_run.py $(HISTORY)
+	$(BIN)/python benchmarks/analyst_scaling.py
 
 # Needs uv. The files hold versions and no addresses.
 COMPILE := uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate pyproject.toml

@@ -30,7 +30,7 @@ def timed_run(environment: dict[str, str]) -> str:
 
 def partitions(home: Path) -> str:
     query = "SELECT DISTINCT asset_key, partition FROM event_logs WHERE dagster_event_type = ?"
-    with closing(sqlite3.connect(home / "dagster/history/runs/index.db")) as events:
+    with closing(sqlite3.connect(home / "dagster/history/event_log.db")) as events:
         days = [
             day
             for asset, day in events.execute(query, ["ASSET_MATERIALIZATION"])

@@ -1,6 +1,5 @@
 """The offline analyst's summaries, from made-up events."""
 
-import time
 from collections.abc import Sequence
 from itertools import count
 from typing import Any
@@ -458,14 +457,9 @@ def test_any_text_is_survived(texts: list[str]) -> None:
     summary([*shell(one, two), *(event for kind in kinds for event in said(kind, three))])
 
 
-def test_time_is_linear() -> None:
-    events = [
-        event for n in range(5_000) for event in shell(f"./job{n}", NO_MODULE) + edit("a.py") + shell("make")
-    ]
-    for filler in ("a", "a ", "/a", "`", "[", '"', "<<a ", "1", ".", "a.", "\n", "*", "a=b ", "-"):
-        text = filler * (6_000 // len(filler))
-        events += said("prompt", text) + shell(text, text) + shell("make", f"Exit code 1\nKeyError: {text}")
-        events += shell(f"git commit -m {text}", text) + said("reply", text) + said("compaction", text * 10)
-    started = time.process_time()
-    summarize(Turns(events))
-    assert time.process_time() - started < 10
+def test_an_unspecific_headline_is_followed_by_the_files_and_the_request() -> None:
+    events = said("prompt", "Round the tax on each invoice line") + edit("tax.py")
+    events += said("reply", "The code has been updated to handle both rounding modes.")
+    assert summary(events).overview.endswith(
+        "Edited `tax.py`, when asked “Round the tax on each invoice line”."
+    )

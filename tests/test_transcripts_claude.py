@@ -258,3 +258,12 @@ def test_records_without_ids_are_told_apart(machine):
         b'{"type":"user","message":"A"}{"type":"user","message":"B"}\n{"type":"user","message":"A"}\n'
     )
     assert texts(machine.scan()["s1"], "prompt") == ["A", "B", "A"]
+
+
+def test_a_team_leads_assignment_is_kept_and_is_not_the_users_prompt(machine):
+    script = machine.claude().prompt(
+        '<teammate-message teammate_id="team-lead">\nHarden the proxy\n</teammate-message>'
+    )
+    script.prompt('<teammate-message teammate_id="tester">\nAll green\n</teammate-message>').reply("Done.")
+    prompts = [(event.subagent, event.text) for event in machine.scan(script)["s1"] if event.kind == "prompt"]
+    assert prompts == [("team-lead", "Harden the proxy")]

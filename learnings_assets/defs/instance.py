@@ -1,13 +1,17 @@
 """The Dagster instance in a home, which the command line and the UI share."""
 
-import sqlite3
+import json
+import re
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
 
 import dagster as dg
+import sqlalchemy
+from dagster._core.storage.event_log import ConsolidatedSqliteEventLogStorage
 
-from learnings_assets.files import write_atomically
+from learnings_assets.files import to_text, write_atomically
 from learnings_assets.pipeline.home import Home
 
 _CONFIG = """\
@@ -19,26 +23,46 @@ nux:
 compute_logs:
   module: dagster._core.storage.noop_compute_log_manager
   class: NoOpComputeLogManager
+# One file for all runs: the default creates a database for each, which takes longer than most steps.
+event_log_storage:
+  module: dagster._core.storage.event_log
+  class: ConsolidatedSqliteEventLogStorage
+  config:
+    base_dir: ""
 """
 
 
+class PooledEventLog(ConsolidatedSqliteEventLogStorage):
+    """The same file through one engine. Dagster makes one for each event, which is a third of a first run."""
+
+    @cached_property
+    def _engine(self) -> sqlalchemy.Engine:
+        return sqlalchemy.create_engine(self._conn_string, connect_args={"timeout": 60})
+
+    @contextmanager
+    def _connect(self) -> Iterator[sqlalchemy.Connection]:
+        with self._engine.begin() as connection:
+            yield connection
+
+    def dispose(self) -> None:
+        self._engine.dispose()
+
+
 def instance_folder(home: Home) -> Path:
+    """Keeps what a user has added to dagster.yaml, and corrects its path if the home has moved."""
     folder = home.folder / "dagster"
-    if not (folder / "dagster.yaml").exists():
-        write_atomically(folder / "dagster.yaml", _CONFIG)
+    file = folder / "dagster.yaml"
+    config = file.read_text("utf-8") if file.exists() else _CONFIG
+    setting = f"base_dir: {json.dumps(to_text(folder / 'history'))}"
+    write_atomically(file, re.sub(r'base_dir: ".*"', lambda _: setting, config, count=1))
     return folder
 
 
-@contextmanager
-def open_instance(home: Home) -> Iterator[dg.DagsterInstance]:
+def open_instance(home: Home) -> dg.DagsterInstance:
     folder = instance_folder(home)
-    with dg.DagsterInstance.from_config(str(folder)) as instance, ExitStack() as held:
-        instance.get_runs(limit=1)
-        # Dagster connects anew for each event, and SQLite flushes to disk whenever the last connection
-        # closes. An idle connection that stays open saves those flushes.
-        for database in (folder / "history" / "runs.db", folder / "history" / "runs" / "index.db"):
-            if database.exists():
-                held.enter_context(closing(sqlite3.connect(database))).execute(
-                    "PRAGMA schema_version"
-                ).fetchall()
-        yield instance
+    events = {
+        "module": __name__,
+        "class": PooledEventLog.__name__,
+        "config": {"base_dir": str(folder / "history")},
+    }
+    return dg.DagsterInstance.local_temp(str(folder), overrides={"event_log_storage": events})

@@ -43,6 +43,9 @@ _MAX_OPEN_CALLS = 200
 # The client wraps all that it adds to the user's side in tags whose names have a hyphen or underscore.
 _CLIENT_TAG = re.compile(r"\s*+<([a-z]++[-_][\w-]++)[^>]*+>.*?</\1>", re.DOTALL)
 _REMINDER = re.compile(r"<system-reminder>(?:(?!<system-reminder>).)*?</system-reminder>", re.DOTALL)
+_ASSIGNMENT = re.compile(
+    r'<teammate-message teammate_id="team-lead"[^>]*>\s*([^{\s].*?)</teammate-', re.DOTALL
+)
 _SLASH_COMMAND = re.compile(r"<command-(name|args)>((?:(?!<command-).)*?)</command-\1>", re.DOTALL)
 _CLIENT_PROSE = (
     "Caveat: The messages below were generated",
@@ -253,6 +256,12 @@ class ClaudeReader(Reader):
             self.warming_threads.discard(thread)
             command = f"/{parts.get('name', '').lstrip('/')} {parts.get('args', '')}"
             yield self.event("command", uuid, condense(command, PROSE))
+            return
+        if assignment := _ASSIGNMENT.match(texts[0]):
+            # It says what a member of an agent team is to do, but they are not the user's words.
+            event = self.event("prompt", uuid, condense(assignment[1], PROSE))
+            event.subagent = "team-lead"
+            yield event
             return
         typed = "\n".join(map(_typed, texts)).strip()
         if typed == "Warmup":

@@ -86,5 +86,7 @@ def find_transcripts(folders: Iterable[Path], on_error: Callable[[OSError], None
                     waiting.append(Path(entry.path))
                 elif entry.name.endswith(".jsonl") and entry.is_file() and (stat := entry.stat()).st_size:
                     yield Transcript(Path(entry.path), stat.st_size, stat.st_mtime_ns)
+                elif entry.name.endswith(".jsonl.zst"):
+                    on_error(OSError(f"{to_text(entry.path)} is compressed; unpack it with `zstd -d`"))
             except OSError as error:
                 on_error(error)

@@ -3,7 +3,7 @@
 import os
 import shutil
 from collections.abc import Collection, Mapping, Sequence
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
@@ -41,6 +41,7 @@ class Warehouse:
     def __init__(self, path: Path | None, is_read_only: bool = False) -> None:
         """Opens the file, creating it if need be. With no path, it is an empty one in memory."""
         is_new = path is None or not path.exists()
+        self._answers: dict[tuple[str, str], tuple[list[str], list[tuple[Any, ...]]]] = {}
         try:
             self._db = duckdb.connect(to_text(path or ":memory:"), is_read_only, _CONFIG)
         except duckdb.Error as error:
@@ -76,17 +77,22 @@ class Warehouse:
         self._db.close()
 
     def _fetch(self, query: str, parameters: Mapping[str, object]) -> list[Row]:
-        cursor = self._db.execute(query, parameters or None)
-        names: list[str] = []
-        for name, *_ in cursor.description or ():
-            names.append(name if name not in names else f"{name}_{len(names) + 1}")
-        return [dict(zip(names, row, strict=True)) for row in cursor.fetchall()] if names else []
+        """Answers are kept until the next write: planning a query over the views takes 10 ms or more."""
+        key = query, repr(parameters)
+        if key not in self._answers:
+            cursor = self._db.execute(query, parameters or None)
+            names: list[str] = []
+            for name, *_ in cursor.description or ():
+                names.append(name if name not in names else f"{name}_{len(names) + 1}")
+            self._answers[key] = names, cursor.fetchall() if names else []
+        names, rows = self._answers[key]
+        return [dict(zip(names, row, strict=True)) for row in rows]
 
     def rows(self, statement: str, /, **parameters: object) -> list[Row]:
         return self._fetch(_statement(statement), parameters)
 
     def column(self, statement: str, /, **parameters: object) -> list[Any]:
-        return [row[0] for row in self._db.execute(_statement(statement), parameters or None).fetchall()]
+        return [next(iter(row.values())) for row in self.rows(statement, **parameters)]
 
     def select(self, shape: type[T], statement: str, /, **parameters: object) -> list[T]:
         return [msgspec.convert(row, shape) for row in self.rows(statement, **parameters)]
@@ -100,21 +106,19 @@ class Warehouse:
 
     def replace(self, paths: Collection[str], rows: Mapping[str, Sequence[Row]], has_old_rows: bool) -> None:
         """In one transaction, drops all that came from these archive files and adds `rows`, by raw table."""
+        self._answers.clear()
         self._db.begin()
-        for table in self.column("select_raw_tables") if has_old_rows else ():
-            listed = msgspec.json.encode(list(paths)).decode()
+        listed = msgspec.json.encode(list(paths)).decode()
+        for table in self._shapes if has_old_rows else ():
             self._db.execute(_statement("delete_rows").format(table=table), {"paths": listed})
         for table, added in rows.items():
-            shape = {
-                column["name"]: column["type"]
-                for column in self.rows("select_columns", schema="raw", name=table)
-            }
-            parameters = {
-                "rows": msgspec.json.encode(added).decode(),
-                "shape": msgspec.json.encode([shape]).decode(),
-            }
+            parameters = {"rows": msgspec.json.encode(added).decode(), "shape": self._shapes[table]}
             self._db.sql(_statement("unnest_rows"), params=parameters).insert_into(f"raw.{table}")
         self._db.commit()
+
+    @cached_property
+    def _shapes(self) -> dict[str, str]:
+        return {row["table_name"]: row["shape"] for row in self.rows("select_raw_tables")}
 
 
 def remove_database(path: Path) -> None:

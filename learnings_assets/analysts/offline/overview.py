@@ -36,6 +36,8 @@ _CHANGES = re.compile(
 )
 _REPEATED = re.compile(r"((committed|finished|answered|looked into) “[^”]*”); \2 “")
 _ANNOUNCES = re.compile(r"(?i)^looking at|\bI(?:'ve| have) (?:identified|done)\b")
+# An account that opens on a change of state, a to-do or a line of code, and not on the work's purpose.
+_UNSPECIFIC = re.compile(r"(?:The|All|Both|Each|Finished) |\w+ (?:\w+ ){0,2}`")
 _PASTED = re.compile(r"^[^\w`\"'“/@\[]|[{}]|\$ |^https?:\S+$|\S{90}|[_=─-]{5}|\b\d\d:\d\d:\d\d")
 
 
@@ -169,6 +171,15 @@ def _ending(last: Turn, left: list[Item], is_told: bool) -> str:
     return ""
 
 
+def _context(turn: Turn, told: str) -> str:
+    """A headline such as "The code has been improved" says nothing without what was asked, and where."""
+    request = _request(turn.prompt) if turn.prompt else ""
+    if not turn.edits or turn.plan or turn.commits or not _UNSPECIFIC.match(told):
+        return ""
+    asked = f", when asked {_quoted(request, 140)}" if substance(request) >= 2 else ""
+    return f"Edited {_edited(turn.edits)}{asked}"
+
+
 def _weight(turn: Turn, is_last: bool) -> int:
     edits = len(turn.edits) if turn.closing or is_last else 0  # or else a later turn counts them
     return edits + 3 * sum(not commit.is_chore for commit in turn.commits) + 5 * bool(turn.plan)
@@ -209,6 +220,7 @@ def overview(timeline: Timeline, turns: list[Turn], left: list[Item]) -> str:
         # Without sentence ends inside, so that whoever takes the first sentence gets all of it.
         clipped(re.sub(r"[.!…]+ ", "; ", one_line(headline)), HEADLINE - 1),
         joined("Also ", [detail]) if detail[:10] == headline[:10] == "Committed " else detail,
+        "" if titles else _context(turns[main], headline),
         joined("Earlier, ", [text for n, text in others.items() if n < main]),
         joined("Later, ", [text for n, text in others.items() if n > main]),
         _ending(turns[last], left, bool(done[last])),
