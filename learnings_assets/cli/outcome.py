@@ -47,7 +47,7 @@ def report_run(home: Home) -> None:
     ]
     news = ", ".join(text for count, text in done if count)
     say(f"{news}." if news else "Nothing new.")
-    for line in shortlist(journal.highlights, "."):
+    for line in shortlist(sorted(journal.highlights, key=lambda line: not line.startswith("Ticket")), "."):
         say(f"  {line}")
     held = [
         f"{plural(totals[name], noun)} {text}"

@@ -52,7 +52,13 @@ def read_transcripts(home: Home) -> list[Digest]:
 
 
 def _read(home: Home, digests: Digests, transcript: Transcript) -> None:
-    reader, damaged_count = digests.read(transcript)
+    try:
+        reader, damaged_count = digests.read(transcript)
+    except FileNotFoundError:
+        if transcript.path.exists():
+            raise
+        home.journal.warnings.append(f"{transcript.name} was deleted before it could be read.")
+        return
     home.journal.tally["transcripts read"] += 1
     if damaged_count:
         home.journal.tally["damaged lines"] += damaged_count
