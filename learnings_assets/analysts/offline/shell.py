@@ -5,10 +5,9 @@ from itertools import takewhile
 
 from msgspec import Struct
 
+from learnings_assets.domain.shell import commands
 from learnings_assets.domain.text import one_line
 
-_TOKEN = re.compile(r"""(?:"(?:[^"\\]|\\.)*+"|'[^']*+'|\\.|[<>]&|[^\s;|&()])++|\|\||&&|[;|\n]""", re.DOTALL)
-_HEREDOC = re.compile(r"<<-? ?['\"]?(\w+)['\"]?([^\n]*+)\n(.*?)(?:^\s?\1$|\Z)", re.DOTALL | re.MULTILINE)
 _PREFIX = re.compile(
     r"(?:\w+=\S* |(?:sudo|time|env|npx|bunx|uvx|do|then|mise exec --) |timeout \S+ "
     r"|(?:uv|poetry|pipenv|pdm|bundle|pnpm) (?:run|exec) |\S*python[\d.]* -m )*"
@@ -55,23 +54,6 @@ class Step(Struct, frozen=True):
             return all(t in failed.text or (len(t) > 4 and t in error) for t in self.targets)
         is_aimed_at_it = any(len(target) > 7 and target in error for target in self.targets)
         return self.purpose == failed.purpose == "test" and is_aimed_at_it
-
-
-def heredoc(command: str) -> str:
-    return found[3] if (found := _HEREDOC.search(command)) else ""
-
-
-def commands(line: str) -> list[list[str]]:
-    """The words of each command on the line, quotes included. Of a pipeline, only the first command."""
-    found: list[list[str]] = [[]]
-    is_piped = False
-    for token in _TOKEN.findall(_HEREDOC.sub(r"<<\2", line).replace("\\\n", " ")):
-        if token in ("&&", "||", ";", "\n", "|"):
-            is_piped = token == "|"
-            found.append([])
-        elif not is_piped:
-            found[-1].append(token)
-    return [words for words in found if words]
 
 
 def steps(line: str) -> list[Step]:
