@@ -55,30 +55,33 @@ AFFINITIES: dict[Field, dict[str, float]] = {
 }
 
 _CUES = {
-    "building": r"implement\w*|add(?:ing)?|create|build (?:an?|the|me)|introduce|features?|support for"
-    r"|new (?:command|flag|option|endpoint|page)|make (?:an?|it)|write an?|extend|scaffold",
+    "building": r"implement\w*|add(?:ing)?|build (?:an?|the|me)|introduce|features?|support for"
+    r"|create(?! (?:an? |the )?(?:new |draft )?(?:branch|pr|pull|commit|issue|ticket)\b)"
+    r"|new (?:command|flag|option|endpoint|page)|write an?|extend|scaffold",
     "fixing": r"fix\w*|bugs?|debug\w*|broken?|breaks|crash\w*|fail(?:s|ed|ing|ures?)?|errors?|regression"
-    r"|wrong|flaky|panics?|hangs?|traceback|conflicts?|(?:not|\w+n['’]?t) work\w*",
+    r"|wrong|flaky|panics?|hangs?|traceback|merge conflicts?|(?:not|\w+n['’]?t) work\w*",
     "configuring": r"config(?:ur\w+)?|set ?up|install\w*|settings|deploy\w*|upgrade|bump|dependenc\w+"
     r"|docker\w*|env(?:ironment)? var\w*|github actions?",
     "exploring": r"explain|explore|research|investigate|understand|brainstorm\w*|compare|find out|tell me"
     r"|how (?:does|do|is|are|can|would|could)|what(?:['’]s| is| are| does| would| happens)|why"
-    r"|where (?:is|are|do|does)|is there|do we|analy[sz]e",
+    r"|where (?:is|are|do|does)|is there|do we|analy[sz]e|search (?:for|if|whether|the)|look (?:into|up)"
+    r"|summari[sz]e",
     "refactoring": r"refactor\w*|renam\w+|clean ?up|simplif\w+|extract|restructur\w+|reorgani[sz]\w+|move"
     r"|consolidat\w+|(?:de)?duplicat\w+|dead code|unused|split|remove|get rid|migrate",
     "reviewing": r"review\w*|audit|critique|feedback|pr comments?|double.check",
     "testing": r"tests?|testing|coverage|e2e|pytest|benchmarks?",
-    "documenting": r"docs?|document(?:ation|ing)?|readme|changelog|docstrings?|release.notes"
+    "documenting": r"docs?|document(?:ation|ing)?|(?:readme|changelog)(?:\.md)?|docstrings?|release.notes"
     r"|(?:claude|agents)\.md",
 }
-# A cue absorbs the verb before it: "add tests" is not building.
+# A cue absorbs the verb before it ("add tests" is not building), and is no part of a path.
 _CUE = re.compile(
-    r"(?<![\w.])(?:(?:add|create|write) (?:(?:an?|the|some|more|unit|integration) ){0,2}"
+    r"(?<![\w.])(?<!\w/)(?:(?:add|create|write) (?:(?:an?|the|some|more|unit|integration) ){0,2}"
     r"(?=tests?\b|docs?\b|document|readme))?(?:"
     + "|".join(f"(?P<{part}>{cue})" for part, cue in _CUES.items())
-    + r")\b"
+    + r")\b(?![./]\w)"
 )
 _OPENING = 400  # characters of a prompt that are read: a request comes before what is pasted under it
+_ASSENT = 40  # characters: a shorter prompt without a cue only lets the work go on
 _HANDOVER = "implement the following plan:"  # the client's words, whatever the plan is for
 
 _FILE_KINDS = {
@@ -106,18 +109,28 @@ def _either(*signals: float) -> float:
     return 1 - doubt
 
 
+def _cues(prompt: str) -> list[str]:
+    """The parts that a prompt names, the main one first."""
+    text = prompt[:_OPENING].lower().removeprefix(_HANDOVER)
+    parts = list(dict.fromkeys(str(cue.lastgroup) for cue in _CUE.finditer(text)))
+    if parts[:2] == ["testing", "fixing"]:  # "the tests fail" asks for a fix
+        parts[:2] = "fixing", "testing"
+    return parts
+
+
 def _asked(events: Sequence[Event]) -> dict[str, float]:
-    """How much of what the user asked for is each part. First prompts and first cues count most."""
+    """How much of what the user asked for is each part. The opening request counts most."""
     scores: dict[str, float] = defaultdict(float)
     total = 0.0
     for event in events:
         if event.kind in ("prompt", "command") and event.subagent in ("", "team-lead"):
-            text = event.text[:_OPENING].lower().removeprefix(_HANDOVER)
-            if parts := dict.fromkeys(str(cue.lastgroup) for cue in _CUE.finditer(text)):
-                weight = 1 if total else 3
+            parts, weight = _cues(event.text), 1 if total else 3
+            for place, part in enumerate(parts):
+                scores[part] += weight * (0.5 if place else 1)
+            if parts:
                 total += weight
-                for place, part in enumerate(parts):
-                    scores[part] += weight * (0.5 if place else 1)
+            elif event.kind == "prompt" and len(event.text) > _ASSENT:
+                total += weight / 3  # it asked for something, though no cue says what
     return {part: score / (total + 1) for part, score in scores.items()}
 
 
@@ -150,9 +163,10 @@ def activity_of(events: Sequence[Event], classifier: Classifier) -> Activity:
     calls = [event for event in events if event.kind == "call"]
     failed = {event.ref for event in events if event.kind == "result" and event.is_error}
     used: dict[str, float] = defaultdict(float)
-    failure_count = 0
+    work_count = failure_count = 0
     for call in calls:
-        classes = classifier.classify(call)
+        classes = [each for each in classifier.classify(call) if each.intent != "coordinate"]
+        work_count += bool(classes)
         purposes = {_purpose(each): each.confidence for each in classes}
         for purpose, confidence in purposes.items():
             # The `grep` after a test run is no look of its own.
@@ -164,7 +178,7 @@ def activity_of(events: Sequence[Event], classifier: Classifier) -> Activity:
     asked, edited = _asked(events), _edited(calls)
     edit_count = edited.total()
     files = {kind: count / (edit_count + 2) for kind, count in edited.items()}
-    tools = {purpose: count / (len(calls) + 4) for purpose, count in used.items()}
+    tools = {purpose: count / (work_count + 2) for purpose, count in used.items()}
     # Code is changed for the reasons that the user gave, and for want of any it is built.
     reasons = {part: asked.get(part, 0) + 0.12 * (part == "building") for part in _CHANGES}
     files |= {part: files.get("code", 0) * reason / sum(reasons.values()) for part, reason in reasons.items()}
@@ -188,7 +202,7 @@ def stressed(activity: Activity, threshold: float) -> list[Field]:
     A priority is not a mean, which would hold a field back for the parts that a session lacks.
     """
     priorities = {
-        field: round(max(affinity * getattr(activity, part) for part, affinity in parts.items()), 4)
+        field: round(_either(*(weight * getattr(activity, part) for part, weight in parts.items())), 4)
         for field, parts in AFFINITIES.items()
     }
     reached = [field for field, priority in priorities.items() if priority and priority >= threshold]

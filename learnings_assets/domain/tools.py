@@ -78,7 +78,7 @@ _PROGRAMS = _table(
     {
         ("read", "files"): "ls cat head tail less more nl wc tree stat file du df diff cmp comm xxd od bat "
         "hexdump strings sort uniq cut tr awk sed jq yq column paste tac rev basename dirname realpath "
-        "readlink md5 md5sum shasum sha256sum base64 pwd",
+        "readlink md5 md5sum shasum sha256sum base64 pwd json.tool",
         ("search", "files"): "grep egrep fgrep rg ag ack find fd locate",
         ("create", "files"): "mkdir touch cp ln tee mktemp tar zip unzip gzip gunzip rsync",
         ("modify", "files"): "mv chmod chown patch",
@@ -196,6 +196,8 @@ def _unwrapped(words: list[str]) -> list[str]:
     at = 0
     while at < len(words):
         word = words[at]
+        if words[at : at + 2] == ["command", "-v"]:
+            return ["which"]
         if _ASSIGNMENT.match(word) or _LEAD.fullmatch(word):
             at += 2 if word in _TAKES_VALUE else 1
             continue
@@ -214,6 +216,8 @@ def _family(program: str, arguments: list[str], usual: ToolClass) -> tuple[str, 
     ]
     if not named or not _SUBCOMMAND.fullmatch(named[0]):
         return program, usual
+    if program == "gh" and named[0] == "api" and any("/pulls/" in word for word in arguments):
+        return "gh api", ToolClass("read", "review", _GUESSED)
     path = [program, *named[:2]]
     listed = _SUBCOMMANDS.get(".".join(path)) or _SUBCOMMANDS.get(".".join(path[:2]))
     if not listed and (guess := _guess(named[0], usual.domain)):
@@ -237,8 +241,8 @@ def _command(program: str, arguments: list[str]) -> tuple[str, ToolClass | None]
         if _PROGRAM.fullmatch(script):
             return script, _guess(script) or ToolClass("run", "code", _GUESSED)
         return program, ToolClass("run", "code", _LISTED)
-    if first in ("--help", "--version"):
-        return f"{program} {first}", ToolClass("read", "docs", _GUESSED)
+    if "--help" in arguments or first == "--version":
+        return f"{program} --help", ToolClass("read", "docs", _GUESSED)
     if _SUBCOMMAND.fullmatch(first):
         return f"{program} {first}", _guess(first) or _guess(program)
     return program, _guess(program)
