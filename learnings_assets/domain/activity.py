@@ -55,33 +55,36 @@ AFFINITIES: dict[Field, dict[str, float]] = {
 }
 
 _CUES = {
-    "building": r"implement\w*|add(?:ing)?|build (?:an?|the|me)|introduce|features?|support for"
+    "building": r"implement(?:ing)?|enhance|add(?:ing)?|build (?:an?|the|me)|introduce|features?|support for"
     r"|create(?! (?:an? |the )?(?:new |draft )?(?:branch|pr|pull|commit|issue|ticket)\b)"
     r"|new (?:command|flag|option|endpoint|page)|write an?|extend|scaffold",
     "fixing": r"fix\w*|bugs?|debug\w*|broken?|breaks|crash\w*|fail(?:s|ed|ing|ures?)?|errors?|regression"
-    r"|wrong|flaky|panics?|hangs?|traceback|merge conflicts?|(?:not|\w+n['’]?t) work\w*",
+    r"|wrong|flaky|panics?|hangs?|traceback|(?:merge|an?|the) conflicts?|(?:not|\w+n['’]?t) work\w*"
+    r"|problems?|slow\w*|delays?|stuck|incorrect\w*|unexpected\w*|no longer|not supported|messed up",
     "configuring": r"config(?:ur\w+)?|set ?up|install\w*|settings|deploy\w*|upgrade|bump|dependenc\w+"
-    r"|docker\w*|env(?:ironment)? var\w*|github actions?",
+    r"|docker\w*|env(?:ironment)? var\w*|github actions?|ci (?:job|workflow|pipeline)",
     "exploring": r"explain|explore|research|investigate|understand|brainstorm\w*|compare|find out|tell me"
     r"|how (?:does|do|is|are|can|would|could)|what(?:['’]s| is| are| does| would| happens)|why"
     r"|where (?:is|are|do|does)|is there|do we|analy[sz]e|search (?:for|if|whether|the)|look (?:into|up)"
     r"|summari[sz]e",
     "refactoring": r"refactor\w*|renam\w+|clean ?up|simplif\w+|extract|restructur\w+|reorgani[sz]\w+|move"
-    r"|consolidat\w+|(?:de)?duplicat\w+|dead code|unused|split|remove|get rid|migrate",
+    r"|consolidat\w+|(?:de)?duplicat\w+|dead code|unused|split|remove|get rid|migrate"
+    r"|tidy|cleaner|better way",
     "reviewing": r"review\w*|audit|critique|feedback|pr comments?|double.check",
     "testing": r"tests?|testing|coverage|e2e|pytest|benchmarks?",
     "documenting": r"docs?|document(?:ation|ing)?|(?:readme|changelog)(?:\.md)?|docstrings?|release.notes"
-    r"|(?:claude|agents)\.md",
+    r"|(?:claude|agents)\.md|(?<=^/)init",
 }
 # A cue absorbs the verb before it ("add tests" is not building), and is no part of a path.
 _CUE = re.compile(
     r"(?<![\w.])(?<!\w/)(?:(?:add|create|write) (?:(?:an?|the|some|more|unit|integration) ){0,2}"
-    r"(?=tests?\b|docs?\b|document|readme))?(?:"
+    r"(?=tests?\b|docs?\b|document|readme|github action|ci\b|dependenc|docker))?(?:"
     + "|".join(f"(?P<{part}>{cue})" for part, cue in _CUES.items())
     + r")\b(?![./]\w)"
 )
 _OPENING = 400  # characters of a prompt that are read: a request comes before what is pasted under it
 _ASSENT = 40  # characters: a shorter prompt without a cue only lets the work go on
+_UNSAID = "unsaid"  # a request in which no cue says what kind it is
 _HANDOVER = "implement the following plan:"  # the client's words, whatever the plan is for
 
 _FILE_KINDS = {
@@ -124,13 +127,12 @@ def _asked(events: Sequence[Event]) -> dict[str, float]:
     total = 0.0
     for event in events:
         if event.kind in ("prompt", "command") and event.subagent in ("", "team-lead"):
-            parts, weight = _cues(event.text), 1 if total else 3
-            for place, part in enumerate(parts):
-                scores[part] += weight * (0.5 if place else 1)
-            if parts:
-                total += weight
-            elif event.kind == "prompt" and len(event.text) > _ASSENT:
-                total += weight / 3  # it asked for something, though no cue says what
+            parts = _cues(event.text)
+            if parts or (event.kind == "prompt" and len(event.text) > _ASSENT):
+                weight = 1 if total else 3
+                total += weight if parts else weight / 2
+                for place, part in enumerate(parts or [_UNSAID]):
+                    scores[part] += weight * (0.5 if place or not parts else 1)
     return {part: score / (total + 1) for part, score in scores.items()}
 
 
@@ -180,8 +182,11 @@ def activity_of(events: Sequence[Event], classifier: Classifier) -> Activity:
     files = {kind: count / (edit_count + 2) for kind, count in edited.items()}
     tools = {purpose: count / (work_count + 2) for purpose, count in used.items()}
     # Code is changed for the reasons that the user gave, and for want of any it is built.
-    reasons = {part: asked.get(part, 0) + 0.12 * (part == "building") for part in _CHANGES}
+    reasons = {part: asked.get(part, 0) for part in _CHANGES}
+    reasons["building"] += 0.1 + asked.get(_UNSAID, 0) / 2
+    files["testing"] = files.get("testing", 0) * (1 - files.get("code", 0))  # most changes bring tests along
     files |= {part: files.get("code", 0) * reason / sum(reasons.values()) for part, reason in reasons.items()}
+    asked["building"] = asked.get("building", 0) + asked.get(_UNSAID, 0) * files["building"]
     # Reading is on the way to any edit or review, and is exploring only as far as it leads to neither.
     undirected = (1 - _level(edit_count, 2)) * (1 - asked.get("reviewing", 0))
     tools["exploring"] = tools.get("looking", 0) * undirected

@@ -121,38 +121,32 @@ _SUBCOMMANDS = _table(
         "yarn.add bun.add cargo.add cargo.update uv.add poetry.add mise.use mise.trust",
     }
 )
-_VERBS: dict[str, Intent] = {
-    verb: intent
-    for intent, verbs in dict[Intent, str](
-        read="get read list ls show view fetch describe status info inspect log logs ps diff help version "
-        "extract download select snapshot screenshot",
-        search="search find query lookup resolve grep where",
-        create="create add new write save insert generate upload",
-        modify="update edit modify set patch replace rename move merge",
-        delete="delete remove rm drop clean prune",
-        run="run exec execute start stop restart serve navigate click evaluate invoke",
-        check="test tests check lint fmt format typecheck validate verify build compile audit bench",
-        configure="install uninstall setup configure config init deploy enable disable upgrade migrate login",
-        coordinate="send post notify ask reply comment assign",
-    ).items()
-    for verb in verbs.split()
+_INTENT_WORDS: dict[Intent, str] = {
+    "read": "get read list ls show view fetch describe status info inspect log logs ps diff help version "
+    "extract download select snapshot screenshot",
+    "search": "search find query lookup resolve grep where",
+    "create": "create add new write save insert generate upload",
+    "modify": "update edit modify set patch replace rename move merge",
+    "delete": "delete remove rm drop clean prune",
+    "run": "run exec execute start stop restart serve navigate click evaluate invoke",
+    "check": "test tests check lint fmt format typecheck validate verify build compile audit bench",
+    "configure": "install uninstall setup configure config init deploy enable disable upgrade migrate login",
+    "coordinate": "send post notify ask reply comment assign",
 }
-_NOUNS: dict[str, Domain] = {
-    noun: domain
-    for domain, nouns in dict[Domain, str](
-        tests="test tests e2e coverage",
-        review="review reviews pr pull",
-        docs="doc docs document documents documentation library wiki",
-        workflow="issue issues ticket task tasks project projects team teams message calendar memory",
-        history="git commit commits branch",
-        data="sql database db table schema migrate",
-        web="web browser url page http playwright",
-        environment="install setup config deploy container cluster package env",
-        code="code symbol symbols diagnostics lint fmt format typecheck build compile",
-        files="file files directory",
-    ).items()
-    for noun in nouns.split()
+_VERBS = {word: intent for intent, words in _INTENT_WORDS.items() for word in words.split()}
+_DOMAIN_WORDS: dict[Domain, str] = {
+    "tests": "test tests e2e coverage",
+    "review": "review reviews pr pull",
+    "docs": "doc docs document documents documentation library wiki",
+    "workflow": "issue issues ticket task tasks project projects team teams message calendar memory",
+    "history": "git commit commits branch",
+    "data": "sql database db table schema migrate",
+    "web": "web browser url page http playwright",
+    "environment": "install setup config deploy container cluster package env",
+    "code": "code symbol symbols diagnostics lint fmt format typecheck build compile",
+    "files": "file files directory",
 }
+_NOUNS = {word: domain for domain, words in _DOMAIN_WORDS.items() for word in words.split()}
 
 _NAME_PART = re.compile(r"[A-Z]?[a-z][a-z\d]*+|[A-Z]++")
 _PROGRAM = re.compile(r"[A-Za-z][\w.+-]{1,39}", re.ASCII)
