@@ -140,12 +140,12 @@ def plain(text: str) -> str:
 
 
 def paragraph(text: str, known: Collection[str] = ()) -> str:
-    """`inert`, and sure not to be read as a heading, bullet, rule or fence."""
+    """`inert`, and sure not to be read as a heading, bullet, rule, fence or empty section."""
     line = inert(text)
     is_markup = (
         _heading(line, known) or _BULLET.match(line) or _RULE.fullmatch(line) or _FENCE.fullmatch(line)
     )
-    return f"&#8203;{line}" if is_markup else line
+    return f"&#8203;{line}" if is_markup or line == NONE else line
 
 
 def prose(entries: Iterable[Entry]) -> list[str]:
