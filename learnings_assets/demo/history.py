@@ -18,37 +18,51 @@ _SECONDS_BEFORE = {"prompt": 240, "ask": 60, "plan": 180, "edit": 110, "shell": 
 Step = dict[str, Any]  # one action, and what it takes
 
 
-class _Session(Struct, forbid_unknown_fields=True):
+class Scene(Struct, kw_only=True, forbid_unknown_fields=True):
+    """A made-up session."""
+
     project: str
-    days_ago: int
-    at: time
     steps: list[Step]
     agent: Agent = "claude-code"
     branch: str = "main"
 
 
+class _DatedScene(Scene):
+    days_ago: int
+    at: time
+
+
 def write_history(folder: Path, now: datetime) -> list[Path]:
     """Returns the folders that hold the transcripts. Days and hours are those of `now`'s time zone."""
-    story = msgspec.yaml.decode((files(__package__) / "story.yaml").read_bytes(), type=list[_Session])
-    for number, session in enumerate(story):
-        session_id = str(uuid.uuid5(uuid.NAMESPACE_OID, f"{session.project} {number}"))
-        day = now.date() - timedelta(session.days_ago)
-        start = datetime.combine(day, session.at, now.tzinfo).astimezone(UTC)
-        scripts = _perform(session, folder, session_id, start)
-        if (overrun := scripts[0].at - now) > timedelta():
-            scripts = _perform(session, folder, session_id, start - overrun)
-        for script in scripts:
-            script.path.unlink(missing_ok=True)
-            script.save()
+    story = msgspec.yaml.decode((files(__package__) / "story.yaml").read_bytes(), type=list[_DatedScene])
+    for number, scene in enumerate(story):
+        session_id = str(uuid.uuid5(uuid.NAMESPACE_OID, f"{scene.project} {number}"))
+        day = now.date() - timedelta(scene.days_ago)
+        start = datetime.combine(day, scene.at, now.tzinfo).astimezone(UTC)
+        write_scene(scene, folder, session_id, start, now)
+    return transcript_folders(folder)
+
+
+def write_scene(scene: Scene, folder: Path, session_id: str, start: datetime, deadline: datetime) -> None:
+    """Starts earlier if it would otherwise end after `deadline`."""
+    scripts = _perform(scene, folder, session_id, start)
+    if (overrun := scripts[0].at - deadline) > timedelta():
+        scripts = _perform(scene, folder, session_id, start - overrun)
+    for script in scripts:
+        script.path.unlink(missing_ok=True)
+        script.save()
+
+
+def transcript_folders(folder: Path) -> list[Path]:
     return [folder / "claude" / "projects", folder / "codex" / "sessions"]
 
 
-def _perform(session: _Session, folder: Path, session_id: str, start: datetime) -> list[Script]:
+def _perform(scene: Scene, folder: Path, session_id: str, start: datetime) -> list[Script]:
     """The session's script, then those of its subagents."""
-    cwd = f"{CODE}/{session.project}"
-    if session.agent == "codex":
-        return _play(CodexScript(folder / "codex", session_id, cwd, start), session.steps)
-    return _play(ClaudeScript(folder / "claude", session_id, cwd, start, session.branch), session.steps)
+    cwd = f"{CODE}/{scene.project}"
+    if scene.agent == "codex":
+        return _play(CodexScript(folder / "codex", session_id, cwd, start), scene.steps)
+    return _play(ClaudeScript(folder / "claude", session_id, cwd, start, scene.branch), scene.steps)
 
 
 def _play(script: ClaudeScript | CodexScript, steps: list[Step]) -> list[Script]:
