@@ -8,7 +8,7 @@ import tomllib
 from collections.abc import Mapping
 from datetime import time
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args, get_origin
 from zoneinfo import ZoneInfo
 
 import msgspec
@@ -16,24 +16,39 @@ import platformdirs
 from msgspec import Meta, Struct
 
 from learnings_assets.domain.errors import LearningsError, MalformedError
+from learnings_assets.domain.ledger import Judgement
+from learnings_assets.domain.verdicts import Route
 from learnings_assets.files import decode, write_atomically
 
 FORMAT = 1
 MACHINE_FILE = "config.toml"
 SHARED_FILE = "archive/learnings.toml"
-MACHINE_SETTINGS = ("machine", "analyst", "transcript_folders", "read_agent_folders")
 
 AtLeastZero = Annotated[int, Meta(ge=0)]
 AtLeastOne = Annotated[int, Meta(ge=1)]
 Days = Annotated[int, Meta(ge=1, le=36_500)]
+Dollars = Annotated[float, Meta(ge=0, le=1_000_000)]
+AnalystName = Literal["offline", "claude-api", "claude-cli"]
+SONNET, HAIKU = "claude-sonnet-5-6", "claude-haiku-5-5"
 
 
 class Settings(Struct, frozen=True, kw_only=True):
     machine: str
-    analyst: Literal["offline"] = "offline"
+    analyst: AnalystName = "offline"
     transcript_folders: tuple[str, ...] = ()
     read_agent_folders: bool = True
+    daily_budget_usd: Dollars = 5.0
+    parallel_calls: Annotated[int, Meta(ge=1, le=32)] = 4
+    call_timeout_seconds: Annotated[int, Meta(ge=1, le=3600)] = 600
+    summarize_model: str = SONNET
+    triage_model: str = SONNET
+    patterns_model: str = SONNET
+    narrate_model: str = HAIKU
+    classify_model: str = HAIKU
+    prices: dict[str, tuple[Dollars, Dollars]] = {}
+    claude_program: str = "claude"
 
+    # From here on they are the archive's.
     format: int = FORMAT
     timezone: str
     host: str
@@ -46,6 +61,11 @@ class Settings(Struct, frozen=True, kw_only=True):
     tickets_per_project_per_day: AtLeastZero = 5
     silent_machine_days: AtLeastZero = 3
     short_gap_days: AtLeastZero = 3
+    stress_threshold: Annotated[float, Meta(ge=0, le=1)] = 0.3
+    filing_thresholds: dict[Route, Annotated[int, Meta(ge=1, le=6)]] = {}
+
+    def model_for(self, judgement: Judgement) -> str:
+        return str(getattr(self, f"{judgement}_model"))
 
     @property
     def zone(self) -> ZoneInfo:
@@ -71,6 +91,7 @@ class Settings(Struct, frozen=True, kw_only=True):
 
 
 _TYPES = {field.name: field.type for field in msgspec.structs.fields(Settings)}
+MACHINE_SETTINGS = tuple(_TYPES)[: list(_TYPES).index("format")]
 
 
 def default_home() -> Path:
@@ -99,10 +120,14 @@ def checked(name: str, value: object, source: str, error_type: type[LearningsErr
         value = [folder for folder in value.split(os.pathsep) if folder]
     if isinstance(value, str):
         value = value.strip().lower() if name == "analyst" else value.strip()
+    if name == "daily_budget_usd" and isinstance(value, str):
+        value = value.removeprefix("$")
     try:
         result = msgspec.convert(value, _TYPES[name], strict=False)
     except msgspec.ValidationError as error:
-        expected = "this version offers 'offline'" if name == "analyst" else str(error).replace("`", "")
+        expected = (
+            f"use {', '.join(get_args(AnalystName))}" if name == "analyst" else str(error).replace("`", "")
+        )
         raise error_type(
             f"{source}: {name} cannot be {value!r}: {expected[0].lower()}{expected[1:]}."
         ) from None
@@ -125,7 +150,7 @@ def _objection(name: str, value: Any) -> str | None:
         return "use a name such as Europe/Berlin or UTC"
     if name == "nightly_at" and not re.fullmatch(r"([01]?\d|2[0-3]):[0-5]\d(:00)?", value):
         return "write it as 03:00"
-    if name in ("machine", "host") and not value:
+    if (name in ("machine", "host", "claude_program") or name.endswith("_model")) and not value:
         return "give it a name"
     if name == "aliases" and not all(alias.strip() for alias in value.values()):
         return "give each project a name"
@@ -177,11 +202,11 @@ def _from_environment(environment: Mapping[str, str]) -> dict[str, Any]:
     for name in _TYPES.keys() - {"format"}:
         variable = f"LEARNINGS_{name.upper()}"
         value: object = environment.get(variable)
-        if value and name == "aliases":
+        if value and get_origin(_TYPES[name]) is dict:
             try:
-                value = tomllib.loads(f"aliases = {value}")[name]
+                value = tomllib.loads(f"{name} = {value}")[name]
             except tomllib.TOMLDecodeError:
-                raise LearningsError(f'{variable} must be a TOML table, such as {{old = "new"}}.') from None
+                raise LearningsError(f"{variable} must be a TOML table: {{name = value, …}}.") from None
         if value:
             values[name] = checked(name, value, variable)
     return values

@@ -3,7 +3,7 @@ SELECT
     {
         item: {
             item_id: item_id, kind: claim.kind, text: claim.text, is_stated: claim.is_stated,
-            details: details, evidence: evidence
+            details: claim.details, evidence: evidence
         },
         session_id: claim.session_id,
         day: claim.day,

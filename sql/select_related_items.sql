@@ -7,7 +7,7 @@ WITH chosen AS (
     UNION SELECT item_id FROM raw.claims WHERE $noun = 'period' AND day BETWEEN $first AND $last
 )
 SELECT
-    items.*,
+    items.* EXCLUDE (details),
     claim.details,
     claim.evidence,
     coalesce((SELECT list_sort(list_distinct(list(ticket_id))) FROM lineage WHERE lineage.item_id = items.item_id), [])

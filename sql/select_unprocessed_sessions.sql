@@ -1,9 +1,10 @@
--- Sessions with an item that has no verdict, or whose flag does not say so yet.
+-- Sessions with an item that has no verdict for its present tag, or whose flag does not say so yet.
 WITH
     untriaged AS (
         SELECT path, list(item_id) AS item_ids
         FROM raw.claims
-        WHERE item_id NOT IN (SELECT item_id FROM raw.verdicts)
+        ANTI JOIN raw.standing_verdicts AS verdict
+            ON verdict.item_id = claims.item_id AND was_resolved IS NOT DISTINCT FROM is_resolved
         GROUP BY path
     ),
     -- Where we set the flag ourselves, it does not mean that another tool filed the tickets.

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.model import Model
 from tests.world import World
 
 settings.register_profile(
@@ -44,6 +45,8 @@ def user(tmp_path, monkeypatch, programs):
         monkeypatch.delenv(name)
     monkeypatch.setenv("HOME", str(folder))
     monkeypatch.setenv("TZ", "UTC")
+    monkeypatch.setenv("ANTHROPIC_BASE_URL", "http://127.0.0.1:9")  # a call by mistake goes nowhere
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
     monkeypatch.setenv(
         "PATH", os.pathsep.join([str(programs), str(Path(sys.executable).parent), AMBIENT["PATH"]])
@@ -64,3 +67,15 @@ def world(tmp_path, monkeypatch):
     monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(tmp_path / "claude"))
     monkeypatch.setenv("CODEX_HOME", str(tmp_path / "codex"))
     return World(tmp_path)
+
+
+@pytest.fixture
+def model(monkeypatch):
+    """Chooses the claude-api analyst, with a scripted server as its API."""
+    server = Model()
+    monkeypatch.setenv("LEARNINGS_ANALYST", "claude-api")
+    monkeypatch.setenv("ANTHROPIC_API_KEY", "made-up-key")
+    monkeypatch.setenv("ANTHROPIC_BASE_URL", server.url)
+    yield server
+    server.close()
+    assert not server.errors

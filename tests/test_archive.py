@@ -66,7 +66,7 @@ def test_a_torn_ledger_line_is_named_and_costs_nothing_else(world):
 class Slow(OfflineAnalyst):
     """Stands for a model: while it thinks, another process must be able to open the database."""
 
-    uses_model = True
+    model = "a model"
 
     def __init__(self, database):
         self.database, self.statuses = database, []

@@ -14,7 +14,7 @@ from learnings_assets.domain.errors import MalformedError
 from learnings_assets.domain.sessions import Evidence, Item, Session, Summary, Watermark
 from learnings_assets.domain.summary_text import HEADINGS, read_summary
 from learnings_assets.domain.text import one_line, printable
-from learnings_assets.domain.tickets import named_ticket
+from learnings_assets.domain.ticket_ids import named_ticket
 from learnings_assets.files import decode
 
 PATH = "sessions/kiln/2026-03-09-007.md"

@@ -6,16 +6,12 @@ import subprocess
 from datetime import UTC, datetime, timedelta
 
 from learnings_assets.demo.script import ClaudeScript, marked_summary
-from learnings_assets.domain.periods import LEVELS
 from learnings_assets.pipeline.capture import capture
 from learnings_assets.pipeline.home import Home
-from learnings_assets.pipeline.patterns import find_patterns
 from learnings_assets.pipeline.plan import due_periods
 from learnings_assets.pipeline.publish import publish
-from learnings_assets.pipeline.rollups import build_rollups
-from learnings_assets.pipeline.summarize import summarize_days
+from learnings_assets.pipeline.steps import build_periods
 from learnings_assets.pipeline.tickets import file_tickets
-from learnings_assets.pipeline.triage import triage_days
 from learnings_assets.settings import load_settings
 from learnings_assets.warehouse.columns import public_views
 
@@ -83,11 +79,7 @@ class World:
             capture(home)
             with home.tables() as tables:
                 due = due_periods(home, tables)
-            days = {period.start for period in due if period.level == "daily"}
-            for step in (summarize_days, triage_days, find_patterns):
-                step(home, days)
-            for level in LEVELS:
-                build_rollups(home, [period for period in due if period.level == level])
+            build_periods(home, due)
             file_tickets(home)
             publish(home)
         assert may_fail or not home.journal.failures

@@ -3,8 +3,12 @@
 import re
 from pathlib import Path, PurePosixPath
 
+import msgspec
+from msgspec.structs import asdict
+
 from learnings_assets.archive import frontmatter
 from learnings_assets.domain import markdown
+from learnings_assets.domain.activity import Activity
 from learnings_assets.domain.errors import LearningsError, MalformedError, UsageError
 from learnings_assets.domain.periods import Period
 from learnings_assets.domain.rollups import Counts, Narrative, Rollup
@@ -65,7 +69,15 @@ def parse_rollup(text: str, path: str) -> Rollup:
         inputs=document.text("inputs") or "",
         contents=document.text("contents") or "",
         sealed_at=document.moment("sealed_at"),
+        activity=_activity(document.fields.get("activity")),
     )
+
+
+def _activity(written: object) -> Activity | None:
+    try:
+        return msgspec.convert(written, Activity, strict=False)
+    except msgspec.ValidationError:  # another tool's field of that name
+        return None
 
 
 def render_rollup(rollup: Rollup) -> str:
@@ -78,6 +90,7 @@ def render_rollup(rollup: Rollup) -> str:
         "period": rollup.period.name,
         "projects": list(rollup.projects),
         **{name: getattr(rollup.counts, count) for name, count in _FIELDS.items()},
+        "activity": rollup.activity and asdict(rollup.activity),
         "patterns_active": [pattern_id for pattern_id, _ in rollup.patterns],
         "revision": rollup.revision,
         "sealed_at": frontmatter.timestamp(rollup.sealed_at),

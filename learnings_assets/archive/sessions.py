@@ -9,11 +9,12 @@ from typing import Any
 
 import msgspec
 from msgspec import Struct
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from learnings_assets.archive import frontmatter
 from learnings_assets.archive.frontmatter import Document
 from learnings_assets.domain import markdown, summary_text
+from learnings_assets.domain.activity import Activity
 from learnings_assets.domain.errors import MalformedError
 from learnings_assets.domain.names import file_name
 from learnings_assets.domain.sessions import UNKNOWN, Evidence, Item, Session, Watermark
@@ -24,7 +25,7 @@ _BEGIN = re.compile(rf"^[ \t]*{summary_text.BEGIN_PATTERN}", re.MULTILINE | re.I
 _END = re.compile(rf"^[ \t]*{summary_text.END_PATTERN}", re.MULTILINE | re.IGNORECASE)
 _FILE_NAME = re.compile(r"(\d{4}-\d\d-\d\d|unknown)(?:-(.+))?")
 _PROCESSED = re.compile(r"""(?im)(?:^|(?<=\r))([ "']*processed[ \t"']*:)[ \t]*[^\s#]*""")
-_TEXTS = ("branch", "agent", "machine", "analyst", "first_prompt")
+_TEXTS = ("branch", "agent", "machine", "analyst", "model", "prompt_version", "first_prompt")
 _NUMBERS = ("duration_minutes", "message_count", "prompt_count", "tool_call_count", "output_tokens")
 
 
@@ -42,6 +43,9 @@ class _Notes(Struct, omit_defaults=True):
     confidence: float = 1.0
     topic: str = ""
     signature: str = ""
+    category: str = ""
+    hearsay: bool = False
+    carried: bool = False
     evidence: list[_Cited] = []
 
 
@@ -53,6 +57,7 @@ class _Source(Struct):
 class _Provenance(Struct):
     covers: tuple[datetime, datetime] | None = None
     transcripts: list[_Source] = []
+    activity: Activity | None = None
     items: dict[str, _Notes] = {}
 
 
@@ -113,6 +118,7 @@ def parse_session(text: str, path: str) -> tuple[Session, list[str]]:
         tickets=tuple(dict.fromkeys(ticket.removeprefix(f"{project}/") for ticket in tickets)),
     )
     facts |= {name: document.moment(name) for name in ("started_at", "ended_at")}
+    facts["activity"] = provenance.activity
     processed = document.flag("processed")
     return Session(project, session_id, day, summary, processed, watermark=watermark, **facts), flags
 
@@ -160,6 +166,9 @@ def _with_notes(item: Item, provenance: _Provenance) -> Item:
         confidence=notes.confidence,
         topic=notes.topic,
         signature=notes.signature,
+        category=notes.category,
+        is_hearsay=notes.hearsay,
+        is_carried=notes.carried,
     )
 
 
@@ -175,7 +184,15 @@ def render_session(session: Session, path: str, previous: str = "") -> str:
                 number = list(lines).index(evidence.transcript)
                 cited.append(_Cited(number, (evidence.first_line, evidence.last_line), evidence.quote))
         notes[item.item_id] = _Notes(
-            item.author, item.is_stated, item.confidence, item.topic, item.signature, cited
+            item.author,
+            item.is_stated,
+            item.confidence,
+            item.topic,
+            item.signature,
+            item.category,
+            item.is_hearsay,
+            item.is_carried,
+            cited,
         )
     mark = session.watermark
     fields = {
@@ -186,6 +203,7 @@ def render_session(session: Session, path: str, previous: str = "") -> str:
         "started_at": frontmatter.timestamp(session.started_at),
         "ended_at": frontmatter.timestamp(session.ended_at),
         **{name: getattr(session, name) for name in _NUMBERS},
+        "activity": session.activity and asdict(session.activity),
         "tickets": list(session.summary.tickets),
         "processed": session.is_processed,
         "covers": mark

@@ -7,7 +7,7 @@ import sys
 
 import typer
 
-from learnings_assets.cli import reading, running, status, ui
+from learnings_assets.cli import evaluate, reading, running, status, ui
 from learnings_assets.cli.console import warn
 from learnings_assets.domain.errors import LearningsError, UsageError
 from learnings_assets.pipeline.journal import describe
@@ -19,6 +19,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
 )
+_RENAMED: dict[object, str] = {evaluate.score: "eval"}
 for command in (
     running.run,
     running.demo,
@@ -31,8 +32,11 @@ for command in (
     running.restate,
     running.rebuild,
     running.init,
+    evaluate.score,
 ):
-    app.command(short_help=(command.__doc__ or "").partition(". ")[0].rstrip(".") + ".")(command)
+    app.command(
+        _RENAMED.get(command), short_help=(command.__doc__ or "").partition(". ")[0].rstrip(".") + "."
+    )(command)
 
 
 def main() -> None:

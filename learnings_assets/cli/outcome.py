@@ -1,14 +1,17 @@
 """The few plain lines that end a run: what is new, what needs a look, and where."""
 
+import math
 from collections.abc import Collection
 
 import typer
 
-from learnings_assets.cli.console import say, shortlist, warn
-from learnings_assets.domain.periods import LEVELS, Period, stretches
+from learnings_assets.analysts.claude.estimates import Estimate
+from learnings_assets.cli.console import dollars, say, shortlist, warn
+from learnings_assets.domain.periods import LEVELS, stretches
 from learnings_assets.domain.text import plural
 from learnings_assets.pipeline import audit
 from learnings_assets.pipeline.home import Home
+from learnings_assets.pipeline.rehearse import Rehearsal
 
 
 def finish(home: Home, faults: Collection[dict[str, str]] = ()) -> None:
@@ -20,6 +23,8 @@ def finish(home: Home, faults: Collection[dict[str, str]] = ()) -> None:
     ]
     for line in shortlist(warnings, "; see `learnings status`."):
         warn(f"Warning: {line}")
+    for line in journal.delays:
+        warn(f"Pending: {line}")
     for line in shortlist(list(dict.fromkeys(journal.failures)), "."):
         warn(f"Error: {line}")
     if journal.failures:
@@ -32,7 +37,9 @@ def report_run(home: Home) -> None:
         totals = tables.rows("count_everything")[0]
         late, faults = audit.late_periods(home, tables), tables.rows("select_faults")
         latest = tables.column("select_latest_week")
-    if not totals["sessions"] and not journal.failures:
+        spent = tables.rows("select_spending", machine=home.settings.machine, since=home.today)
+        is_stuck = not totals["sessions"] and bool(audit.pending_sessions(home, tables))
+    if not totals["sessions"] and not journal.failures and not is_stuck:
         say_no_history(home)
         return finish(home, faults)
 
@@ -59,6 +66,9 @@ def report_run(home: Home) -> None:
     ]
     if news and held:
         say(f"{' and '.join(held)}: see `learnings status`.")
+    if news and spent:
+        today = dollars(sum(row["cost_usd"] for row in spent))
+        say(f"Spent today: {today} of {dollars(home.settings.daily_budget_usd)}.")
     if late:
         say(f"{plural(len(late), 'sealed rollup')} with late data: `learnings restate --late` takes it in.")
     if not home.settings.is_host:
@@ -78,11 +88,11 @@ def say_no_history(home: Home) -> None:
     say("To see it work on a made-up history, run `make demo` or `learnings demo`.")
 
 
-def report_plan(home: Home, periods: Collection[Period], pending_count: int) -> None:
-    tally = home.journal.tally
+def report_plan(home: Home, found: Rehearsal) -> None:
+    tally, periods = home.journal.tally, found.periods
     say(
         f"Dry run: nothing was changed. {plural(tally['transcripts read'], 'transcript')} to read, "
-        f"and {plural(pending_count, 'session')} to summarize with the {home.analyst.name} analyst."
+        f"and {plural(found.session_count, 'session')} to summarize with the {home.settings.analyst} analyst."
     )
     for level in LEVELS:
         due = [period for period in periods if period.level == level]
@@ -93,4 +103,23 @@ def report_plan(home: Home, periods: Collection[Period], pending_count: int) -> 
             say(f"  {plural(len(due), f'{level} partition')}: {', '.join(shortlist(spans, ''))}")
     if not periods:
         say("  No partition is due.")
+    _say_cost(home, found)
     finish(home)
+
+
+def _say_cost(home: Home, found: Rehearsal) -> None:
+    def told(parts: list[Estimate]) -> str:
+        sent, received = sum(part.input_tokens for part in parts), sum(part.output_tokens for part in parts)
+        calls = plural(sum(part.call_count for part in parts), "call")
+        return f"{calls}, {sent:,} tokens in and {received:,} out, {dollars(sum(p.cost_usd for p in parts))}"
+
+    say(f"Estimate: {told(found.estimates)}.")
+    for estimate in found.estimates:
+        say(f"  {estimate.judgement} ({estimate.model}): {told([estimate])}")
+    if cost := sum(estimate.cost_usd for estimate in found.estimates):
+        budget = home.settings.daily_budget_usd
+        left = max(0, budget - found.spent_today_usd)
+        days = (
+            f" It would take about {plural(1 + math.ceil((cost - left) / budget), 'day')}." if budget else ""
+        )
+        say(f"Today's budget has {dollars(left)} of {dollars(budget)} left.{days if cost > left else ''}")

@@ -2,7 +2,6 @@
 
 import shlex
 import tempfile
-from collections.abc import Callable
 from datetime import date
 from pathlib import Path
 from typing import Annotated
@@ -16,20 +15,23 @@ from learnings_assets.domain.periods import Period
 from learnings_assets.domain.redaction import redact
 from learnings_assets.domain.text import plural
 from learnings_assets.pipeline import rollups, setup
+from learnings_assets.pipeline.batch import summarize_in_batches
 from learnings_assets.pipeline.home import Home, open_home
-from learnings_assets.pipeline.plan import due_periods, periods_between, rehearsing, sessions_to_summarize
+from learnings_assets.pipeline.plan import due_periods, periods_between
 from learnings_assets.pipeline.publish import publish
+from learnings_assets.pipeline.rehearse import Plan, rehearse
 from learnings_assets.settings import checked
-from learnings_assets.warehouse.database import Warehouse
 
-DryRun = Annotated[bool, typer.Option("--dry-run", help="Say what would be done, and change nothing.")]
+DryRun = Annotated[
+    bool, typer.Option("--dry-run", help="Say what would be done and what it would cost, and change nothing.")
+]
 
 
 def run(dry_run: DryRun = False) -> None:
     """Run the nightly once: summaries, items, patterns, rollups and tickets for all that is new."""
     home = open_home()
     if dry_run:
-        return _rehearse(home, due_periods)
+        return _rehearse(home, Plan(due_periods))
     _run_nightly(home)
     return report_run(home)
 
@@ -43,11 +45,10 @@ def _run_nightly(home: Home) -> None:
             run_nightly(home, instance)
 
 
-def _rehearse(real: Home, plan: Callable[[Home, Warehouse], set[Period]], is_forced: bool = False) -> None:
-    with progress(real.journal), rehearsing(real) as home, home.tables() as tables:
-        periods = plan(home, tables)
-        sessions = sessions_to_summarize(home, tables, periods, is_forced)
-    report_plan(real, periods, len(sessions))
+def _rehearse(home: Home, plan: Plan) -> None:
+    with progress(home.journal):
+        found = rehearse(home, plan)
+    report_plan(home, found)
 
 
 def backfill(
@@ -58,6 +59,9 @@ def backfill(
     force: Annotated[
         bool, typer.Option("--force", help="Summarize again, and restate sealed rollups.")
     ] = False,
+    batch: Annotated[
+        bool, typer.Option("--batch", help="With claude-api: summarize at half price, waiting up to a day.")
+    ] = False,
     dry_run: DryRun = False,
 ) -> None:
     """Build the partitions of some days, with the weeks, months and years that hold them."""
@@ -65,14 +69,20 @@ def backfill(
     if span[0] > span[1]:
         raise UsageError(f"--from {first} is after --to {last}. Swap them.")
     home = open_home()
+    if batch and home.settings.analyst != "claude-api":
+        raise UsageError(f"--batch needs the claude-api analyst, and yours is {home.settings.analyst}.")
     if dry_run:
-        return _rehearse(home, lambda scratch, tables: periods_between(scratch, tables, *span, force), force)
-    with progress(home.journal), home.writing():
+        return _rehearse(
+            home, Plan(lambda at, tables: periods_between(at, tables, *span, force), force, batch)
+        )
+    with progress(home.journal):
+        if batch and not summarize_in_batches(home, *span, force):
+            return report_run(home)
         from learnings_assets.defs.instance import open_instance
         from learnings_assets.defs.nightly import run_backfill
 
-        with open_instance(home) as instance:
-            run_backfill(home, instance, *span, force)
+        with home.writing(), open_instance(home) as instance:
+            run_backfill(home, instance, *span, force, is_summarized=batch)
     return report_run(home)
 
 
@@ -84,7 +94,8 @@ def demo(
     """Run the real pipeline on a made-up history, in a scratch home. Your own data is not touched."""
     home = setup.demo_home(folder.absolute() if folder else Path(tempfile.mkdtemp(prefix="learnings-demo-")))
     _run_nightly(home)
-    say(f"To look around, first: export LEARNINGS_HOME={shlex.quote(str(home.folder))}\n")
+    say(f"To look around, first: export LEARNINGS_HOME={shlex.quote(str(home.folder))}")
+    say("To go back to your own history: unset LEARNINGS_HOME\n")
     report_run(home)
 
 
@@ -93,7 +104,8 @@ def init(
         str | None, typer.Option(metavar="URL", help="A git remote to push to, or to join.")
     ] = None,
     analyst: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Who reads the sessions: offline.")
+        str | None,
+        typer.Option(metavar="NAME", help="Who reads the sessions: offline, claude-api or claude-cli."),
     ] = None,
     timezone: Annotated[str | None, typer.Option(metavar="ZONE", help="Such as Europe/Berlin.")] = None,
     machine: Annotated[str | None, typer.Option(metavar="NAME", help="This machine's name.")] = None,

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from learnings_assets.cli.console import AsJson, say, say_json, shortlist
+from learnings_assets.cli.console import AsJson, dollars, say, say_json, shortlist
 from learnings_assets.domain.text import plural
 from learnings_assets.pipeline import status as pipeline_status
 from learnings_assets.pipeline.home import open_home
@@ -45,20 +45,57 @@ def _built(found: Row) -> Iterator[tuple[str, str]]:
             "",
             "To list them: learnings sql \"select ticket_id, title from tickets where state != 'filed'\"",
         )
+    yield from _spent(found)
+
+
+def _spent(found: Row) -> Iterator[tuple[str, str]]:
+    machines = found["spending"]
+    if not machines and found["analyst"] == "offline":
+        return
+
+    def told(rows: list[Row]) -> str:
+        today, month, total = (
+            dollars(sum(r[f"{n}_usd"] for r in rows)) for n in ("today", "last_30_days", "total")
+        )
+        calls, sent, received = (
+            sum(r[n] for r in rows) for n in ("call_count", "input_tokens", "output_tokens")
+        )
+        used = f"{plural(calls, 'call')}, {sent:,} tokens in, {received:,} out"
+        return f"{today} today, {month} in 30 days, {total} in all ({used})"
+
+    yield "Budget", f"{dollars(found['daily_budget_usd'])} a day on this machine"
+    yield "Spent", told(machines)
+    if [row["machine"] for row in machines] not in ([], [found["machine"]]):
+        yield from (("", f"{row['machine']}: {told([row])}") for row in machines)
+    for number, row in enumerate(found["rejections"]):
+        yield "" if number else "Rejected", f"{row['count']:,} × {row['reason']}"
 
 
 def _needs(found: Row) -> Iterator[str]:
+    sessions = found["pending_sessions"]
     waiting = [
         plural(count, noun) + state
         for count, noun, state in (
             (found["unread_transcript_count"], "transcript", " with new lines"),
-            (len({row["session_id"] for row in found["pending_sessions"]}), "session", " to summarize"),
+            (len({row["session_id"] for row in sessions if not row["parked"]}), "session", " to summarize"),
             (len(found["unbuilt_partitions"]), "partition", " to build"),
         )
         if count
     ]
     if waiting:
         yield f"Pending: {', '.join(waiting)}. `learnings run` does that."
+        yield from shortlist([f"  {reason}" for reason in found["left_undone"]], _REST)
+    if batched := sum(row["batched_count"] for row in found["spending"]):
+        yield f"Batches hold {plural(batched, 'request')}, counted at their most until a run takes them in."
+    parked = [
+        f"Session {row['session_id']} is parked: {row['parked']}. "
+        f"`learnings backfill --from {row['day']} --to {row['day']} --force` tries again."
+        for row in sessions
+        if row["parked"]
+    ]
+    yield from shortlist(parked, _REST)
+    if span := found["unfinished_forced_days"]:
+        yield f"A `backfill --force` has analysed {span[0]} to {span[1]} so far. Run it again to finish."
     if late := [row["period"] for row in found["late_periods"]]:
         yield f"Late data in {', '.join(shortlist(late, ''))}. `learnings restate --late` takes it in."
     for row in found["silent_machines"]:

@@ -10,6 +10,7 @@ from learnings_assets.defs.metadata import describe_days, describe_rollups, logg
 from learnings_assets.defs.partitions import Partitions, days_of
 from learnings_assets.domain.periods import LEVELS, Level, Period
 from learnings_assets.pipeline.capture import capture
+from learnings_assets.pipeline.forcing import Redone
 from learnings_assets.pipeline.home import Home
 from learnings_assets.pipeline.patterns import find_patterns
 from learnings_assets.pipeline.publish import publish
@@ -96,6 +97,8 @@ def daily_assets(partitions: Partitions, pattern_window_days: int) -> list[dg.As
         """One row per session and local day. Summarizes pending turns, and loads the session files."""
         with logged(context, home):
             summarize_days(home, set(days_of(context)), config.force)
+            if config.force and not home.journal.setbacks:
+                Redone(home).clear(days_of(context))
             describe_days(context, home, "preview_sessions", days_of(context))
 
     @_table_asset("items", "items", ["sessions"], days)

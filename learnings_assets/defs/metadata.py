@@ -18,6 +18,7 @@ from learnings_assets.pipeline.home import Home
 from learnings_assets.warehouse.columns import public_views
 from learnings_assets.warehouse.database import Row
 
+UNDER_LOCK = {"learnings/under_lock": "true"}  # the tag of a run that the nightly started
 PREVIEW_ROWS = 20
 _views = cache(public_views)
 
@@ -53,6 +54,11 @@ def logged(context: dg.AssetExecutionContext, home: Home) -> Iterator[None]:
         context.log.warning(warning)
     for failure in journal.failures[failure_count:]:
         context.log.error(failure)
+    for delay in journal.delays:
+        context.log.info(delay)
+    # The nightly goes on to its later steps, and fails at its end. A run from the UI has no such end.
+    if journal.failures[failure_count:] and not UNDER_LOCK.keys() & context.run.tags.keys():
+        raise dg.Failure(journal.failures[-1])
 
 
 def describe_days(context: dg.AssetExecutionContext, home: Home, statement: str, days: list[date]) -> None:

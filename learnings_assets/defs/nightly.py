@@ -7,22 +7,37 @@ from typing import Any
 import dagster as dg
 
 from learnings_assets.defs.assets import ROLLUPS
-from learnings_assets.defs.jobs import LEVEL_ASSETS, asset_definitions, level_job
+from learnings_assets.defs.jobs import asset_definitions, level_job
+from learnings_assets.defs.metadata import UNDER_LOCK
 from learnings_assets.defs.partitions import key_of
-from learnings_assets.domain.periods import LEVELS, Period, stretches
+from learnings_assets.domain.periods import LEVELS, Period, days_among, stretches
+from learnings_assets.files import write_atomically
+from learnings_assets.pipeline.forcing import Redone
 from learnings_assets.pipeline.home import Home
-from learnings_assets.pipeline.plan import active_periods, due_periods, periods_between
+from learnings_assets.pipeline.journal import describe
+from learnings_assets.pipeline.plan import active_periods, buildable, due_periods, periods_between
+from learnings_assets.pipeline.summarize import summarize_days
 from learnings_assets.warehouse.database import Warehouse
-
-UNDER_LOCK = {"learnings/under_lock": "true"}
 
 
 def run_nightly(home: Home, instance: dg.DagsterInstance) -> None:
     _run(home, instance, lambda tables: due_periods(home, tables) | _unrecorded(home, tables, instance))
 
 
-def run_backfill(home: Home, instance: dg.DagsterInstance, first: date, last: date, is_forced: bool) -> None:
-    _run(home, instance, lambda tables: periods_between(home, tables, first, last, is_forced), is_forced)
+def run_backfill(
+    home: Home,
+    instance: dg.DagsterInstance,
+    first: date,
+    last: date,
+    is_forced: bool,
+    is_summarized: bool = False,
+) -> None:
+    with home.writing():
+        if is_summarized:
+            home.stop_summarizing()
+        elif is_forced:
+            home.retry_parked()
+        _run(home, instance, lambda tables: periods_between(home, tables, first, last, is_forced), is_forced)
 
 
 def _unrecorded(home: Home, tables: Warehouse, instance: dg.DagsterInstance) -> set[Period]:
@@ -49,6 +64,13 @@ def _run(
             _execute(home, instance, definitions, "read_transcripts")
             with home.tables() as tables:
                 periods = plan(tables)
+            days = days_among(periods)
+            if is_forced or home.settings.analyst != "offline":
+                # Partitions are built oldest first, but a budget goes to the newest sessions of them all.
+                summarize_days(home, days, is_forced)
+                with home.tables() as tables:
+                    periods = buildable(home, tables, periods)
+            is_forced = is_forced and not home.journal.setbacks  # rollups are restated once, at the end
             definitions = asset_definitions(home, min([home.today, *(period.start for period in periods)]))
             gap = 0 if is_forced else home.settings.short_gap_days  # a filled gap would be restated too
             runs = [
@@ -57,7 +79,10 @@ def _run(
             for run in home.journal.track("Materializing partitions", runs):
                 _execute_range(home, instance, definitions, run, is_forced)
             _execute(home, instance, definitions, "file_tickets")
+            if is_forced and not home.journal.setbacks:
+                Redone(home).clear(days)
         finally:
+            write_atomically(home.left_undone, "\n".join(dict.fromkeys(map(describe, home.journal.setbacks))))
             _execute(home, instance, definitions, "publish_and_check")
 
 
@@ -76,15 +101,8 @@ def _execute_range(
         "dagster/asset_partition_range_start": key_of(run[0]),
         "dagster/asset_partition_range_end": key_of(run[-1]),
     }
-    forced = [name for name in LEVEL_ASSETS[level] if is_forced and name in ("sessions", ROLLUPS[level])]
-    _execute(
-        home,
-        instance,
-        definitions,
-        level_job(level),
-        tags,
-        {name: {"config": {"force": True}} for name in forced},
-    )
+    forced = {ROLLUPS[level]: {"config": {"force": True}}} if is_forced else {}
+    _execute(home, instance, definitions, level_job(level), tags, forced)
 
 
 def _execute(

@@ -6,9 +6,12 @@ from typing import Literal
 from msgspec import Struct
 
 from learnings_assets.domain.periods import Level
+from learnings_assets.domain.tools import Domain, Intent
 
 TicketType = Literal["bug", "task", "note", "reopen"]
 TicketState = Literal["filed", "review", "waiting", "dismissed"]
+Judgement = Literal["summarize", "triage", "patterns", "narrate", "classify"]
+Outcome = Literal["started", "batched", "answered", "refused", "unusable", "failed"]
 
 
 class Entry(Struct, frozen=True, kw_only=True, tag_field="entry", tag=str.lower):
@@ -22,6 +25,7 @@ class Verdict(Entry, frozen=True):
     is_remembered: bool
     reason: str
     analyst: str = ""  # empty when a rule decided
+    was_resolved: bool | None = None  # the problem's tag. If a person changes that, it is triaged again
 
 
 class Link(Entry, frozen=True):
@@ -78,4 +82,43 @@ class Naming(Entry, frozen=True):
     is_repository: bool = False
 
 
-AnyEntry = Verdict | Link | Sighting | Scan | Filing | Seal | Naming
+class Call(Entry, frozen=True):
+    """A model call. It is recorded before it is made, at the most that it can cost, and again after."""
+
+    call_id: str
+    day: date  # whose budget pays for it
+    machine: str
+    analyst: str
+    judgement: Judgement
+    subject: str
+    model: str
+    key: str  # equal for requests that one reply would answer
+    outcome: Outcome
+    cost_usd: float
+    input_tokens: int = 0  # those that the cache neither held nor took
+    cache_write_tokens: int = 0
+    cache_read_tokens: int = 0
+    output_tokens: int = 0
+    batch_id: str = ""
+    error: str = ""
+
+
+class Rejection(Entry, frozen=True):
+    """So many parts of a valid reply were dropped or left out, for this reason."""
+
+    judgement: Judgement
+    subject: str
+    reason: str
+    count: int
+
+
+class Classification(Entry, frozen=True):
+    """What a model took a tool or a command to be."""
+
+    key: str
+    intent: Intent
+    domain: Domain
+    confidence: float
+
+
+AnyEntry = Verdict | Link | Sighting | Scan | Filing | Seal | Naming | Call | Rejection | Classification

@@ -95,6 +95,10 @@ class Period:
         return list(dict.fromkeys(Period.of(level, d) for level in longer for d in (self.start, self.end)))
 
 
+def days_among(periods: Iterable[Period]) -> set[date]:
+    return {period.start for period in periods if period.level == "daily"}
+
+
 def stretches(periods: Iterable[Period], gap_days: int) -> list[list[Period]]:
     """Periods of one level as unbroken runs, oldest first, with gaps of up to `gap_days` filled in."""
     runs: list[list[Period]] = []

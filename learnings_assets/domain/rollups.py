@@ -5,8 +5,12 @@ from datetime import date, datetime
 
 from msgspec import Struct
 
+from learnings_assets.domain.activity import Activity
 from learnings_assets.domain.periods import Period
 from learnings_assets.domain.sessions import Claim
+from learnings_assets.domain.text import plural
+
+NOTABLE_ACTIVITY = 0.2
 
 
 class Counts(Struct, frozen=True):
@@ -37,12 +41,19 @@ class Rollup(Struct, frozen=True):
     inputs: str = ""  # a hash of its brief: an open rollup is rebuilt when that changes
     contents: str = ""  # a hash of its sessions: a sealed rollup has late data when that changes
     sealed_at: datetime | None = None
+    activity: Activity | None = None
+
+    @property
+    def story(self) -> tuple[str, ...]:
+        """Its summary without the opening, which holds only counts."""
+        return self.narrative.summary[1 if self.inputs else 0 :]
 
 
 class Overview(Struct, frozen=True):
     project: str
     session_id: str
     overview: str
+    outcome: str | None = None
 
 
 class Brief(Struct, frozen=True):
@@ -58,6 +69,29 @@ class Brief(Struct, frozen=True):
     sessions: tuple[Overview, ...] = ()
     claims: tuple[Claim, ...] = ()
     parts: tuple[Rollup, ...] = ()
+    activity: Activity | None = None
+
+    @property
+    def opening(self) -> str:
+        """A rollup's first paragraph. No analyst is trusted with a count."""
+        counts = self.counts
+        if not self.projects:
+            return "No sessions."
+        days = f" on {plural(self.active_day_count, 'day')}" if self.period.level != "daily" else ""
+        *others, last = [
+            f"{name} ({n})" if len(self.projects) > 1 else name for name, n in self.projects.items()
+        ]
+        where = f"{', '.join(others)} and {last}" if others else last
+        prompts, calls = plural(counts.prompt_count, "prompt"), plural(counts.tool_call_count, "tool call")
+        work = f", with {prompts} and {calls}" if counts.prompt_count else ""  # other tools give no counts
+        leading = self.activity.leading(NOTABLE_ACTIVITY)[:3] if self.activity else []
+        mix = f" Mostly {', '.join(f'{name} ({share:.1f})' for name, share in leading)}." if leading else ""
+        left = f" {plural(len(self.open_items), 'loose end')} left open." if self.open_items else ""
+        return f"{plural(counts.session_count, 'session')}{days} in {where}{work}.{mix}{left}"
+
+
+def decision_line(claim: Claim) -> str:
+    return f"{claim.project}: {claim.item.text} ({'human' if claim.item.author == 'user' else 'auto'})"
 
 
 class SealingRule(Struct, frozen=True):

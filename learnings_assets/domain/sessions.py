@@ -6,11 +6,23 @@ from typing import Literal, Self
 from msgspec import Struct
 from msgspec.structs import replace
 
+from learnings_assets.domain.activity import Activity
 from learnings_assets.domain.events import Event
 from learnings_assets.domain.redaction import redact
 from learnings_assets.domain.text import fingerprint, one_line, words
 
 ItemKind = Literal["decision", "problem", "discovery", "incomplete", "success", "workflow"]
+DetailLabel = Literal[
+    "Rationale",
+    "Alternatives",
+    "Root cause",
+    "Fix",
+    "Verification",
+    "Reproduce",
+    "Next step",
+    "Proposed text",
+    "Ticket",
+]
 UNKNOWN = "unknown"
 QUOTE_LENGTH = 240
 
@@ -43,10 +55,19 @@ class Item(Struct, frozen=True):
     signature: str = ""  # equal for the same error or task, however the item is worded
     details: tuple[tuple[str, str], ...] = ()  # such as ("Fix", ...) or ("Alternatives", ...)
     item_id: str = ""
+    category: str = ""  # for a discovery: fact, context or reference
+    is_hearsay: bool = False  # only a tool's output says so, and anyone may have written that
+    is_carried: bool = False  # from an earlier analysis of its session, because a filed ticket rests on it
 
     @property
     def is_loose_end(self) -> bool:
         return self.kind == "incomplete" or (self.kind == "problem" and not self.is_resolved)
+
+    @property
+    def described(self) -> str:
+        """Its text after its kind and state, as a model is shown it."""
+        state = {True: "resolved ", False: "open ", None: ""}[self.is_resolved]
+        return f"{state}{self.kind}{' by the user' if self.author == 'user' else ''}: {self.text}"
 
     def redacted(self) -> Self:
         return replace(
@@ -64,12 +85,26 @@ class Item(Struct, frozen=True):
         return replace(self, item_id=self.item_id or f"itm-{claim}")
 
 
+class Experience(Struct, frozen=True):
+    """A session's arc."""
+
+    goal: str = ""
+    strategy: str = ""
+    outcome: str = ""  # success, partial, failure or abandoned
+    steps: tuple[str, ...] = ()
+
+    def redacted(self) -> "Experience":
+        steps = tuple(filter(None, map(_clean, self.steps)))
+        return Experience(_clean(self.goal), _clean(self.strategy), _clean(self.outcome), steps)
+
+
 class Summary(Struct, frozen=True):
     """What is said of a session, by an analyst or between the summary markers."""
 
     overview: str = ""
     items: tuple[Item, ...] = ()
     tickets: tuple[str, ...] = ()
+    experience: Experience | None = None
 
 
 class Watermark(Struct, frozen=True):
@@ -103,6 +138,9 @@ class Session(Struct, frozen=True):
     agent: str | None = None
     machine: str | None = None
     analyst: str | None = None  # None for a file that a person or another tool wrote
+    model: str | None = None
+    prompt_version: str | None = None
+    activity: Activity | None = None
     branch: str | None = None
     first_prompt: str | None = None
     started_at: datetime | None = None
@@ -119,10 +157,17 @@ class Session(Struct, frozen=True):
         items, tickets = tuple(item.redacted() for item in summary.items), tuple(map(_clean, summary.tickets))
         return replace(
             self,
-            summary=Summary(_clean(summary.overview), items, tickets),
+            summary=Summary(
+                _clean(summary.overview), items, tickets, summary.experience and summary.experience.redacted()
+            ),
             branch=self.branch and _clean(self.branch),
             first_prompt=self.first_prompt and _clean(self.first_prompt),
         )
+
+
+def subject_of(session_id: str, day: date | None) -> str:
+    """How the ledger's calls name a session's day."""
+    return f"{session_id} {day}"
 
 
 class Claim(Struct, frozen=True):
@@ -133,3 +178,4 @@ class Claim(Struct, frozen=True):
     day: date
     project: str
     order: int  # claims made later have a higher one
+    resolved_on: date | None = None

@@ -1,14 +1,23 @@
 """The body of a summary, between its markers: one reader for ours, people's and other tools'."""
 
 import re
+from typing import get_args
 
 from msgspec.structs import replace
 
 from learnings_assets.domain import markdown, tags
 from learnings_assets.domain.markdown import Entry, Section
-from learnings_assets.domain.sessions import QUOTE_LENGTH, Evidence, Item, ItemKind, Summary
+from learnings_assets.domain.sessions import (
+    QUOTE_LENGTH,
+    DetailLabel,
+    Evidence,
+    Experience,
+    Item,
+    ItemKind,
+    Summary,
+)
 from learnings_assets.domain.text import one_line
-from learnings_assets.domain.tickets import listed_ids
+from learnings_assets.domain.ticket_ids import listed_ids
 
 BEGIN = "<!-- BEGIN_SESSION_SUMMARY -->"
 END = "<!-- END_SESSION_SUMMARY -->"
@@ -35,11 +44,13 @@ _SPELLINGS: dict[ItemKind, str] = {
 _KINDS = {name: kind for kind, names in _SPELLINGS.items() for name in names.split(", ")}
 _OVERVIEW = ("overview", "summary")
 _TICKETS = ("ticket", "tickets")
-KNOWN = frozenset([*_KINDS, *_OVERVIEW, *_TICKETS])
+_EXPERIENCE = "experience"
+KNOWN = frozenset([*_KINDS, *_OVERVIEW, *_TICKETS, _EXPERIENCE])
 
 _ID = re.compile(r"\s*<!-- (itm-[0-9a-f]+) -->")
 _CHECKBOX = re.compile(r"\[([ xX])\] ")
-_DETAIL = re.compile(r"\**(rationale|alternatives|root cause|fix|verification|status)\**:\** *(.+)", re.I)
+_DETAIL = re.compile(rf"\**({'|'.join(get_args(DetailLabel))}|status)\**:\** *(.+)", re.I)
+_ARC = re.compile(r"\**(goal|strategy|outcome|steps)\**:\** *(.*)", re.I)
 _HOW_FIXED = re.compile(r"(?:resolved|fixed|solved)(?: (?:via|by|with|through)\b| *[:,—–-]+) *(.+)", re.I)
 
 
@@ -48,14 +59,25 @@ def read_summary(body: str, source: str, first_line: int = 1) -> Summary:
     overview: list[str] = []
     tickets: list[str] = []
     items: list[Item] = []
+    experience = None
     for section in markdown.sections(body, KNOWN, first_line):
         if section.name in _OVERVIEW:
             overview += markdown.prose(e for e in section.entries if e.text != markdown.NONE)
         elif section.name in _TICKETS:
             tickets += [found for entry in _statements(section) for found in listed_ids(entry.text)]
+        elif section.name == _EXPERIENCE:
+            experience = _experience(section)
         elif kind := _KINDS.get(section.name):
             items += [_item(kind, entry, source) for entry in _statements(section)]
-    return Summary(" ".join(overview), tuple(i for i in items if i.text), tuple(dict.fromkeys(tickets)))
+    stated = tuple(item for item in items if item.text)
+    return Summary(" ".join(overview), stated, tuple(dict.fromkeys(tickets)), experience)
+
+
+def _experience(section: Section) -> Experience | None:
+    said = {found[1].lower(): (found[2], e) for e in section.entries if (found := _ARC.fullmatch(e.text))}
+    steps = tuple(map(markdown.plain, said.pop("steps")[1].children)) if "steps" in said else ()
+    told = {name: markdown.plain(text) for name, (text, _) in said.items()}
+    return Experience(**told, steps=steps) if told or steps else None
 
 
 def other_sections(body: str) -> list[str]:
@@ -123,6 +145,11 @@ def write_summary(summary: Summary, others: list[str]) -> str:
         markdown.section_text("Ticket(s)", [f"- {markdown.inert(ticket)}" for ticket in summary.tickets]),
         markdown.section_text("Overview", overview),
     ]
+    if arc := summary.experience:
+        told = {"Goal": arc.goal, "Strategy": arc.strategy, "Outcome": arc.outcome}
+        lines = [f"- {label}: {markdown.inert(text)}" for label, text in told.items()]
+        steps = [f"  {number}. {markdown.inert(step)}" for number, step in enumerate(arc.steps, 1)]
+        parts.append(markdown.section_text("Experience", lines + (["- Steps:", *steps] if steps else [])))
     for kind, heading in HEADINGS.items():
         lines = []
         for item in summary.items:

@@ -1,47 +1,16 @@
 """Ticket ids, what a ticket says, and the rule for which ones are filed."""
 
 import re
-from collections.abc import Sequence
 from datetime import date
 
 from msgspec import Struct
 
 from learnings_assets.domain.ledger import TicketState, TicketType
 from learnings_assets.domain.markdown import inert
-from learnings_assets.domain.sessions import Claim, Item
+from learnings_assets.domain.sessions import Claim
 from learnings_assets.domain.text import fingerprint, one_line
 
-# Both programs named tk, trackers with keys such as ENG-12, and issue numbers.
-_ID = (
-    r"(?<![\w/#-])((?:[\w.-]+/)?"
-    r"(?:[a-z0-9]+(?:-[a-z0-9]+)*-[0-9a-f]{4}(?:[0-9a-f]{4})?|[a-z]{1,5}-(?=[a-z]*\d)[a-z0-9]{3,4})"
-    r"|[A-Z][A-Z0-9]+-\d+|#\d+)(?![\w-])"
-)
-_NAMED = re.compile(
-    rf"(?i:\b(?:tickets?|tracked|filed|issue)\b)"
-    rf"(?:[ :`*(]+(?i:created|opened|as|in|under|by|is))*[ :`*(]+{_ID}"
-)
-_QUOTED_SLUG = re.compile(r"`((?:[\w.-]+/)?(?:[a-z0-9]+-){2,}(?=\d*[a-f])(?=[a-f]*\d)[0-9a-f]{4})`")
 TITLE_LENGTH = 100
-
-
-def listed_ids(entry: str) -> list[str]:
-    """The ids in a line of the Ticket(s) section, without those that its remarks mention."""
-    head = re.split(r"\s[—–-]+\s|:\s", re.sub(r"\([^()]*\)", "", entry))[0]
-    names = [name.strip("`*_.[]") for name in re.split(r"[,;\s]+(?:and\s+)?", head.strip(" ,;"))]
-    if all(re.fullmatch(r"[\w./]+(?:-\w+)+|[\w./]*#\d+", name) for name in names):
-        return names
-    return re.findall(_ID, head) or re.findall(_ID, entry)
-
-
-def named_ticket(item: Item, listed: Sequence[str]) -> str | None:
-    """The ticket that an item says it already has. `listed` are the tickets of its session."""
-    text = " ".join([item.text, *(detail for _, detail in item.details)])
-    for ticket in listed:
-        if re.search(rf"(?<![\w-]){re.escape(ticket.rpartition('/')[2])}(?![\w-])", text):
-            return ticket
-    found = _NAMED.search(text) or _QUOTED_SLUG.search(text)
-    return found[1] if found else None
 
 
 class Ticket(Struct, frozen=True):

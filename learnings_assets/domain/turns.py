@@ -9,9 +9,10 @@ from itertools import pairwise
 from msgspec import Struct
 from msgspec.structs import replace
 
+from learnings_assets.domain.activity import Activity
 from learnings_assets.domain.events import Event
 from learnings_assets.domain.periods import local_day
-from learnings_assets.domain.sessions import Item, Session, Watermark
+from learnings_assets.domain.sessions import Experience, Item, Session, Watermark
 from learnings_assets.domain.text import one_line
 
 BREAK_SECONDS = 30 * 60  # a longer pause is not part of a session's duration
@@ -30,6 +31,14 @@ class Turns(Struct, frozen=True):
     # what a marked summary has no place for may be taken from them.
     marked: Sequence[Event] = ()
     later_days: Sequence[Event] = ()  # already known: what they finish was not left open at midnight
+    earlier_experience: Experience | None = None  # of this day. The new one replaces it
+    activity: Activity = Activity()  # of this day
+    subject: str = ""  # the session and day
+    marked_overview: str = ""  # of this day. The new overview follows it
+
+    @property
+    def has_dialogue(self) -> bool:
+        return any(event.kind in ("prompt", "reply", "call") for event in self.new)
 
 
 def in_order(events: Sequence[Event]) -> list[Event]:

@@ -2,10 +2,12 @@
 
 from learnings_assets.archive.machines import Heartbeat
 from learnings_assets.domain.periods import LEVELS, Level
+from learnings_assets.domain.sessions import subject_of
 from learnings_assets.pipeline.briefs import period_states
 from learnings_assets.pipeline.home import Home
 from learnings_assets.pipeline.pending import session_files, survey
 from learnings_assets.pipeline.plan import due_periods
+from learnings_assets.pipeline.staffing import parked_sessions
 from learnings_assets.warehouse.database import Row, Warehouse
 
 
@@ -18,9 +20,16 @@ def tickets_without_evidence(home: Home, tables: Warehouse) -> list[Row]:
 
 
 def pending_sessions(home: Home, tables: Warehouse) -> list[Row]:
-    digests = survey(home, session_files(tables))
+    """A parked one comes with the reason."""
+    parked = parked_sessions(home.settings, tables)
     return [
-        {"session_id": digest.session_id, "day": day} for digest in digests for day in digest.pending_days
+        {
+            "session_id": digest.session_id,
+            "day": day,
+            "parked": parked.get(subject_of(digest.session_id, day)),
+        }
+        for digest in survey(home, session_files(tables))
+        for day in digest.pending_days
     ]
 
 

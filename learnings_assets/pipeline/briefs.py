@@ -7,6 +7,7 @@ from datetime import date
 from msgspec import Struct
 
 from learnings_assets.archive.rollups import read_rollup
+from learnings_assets.domain.activity import Activity
 from learnings_assets.domain.patterns import Status
 from learnings_assets.domain.periods import Period
 from learnings_assets.domain.rollups import Brief, Counts, Overview
@@ -29,6 +30,7 @@ class PeriodState(Struct, frozen=True):
     inputs: str | None
     is_sealed: bool
     is_late: bool
+    activity: Activity | None
 
 
 class _Session(Struct):
@@ -106,6 +108,7 @@ def gather_briefs(
                 tuple(held) if period.level == "daily" else (),
                 tuple(claims[first]) if period.level == "daily" else (),
                 tuple(read_rollup(home.archive, path) for path in paths if path),
+                state.activity,
             )
         )
     return briefs

@@ -21,9 +21,14 @@ def capture(home: Home) -> list[Digest]:
             home.journal.warnings.append(
                 f"The archive could not be pulled, so this run may lack other machines' work: {error}"
             )
-        grown = read_transcripts(home)
-        _name_projects(home, grown)
-        return grown
+        home.collect_batches()
+        return capture_locally(home)
+
+
+def capture_locally(home: Home) -> list[Digest]:
+    grown = read_transcripts(home)
+    _name_projects(home, grown)
+    return grown
 
 
 def all_transcripts(home: Home) -> list[Transcript]:

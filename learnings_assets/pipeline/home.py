@@ -1,23 +1,30 @@
 """A home: its folders, its settings, and the lock under which they are written."""
 
 import shutil
-from collections.abc import Callable, Iterable, Iterator
+import threading
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from datetime import UTC, date, datetime
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from learnings_assets.analysts.claude.analyst import ClaudeAnalyst
+from learnings_assets.analysts.claude.asking import Desk
+from learnings_assets.analysts.claude.caller import Caller
+from learnings_assets.analysts.claude.replies import Replies
 from learnings_assets.analysts.offline.analyst import OfflineAnalyst
 from learnings_assets.archive import ledger
 from learnings_assets.archive.repository import Repository
 from learnings_assets.domain.analyst import Analyst
-from learnings_assets.domain.errors import LearningsError
+from learnings_assets.domain.errors import HaltedError, LearningsError
 from learnings_assets.domain.ledger import AnyEntry
 from learnings_assets.domain.tracker import Tracker
 from learnings_assets.files import to_path
-from learnings_assets.pipeline.journal import Journal
+from learnings_assets.pipeline.journal import Journal, describe
 from learnings_assets.pipeline.load import load_archive
+from learnings_assets.pipeline.staffing import open_caller
 from learnings_assets.settings import (
     FORMAT,
     MACHINE_FILE,
@@ -53,7 +60,10 @@ class Home:
         self.snapshot = folder / "snapshot.duckdb"
         self.settings = settings
         self.clock = clock
-        self._analyst: Analyst = analyst or OfflineAnalyst()
+        self.replies = Replies(folder / "replies")
+        self._analyst = analyst
+        self._caller: Caller | None = None  # its accounts hold only while the lock does
+        self._recording = threading.Lock()
         self.tracker: Tracker = tracker or ArchiveTracker(self.archive)
         self.repository = Repository(self.archive)
         self.journal = Journal()
@@ -63,9 +73,66 @@ class Home:
     @property
     def analyst(self) -> Analyst:
         """No connection is held across a model call, which can take minutes."""
-        if self._analyst.uses_model:
+        analyst: Analyst = self._analyst or OfflineAnalyst()
+        if caller := self.caller:
+            analyst = ClaudeAnalyst(
+                Desk(self.settings, caller.ask, self.record, self.journal.warnings.append)
+            )
+        if analyst.model:
             self.close_database()
-        return self._analyst
+        return analyst
+
+    @property
+    def caller(self) -> Caller | None:
+        """There is one only if the user has chosen Claude: a key in the environment is no choice."""
+        if not self._caller and not self._analyst and self.settings.analyst != "offline":
+            with self.tables() as tables:
+                self._caller = open_caller(
+                    self.settings, tables, self.replies, lambda: self.today, self.record
+                )
+        return self._caller
+
+    def retry_parked(self) -> None:
+        """For as long as the lock is held."""
+        if self.caller:
+            self.caller.is_retrying_parked = True
+
+    def stop_summarizing(self) -> None:
+        """For as long as the lock is held. What batches have left must not be paid for at the full price."""
+        if self.caller:
+            self.caller.accounts.budget.closed.add("summarize")
+
+    def collect_batches(self) -> None:
+        if (batches := self.caller and self.caller.batches) and batches.outstanding:
+            self.close_database()
+            try:
+                batches.collect()
+            except ConnectionError as error:
+                self.journal.warnings.append(f"A batch could not be looked at: {describe(error)}.")
+            except HaltedError as error:
+                self.journal.note("look at a batch", error)
+
+    def work(self, task: str, jobs: Mapping[str, Callable[[], object]]) -> None:
+        """Each job is named by what it does. With a model they run side by side, so none may use tables."""
+
+        def do(what: str) -> None:
+            with self.journal.attempt(what):
+                jobs[what]()
+
+        if not self.analyst.model:
+            for what in self.journal.track(task, jobs):
+                do(what)
+            return
+        pool = ThreadPoolExecutor(self.settings.parallel_calls)
+        try:
+            for future in self.journal.track(task, [pool.submit(do, what) for what in jobs]):
+                future.result()
+        except BaseException:
+            if self._caller:
+                self._caller.stop()
+            raise
+        finally:
+            pool.shutdown(cancel_futures=True)  # calls under way are paid for, so their replies are awaited
 
     @property
     def today(self) -> date:
@@ -85,6 +152,7 @@ class Home:
         finally:
             if self._lock.lock_counter == 1:
                 self.close_database()
+                self._caller = None
             self._lock.release()
 
     @contextmanager
@@ -168,7 +236,13 @@ class Home:
         return Digests(self.folder / "digests")
 
     def record(self, entries: Iterable[AnyEntry]) -> None:
-        ledger.append(self.archive, self.settings.machine, self.clock(), entries)
+        with self._recording:
+            ledger.append(self.archive, self.settings.machine, self.clock(), entries)
+
+    @property
+    def left_undone(self) -> Path:
+        """Why the last run left the analyst's work pending, a reason a line."""
+        return self.folder / "left-undone.txt"
 
     def set_aside(self, path: str) -> None:
         """Moves a malformed file out of the archive before it is regenerated, so that nothing is lost."""

@@ -1,16 +1,24 @@
 """What a run has to tell its user: progress as it goes, and at the end what was done or went wrong."""
 
+import threading
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import TypeVar
 
-from learnings_assets.domain.errors import LearningsError
+from learnings_assets.domain.errors import (
+    BadReplyError,
+    DeferredError,
+    HaltedError,
+    LearningsError,
+    ParkedError,
+)
 from learnings_assets.domain.redaction import redact
 from learnings_assets.domain.text import one_line
 
 T = TypeVar("T")
+_COUNTING = threading.Lock()
 
 
 def describe(error: BaseException) -> str:
@@ -26,6 +34,23 @@ class Journal:
     highlights: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)  # input that was passed over
     failures: list[str] = field(default_factory=list)  # work that an error left undone
+    setbacks: list[LearningsError] = field(default_factory=list)  # why the analyst has work left for later
+    _passing: set[str] = field(default_factory=set)  # the failures that are setbacks
+
+    @property
+    def delays(self) -> list[str]:
+        """Why work is waiting, where nothing has gone wrong."""
+        waits = (e for e in self.setbacks if isinstance(e, DeferredError) and not isinstance(e, HaltedError))
+        return list(dict.fromkeys(map(str, waits)))
+
+    def forget_setbacks(self) -> None:
+        """Before the same work is tried again."""
+        self.setbacks.clear()
+        self.failures[:] = [failure for failure in self.failures if failure not in self._passing]
+
+    def count(self, name: str, more: int = 1) -> None:
+        with _COUNTING:
+            self.tally[name] += more
 
     def track(self, task: str, steps: Collection[T]) -> Iterator[T]:
         for done, step in enumerate(steps):
@@ -40,4 +65,18 @@ class Journal:
         try:
             yield
         except Exception as error:
-            self.failures.append(f"Could not {what}: {describe(error)}")
+            self.note(what, error)
+
+    def note(self, what: str, error: Exception) -> None:
+        message = (
+            describe(error) if isinstance(error, HaltedError) else f"Could not {what}: {describe(error)}"
+        )
+        if isinstance(error, DeferredError | BadReplyError):
+            self.setbacks.append(error)
+            self._passing.add(message)
+        if isinstance(error, ParkedError):
+            self.warnings.append(f"{message}.")
+        elif message not in self.failures and (
+            isinstance(error, HaltedError) or not isinstance(error, DeferredError)
+        ):
+            self.failures.append(message)

@@ -104,6 +104,7 @@ def _session(path: str, text: str, aliases: Mapping[str, str]) -> Rows:
         "contents": fingerprint(
             session.project, session.session_id, session.day, summary.overview, claims, counts
         ),
+        "experience": summary.experience,
         "summary": None,
     }
     yield "sessions", asdict(session) | facts

@@ -52,9 +52,9 @@ def find_patterns(home: Home, days: Collection[date]) -> None:
                     scan.day, [claim for claim in claims if scan.day - reach <= claim.day <= scan.day]
                 )
                 done.append(scan)
-        # Only once the files are in step is the work done; before that, a kill means doing it again.
-        _update_files(home)
-        home.record(done)
+                if home.analyst.model:  # too dear to do again after a kill
+                    catalogue.finish(done)
+        catalogue.finish(done)
 
 
 class _Catalogue:
@@ -66,12 +66,21 @@ class _Catalogue:
         self.sighted: set[str] = set(tables.column("select_sighted_items"))
         self.last_number: int = tables.column("select_last_pattern_number")[0]
 
+    def finish(self, done: list[Scan]) -> None:
+        """Only once the files are in step is a scan done."""
+        if done:
+            _update_files(self.home)
+            self.home.record(done)
+            done.clear()
+
     def scan(self, day: date, window: list[Claim]) -> None:
         """An item is evidence of one pattern, once, however many windows it is in."""
         unsighted = {claim.item.item_id: claim for claim in window if claim.item.item_id not in self.sighted}
         if not unsighted:
             return
-        for group in self.home.analyst.find_patterns(list(unsighted.values()), list(self.patterns.values())):
+        for group in self.home.analyst.find_patterns(
+            day, list(unsighted.values()), list(self.patterns.values())
+        ):
             claims = [unsighted.pop(item_id) for item_id in group.item_ids if item_id in unsighted]
             pattern_id = group.pattern_id
             if pattern_id not in self.patterns:

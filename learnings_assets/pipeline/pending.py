@@ -9,10 +9,12 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from learnings_assets.domain.periods import DAY
-from learnings_assets.domain.sessions import Watermark
+from learnings_assets.domain.sessions import Watermark, subject_of
 from learnings_assets.domain.text import fingerprint
 from learnings_assets.domain.turns import in_order, uncovered_days
+from learnings_assets.pipeline.forcing import Redone
 from learnings_assets.pipeline.home import Home
+from learnings_assets.pipeline.staffing import parked_sessions
 from learnings_assets.transcripts.digests import Digest
 from learnings_assets.warehouse.database import Warehouse
 
@@ -68,10 +70,19 @@ def survey(home: Home, files: dict[str, list[SessionFile]]) -> list[Digest]:
 
 
 def pending_session_days(home: Home, tables: Warehouse) -> set[date]:
-    return {day for digest in survey(home, session_files(tables)) for day in digest.pending_days}
+    """Nothing waits for a parked session."""
+    parked = parked_sessions(home.settings, tables)
+    return {
+        day
+        for digest in survey(home, session_files(tables))
+        for day in digest.pending_days
+        if subject_of(digest.session_id, day) not in parked
+    }
 
 
-def days_to_summarize(digest: Digest, files: dict[str, list[SessionFile]], is_forced: bool) -> set[date]:
-    """Forced, also the days whose file we wrote. Other people's files are never redone."""
-    redone = (file.day for file in files.get(digest.session_id, ()) if is_forced and file.watermark)
-    return {*digest.pending_days, *redone}
+def days_to_summarize(
+    digest: Digest, files: dict[str, list[SessionFile]], redone: Redone | None
+) -> set[date]:
+    """Forced, also the days whose file we wrote, but for those already redone. Other people's never are."""
+    ours = (file.day for file in files.get(digest.session_id, ()) if file.watermark)
+    return {*digest.pending_days, *(day for day in ours if redone and not redone.has(digest.session_id, day))}

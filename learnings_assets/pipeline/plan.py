@@ -1,20 +1,18 @@
 """The planner: compares what the inputs are with what was built, and returns the partitions due."""
 
-import shutil
-import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from datetime import date
-from pathlib import Path
 
-from learnings_assets.domain.periods import DAY, PLAUSIBLE_YEARS, Period, local_day
+from learnings_assets.domain.periods import DAY, PLAUSIBLE_YEARS, Period, days_among, local_day
+from learnings_assets.domain.sessions import subject_of
 from learnings_assets.pipeline.briefs import gather_briefs, inputs_of, period_states
-from learnings_assets.pipeline.capture import all_transcripts, read_transcripts
+from learnings_assets.pipeline.capture import all_transcripts
+from learnings_assets.pipeline.forcing import Redone
 from learnings_assets.pipeline.home import Home
 from learnings_assets.pipeline.pending import days_to_summarize, pending_session_days, session_files, survey
 from learnings_assets.pipeline.rollups import sealing_rule, unfinished_days
+from learnings_assets.pipeline.staffing import parked_sessions
 from learnings_assets.pipeline.triage import unprocessed_sessions
-from learnings_assets.transcripts.digests import rehearsal
 from learnings_assets.warehouse.database import Warehouse
 
 
@@ -51,25 +49,36 @@ def active_periods(home: Home, tables: Warehouse) -> set[Period]:
 
 def periods_between(home: Home, tables: Warehouse, first: date, last: date, is_forced: bool) -> set[Period]:
     """What a backfill of these days touches. Forced, it takes only the days that can be analysed again."""
-    days = {
-        period
-        for period in active_periods(home, tables)
-        if period.level == "daily" and first <= period.start <= last
-    }
+    days = days_among(active_periods(home, tables))
     if is_forced:
         files = session_files(tables)
-        ours = {day for digest in survey(home, files) for day in days_to_summarize(digest, files, is_forced)}
-        days = {period for period in days if period.start in ours}
-    return days | {whole for day in days for whole in day.wholes()}
+        days = {
+            day
+            for digest in survey(home, files)
+            for day in [
+                *digest.pending_days,
+                *(f.day for f in files.get(digest.session_id, ()) if f.watermark),
+            ]
+        }
+    chosen = {Period("daily", day) for day in days if first <= day <= min(last, home.today)}
+    return chosen | {whole for day in chosen for whole in day.wholes()}
+
+
+def buildable(home: Home, tables: Warehouse, periods: set[Period]) -> set[Period]:
+    """Without the periods whose every session is still waiting for the analyst."""
+    days = [Period("daily", day) for day in pending_session_days(home, tables)]
+    waiting = {*days, *(whole for day in days for whole in day.wholes())} - period_states(tables).keys()
+    return {period for period in periods if period not in waiting or period.holds(home.today)}
 
 
 def sessions_to_summarize(home: Home, tables: Warehouse, periods: set[Period], is_forced: bool) -> set[str]:
-    files = session_files(tables)
+    files, redone = session_files(tables), Redone(home) if is_forced else None
+    parked = {} if is_forced else parked_sessions(home.settings, tables)
     return {
         digest.session_id
         for digest in survey(home, files)
-        for day in days_to_summarize(digest, files, is_forced)
-        if Period("daily", day) in periods
+        for day in days_to_summarize(digest, files, redone)
+        if Period("daily", day) in periods and subject_of(digest.session_id, day) not in parked
     }
 
 
@@ -95,17 +104,3 @@ def first_day(home: Home) -> date:
     moments += [transcript.began_at() for transcript in unread]
     days += [local_day(at, home.settings.zone) for at in moments]
     return min(day for day in days if day.year in PLAUSIBLE_YEARS)
-
-
-@contextmanager
-def rehearsing(real: Home) -> Iterator[Home]:
-    """A throwaway home that has read all that the real one would, for a dry run that changes nothing."""
-    with tempfile.TemporaryDirectory(prefix="learnings-") as scratch:
-        home = Home(Path(scratch), real.settings, real.clock)
-        home.archive, home.journal = real.archive, real.journal
-        if real.snapshot.exists():
-            with real.locked():
-                rehearsal(real.folder / "digests", home.folder / "digests")
-                shutil.copyfile(real.snapshot, home.database)
-        read_transcripts(home)
-        yield home

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from datetime import date
+from functools import partial
 
 from msgspec.structs import replace
 
@@ -60,13 +61,17 @@ def build_rollups(home: Home, periods: Collection[Period], is_restating: bool = 
             briefs = gather_briefs(home, tables, states, due)
             rule, unfinished = sealing_rule(home, tables), unfinished_days(home, tables)
             malformed = set(tables.column("select_malformed_files"))
-        for brief in home.journal.track("Building rollups", briefs):
+        work = {}
+        for brief in briefs:
             open_parts = [
                 part.start for part in brief.period.parts() if part in states and not states[part].is_sealed
             ]
             is_final = rule.allows(brief.period, [*unfinished, *open_parts])
-            with home.journal.attempt(f"build the rollup of {brief.period.name}"):
-                _build(home, brief, states[brief.period], is_final, malformed)
+            work[f"build the rollup of {brief.period.name}"] = partial(
+                _build, home, brief, states[brief.period], is_final, malformed
+            )
+        if work:
+            home.work("Building rollups", work)
         with home.tables() as tables:
             home.record(tables.select(Seal, "select_unrecorded_seals"))
     return set(due)
@@ -81,12 +86,12 @@ def _build(home: Home, brief: Brief, state: PeriodState, is_final: bool, malform
     if path in malformed:
         home.set_aside(path)
     if state.path == path and state.inputs == inputs:  # sealing it is no reason to ask the analyst again
-        narrative = read_rollup(home.archive, path).narrative
+        earlier = read_rollup(home.archive, path)
+        narrative, analyst = earlier.narrative, earlier.analyst
     else:
-        told = home.analyst.narrate(brief)
-        narrative = Narrative(
-            *(tuple(map(redact, lines)) for lines in (told.summary, told.outcomes, told.decisions))
-        )
+        told, analyst = home.analyst.narrate(brief), home.analyst.name
+        parts = (brief.opening, *told.summary), told.outcomes, told.decisions
+        narrative = Narrative(*(tuple(map(redact, lines)) for lines in parts))
     rollup = Rollup(
         brief.period,
         revision,
@@ -95,13 +100,14 @@ def _build(home: Home, brief: Brief, state: PeriodState, is_final: bool, malform
         narrative,
         brief.open_items,
         brief.patterns,
-        home.analyst.name,
+        analyst,
         inputs,
         brief.contents,
+        activity=brief.activity,
     )
     if write_rollup(home.archive, replace(rollup, sealed_at=home.clock() if is_final else None)):
-        home.journal.tally["rollups written"] += 1
-        home.journal.tally["rollups sealed"] += is_final
+        home.journal.count("rollups written")
+        home.journal.count("rollups sealed", is_final)
     if state.is_sealed:
         home.journal.highlights.append(f"Restated {brief.period.name} as revision {revision}: {path}")
 
@@ -111,6 +117,7 @@ def restate(home: Home, period: Period | None) -> None:
     if not home.settings.is_host:
         raise LearningsError(f"Only the nightly host writes rollups. Run this on {home.settings.host}.")
     with home.writing():
+        home.retry_parked()
         with home.tables() as tables:
             states = period_states(tables)
         chosen = {state.period for state in states.values() if state.is_late}

@@ -3,6 +3,7 @@
 from learnings_assets.domain.redaction import redact
 from learnings_assets.pipeline import audit
 from learnings_assets.pipeline.capture import all_transcripts
+from learnings_assets.pipeline.forcing import Redone
 from learnings_assets.pipeline.home import Home
 from learnings_assets.warehouse.database import Row
 
@@ -11,6 +12,7 @@ def status(home: Home) -> Row:
     settings = home.settings
     with home.published() as tables, home.digests() as digests:
         found = all_transcripts(home)
+        spending = tables.rows("count_spending", today=home.today)
         return {
             "home": str(home.folder),
             "machine": settings.machine,
@@ -20,6 +22,14 @@ def status(home: Home) -> Row:
             "remote": redact(home.repository.remote or "") or None,
             "counts": tables.rows("count_everything")[0],
             "held_tickets": tables.rows("count_held_tickets"),
+            "daily_budget_usd": settings.daily_budget_usd,
+            "spent_today_usd": round(sum(row["today_usd"] for row in spending), 6),
+            "spending": spending,
+            "rejections": tables.rows("count_rejections"),
+            "left_undone": home.left_undone.read_text("utf-8").splitlines()
+            if home.left_undone.exists()
+            else [],
+            "unfinished_forced_days": Redone(home).span,
             "transcript_count": len(found),
             "unread_transcript_count": len(digests.unread(found)),
             "pending_sessions": audit.pending_sessions(home, tables),

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection
 from datetime import date
+from functools import partial
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -10,7 +11,7 @@ from msgspec.structs import replace
 from learnings_assets.archive.sessions import mark_processed
 from learnings_assets.domain.ledger import Link, Verdict
 from learnings_assets.domain.sessions import Claim
-from learnings_assets.domain.tickets import named_ticket
+from learnings_assets.domain.ticket_ids import named_ticket
 from learnings_assets.pipeline.home import Home
 from learnings_assets.warehouse.database import Warehouse
 
@@ -34,41 +35,60 @@ def triage_days(home: Home, days: Collection[date]) -> None:
         return
     with home.writing():
         due: dict[str, list[Unprocessed]] = defaultdict(list)
+        claims: dict[str, list[Claim]] = defaultdict(list)
         with home.tables() as tables:
             for session in unprocessed_sessions(tables):
                 if session.day in days:
                     due[session.project].append(session)
-        for project, sessions in home.journal.track("Triaging items", due.items()):
-            with home.journal.attempt(f"triage the items of {project}"):
-                _triage_project(home, project, sessions)
-
-
-def _triage_project(home: Home, project: str, sessions: list[Unprocessed]) -> None:
-    if owners := {item_id: session for session in sessions for item_id in session.item_ids}:
-        with home.tables() as tables:
-            claims = tables.select(Claim, "select_claims", first=date.min, last=date.max, projects=[project])
+            if not due:
+                return
+            projects = [project for project in due if any(session.item_ids for session in due[project])]
+            for claim in tables.select(
+                Claim, "select_claims", first=date.min, last=date.max, projects=projects
+            ):
+                claims[claim.project].append(claim)
             triaged = set(tables.column("select_triaged_items"))
-        new = {claim.item.item_id: claim for claim in claims if claim.item.item_id in owners}
-        judged = home.analyst.triage(
-            list(new.values()), [claim for claim in claims if claim.item.item_id in triaged]
-        )
+        work = {
+            f"triage the items of {project}": partial(
+                _triage_project, home, sessions, claims[project], triaged
+            )
+            for project, sessions in due.items()
+        }
+        home.work("Triaging items", work)
+
+
+def _triage_project(home: Home, sessions: list[Unprocessed], claims: list[Claim], triaged: set[str]) -> None:
+    analyst = home.analyst
+    owners = {item_id: session for session in sessions for item_id in session.item_ids}
+    waiting = [claim for claim in claims if claim.item.item_id in owners]
+    known = [claim for claim in claims if claim.item.item_id in triaged and claim.item.item_id not in owners]
+    for start in range(0, len(waiting), analyst.items_at_once):
+        new = {claim.item.item_id: claim for claim in waiting[start : start + analyst.items_at_once]}
+        judged = analyst.triage(list(new.values()), known)
         verdicts = [
-            _overruled(replace(entry, analyst=home.analyst.name), new[entry.item_id], owners[entry.item_id])
+            _overruled(replace(entry, analyst=analyst.name), new[entry.item_id], owners[entry.item_id])
             for entry in judged
             if isinstance(entry, Verdict)
         ]
-        # Links go first: an item with a verdict is never looked at again.
+        # Links go first: an item with a verdict is not looked at again.
         home.record([*(entry for entry in judged if isinstance(entry, Link)), *verdicts])
-        home.journal.tally["new items"] += len(verdicts)
+        home.journal.count("new items", len(verdicts))
+        known = sorted([*known, *new.values()], key=lambda claim: claim.order)
     for session in sessions:
         if not session.is_processed:
             mark_processed(home.archive, session.path)
 
 
 def _overruled(verdict: Verdict, claim: Claim, session: Unprocessed) -> Verdict:
-    """What no analyst may file."""
+    """What no analyst may file or remember."""
+    item = claim.item
+    verdict = replace(verdict, was_resolved=item.is_resolved)
     if session.has_arrived_processed:
         return replace(verdict, action="skip", reason="its summary arrived already processed", analyst="")
-    if verdict.action != "skip" and (ticket := named_ticket(claim.item, session.tickets)):
+    if item.is_hearsay:
+        verdict = replace(verdict, is_remembered=False)
+        if verdict.action == "file":
+            verdict = replace(verdict, action="review", reason="only a tool's output says so")
+    if verdict.action != "skip" and item.is_loose_end and (ticket := named_ticket(item, session.tickets)):
         return replace(verdict, action="skip", reason=f"it already has the ticket {ticket}")
     return verdict

@@ -100,6 +100,8 @@ class Warehouse:
     def ask(self, query: str) -> list[Row]:
         """Runs a user's own query."""
         try:
+            if not duckdb.extract_statements(query):
+                raise UsageError('The query is empty. Try "from sessions".')
             return self._fetch(query, {})
         except duckdb.Error as error:
             raise UsageError(one_line(str(error).split("\n\nLINE")[0])) from None

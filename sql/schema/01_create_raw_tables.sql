@@ -1,6 +1,10 @@
 -- Internal. Every row comes from the archive file `path`, and is replaced when that file changes.
 -- Times are UTC.
 CREATE SCHEMA raw;
+CREATE TYPE activity AS STRUCT(
+    building DOUBLE, fixing DOUBLE, configuring DOUBLE, exploring DOUBLE, refactoring DOUBLE, reviewing DOUBLE,
+    testing DOUBLE, documenting DOUBLE
+);
 CREATE TABLE raw.version (fingerprint TEXT);
 CREATE TABLE raw.files (path TEXT, stamp TEXT, sha256 TEXT);
 CREATE TABLE raw.faults (path TEXT, message TEXT, is_malformed BOOL, is_withheld BOOL);
@@ -8,26 +12,28 @@ CREATE TABLE raw.sessions (
     path TEXT, session_id TEXT, day DATE, project TEXT, agent TEXT, machine TEXT, analyst TEXT,
     overview TEXT, branch TEXT, first_prompt TEXT, started_at TIMESTAMP, ended_at TIMESTAMP,
     duration_minutes BIGINT, message_count BIGINT, prompt_count BIGINT, tool_call_count BIGINT,
-    output_tokens BIGINT, tickets TEXT[], is_processed BOOL, watermark TEXT, contents TEXT
+    output_tokens BIGINT, tickets TEXT[], is_processed BOOL, watermark TEXT, contents TEXT, model TEXT,
+    prompt_version TEXT, activity activity, experience STRUCT(goal TEXT, strategy TEXT, outcome TEXT, steps TEXT[])
 );
 CREATE TABLE raw.items (
     path TEXT, position INT, item_id TEXT, kind TEXT, text TEXT, author TEXT, is_resolved BOOL,
     is_stated BOOL, is_loose_end BOOL, confidence DOUBLE, topic TEXT, signature TEXT, details TEXT[][],
-    evidence STRUCT(transcript TEXT, first_line BIGINT, last_line BIGINT, quote TEXT)[]
+    evidence STRUCT(transcript TEXT, first_line BIGINT, last_line BIGINT, quote TEXT)[], category TEXT,
+    is_hearsay BOOL, is_carried BOOL
 );
 CREATE TABLE raw.patterns (path TEXT, pattern_id TEXT, status TEXT, description TEXT, action TEXT, signature TEXT);
 CREATE TABLE raw.mentions (path TEXT, pattern_id TEXT, day DATE, project TEXT, session_id TEXT, text TEXT);
 CREATE TABLE raw.rollups (
     path TEXT, level TEXT, period_start DATE, period TEXT, revision INT, session_count BIGINT,
     item_count BIGINT, prompt_count BIGINT, tool_call_count BIGINT, output_tokens BIGINT, projects TEXT[],
-    inputs TEXT, contents TEXT, sealed_at TIMESTAMP
+    inputs TEXT, contents TEXT, sealed_at TIMESTAMP, activity activity
 );
 CREATE TABLE raw.machines (path TEXT, machine TEXT, captured_through DATE);
 
 -- The ledger.
 CREATE TABLE raw.verdicts (
     path TEXT, line INT, "at" TIMESTAMP, item_id TEXT, session_id TEXT, action TEXT, is_remembered BOOL,
-    reason TEXT, analyst TEXT
+    reason TEXT, analyst TEXT, was_resolved BOOL
 );
 CREATE TABLE raw.links (path TEXT, line INT, "at" TIMESTAMP, item_id TEXT, relation TEXT, target_id TEXT);
 CREATE TABLE raw.sightings (path TEXT, line INT, "at" TIMESTAMP, pattern_id TEXT, item_id TEXT, noticed_on DATE);
@@ -42,4 +48,13 @@ CREATE TABLE raw.seals (
 CREATE TABLE raw.namings (
     path TEXT, line INT, "at" TIMESTAMP, project TEXT, machine TEXT, folder TEXT, root TEXT, remote TEXT,
     is_repository BOOL
+);
+CREATE TABLE raw.calls (
+    path TEXT, line INT, "at" TIMESTAMP, call_id TEXT, day DATE, machine TEXT, analyst TEXT, judgement TEXT,
+    subject TEXT, model TEXT, key TEXT, outcome TEXT, cost_usd DOUBLE, input_tokens BIGINT,
+    cache_write_tokens BIGINT, cache_read_tokens BIGINT, output_tokens BIGINT, batch_id TEXT, error TEXT
+);
+CREATE TABLE raw.rejections (path TEXT, line INT, "at" TIMESTAMP, judgement TEXT, subject TEXT, reason TEXT, count BIGINT);
+CREATE TABLE raw.classifications (
+    path TEXT, line INT, "at" TIMESTAMP, key TEXT, intent TEXT, domain TEXT, confidence DOUBLE
 );

@@ -6,7 +6,14 @@ SELECT
     agent,  -- claude-code or codex
     machine,  -- where it was captured
     analyst,  -- who summarized it; NULL for a file from a person or another tool
+    model,  -- the model that did; NULL if none was asked
+    prompt_version,  -- a hash of the prompt and its schema
     overview,  -- what was asked and done
+    experience.goal,  -- what the user wanted; NULL without a model
+    experience.strategy,  -- how the agent went about it
+    experience.outcome,  -- success, partial, failure or abandoned
+    experience.steps,  -- a short trajectory
+    activity,  -- eight parts from 0 to 1, such as activity.fixing
     prompt_count,  -- prompts that the user typed
     tool_call_count,  -- subagents included, each call once
     output_tokens,  -- subagents included, each message once

@@ -11,15 +11,18 @@ SELECT
     is_stated,  -- a summary says it outright, as opposed to an analyst inferring it
     confidence,  -- from 0 to 1
     topic,  -- a file, tool or label
+    nullif(category, '') AS category,  -- for a discovery: fact, context or reference
+    map_from_entries(
+        [(label, [pair[2] FOR pair IN details IF pair[1] = label][1]) FOR label IN list_sort(list_distinct([pair[1] FOR pair IN details]))]
+    ) AS details,  -- by label, such as details['Root cause']
+    is_hearsay,  -- only a tool's output says so
     verdict.action AS verdict,  -- file, review or skip; NULL until it is triaged
     verdict.reason AS verdict_reason,  -- why
     verdict.is_remembered,  -- worth telling a later session
     original_id AS repeats,  -- the item that first said the same
     resolved_by  -- the item that closed it
 FROM raw.claims AS claim
-LEFT JOIN (
-    FROM raw.verdicts QUALIFY row_number() OVER (PARTITION BY item_id ORDER BY "at" DESC, path, line DESC) = 1
-) AS verdict USING (item_id)
+LEFT JOIN raw.standing_verdicts AS verdict USING (item_id)
 LEFT JOIN raw.resolutions USING (item_id)
 LEFT JOIN raw.repeats USING (item_id)
 ORDER BY day, claim.path, position;

@@ -9,6 +9,7 @@ SELECT
     prompt_count,  -- summed over its sessions
     tool_call_count,  -- summed over its sessions
     output_tokens,  -- summed over its sessions
+    activity,  -- the mean of its sessions, weighted by their tool calls
     projects,  -- busiest first
     sealed_at,  -- UTC; NULL while it is open
     is_late,  -- its sessions have changed since it was sealed

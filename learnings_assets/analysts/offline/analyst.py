@@ -1,12 +1,27 @@
-"""The four judgements of the offline analyst, as one object."""
+"""The judgements of the offline analyst, as one object."""
+
+import sys
+from collections.abc import Mapping, Sequence
+from datetime import date
 
 from learnings_assets.analysts.offline import narrate, patterns, summarize, triage
+from learnings_assets.domain.ledger import Classification
+from learnings_assets.domain.patterns import Group, Pattern
+from learnings_assets.domain.sessions import Claim
 
 
 class OfflineAnalyst:
     name = "offline"
-    uses_model = False
+    model: str | None = None
+    prompt_version: str | None = None
+    items_at_once = sys.maxsize
     summarize = staticmethod(summarize.summarize)
     triage = staticmethod(triage.triage)
-    find_patterns = staticmethod(patterns.find_patterns)
     narrate = staticmethod(narrate.narrate)
+
+    def find_patterns(self, day: date, window: Sequence[Claim], catalogue: Sequence[Pattern]) -> list[Group]:
+        return patterns.find_patterns(window, catalogue)
+
+    def classify(self, examples: Mapping[str, str]) -> list[Classification]:
+        """It knows no more than the heuristic does."""
+        return []

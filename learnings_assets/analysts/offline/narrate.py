@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Sequence
 from itertools import chain, zip_longest
 
-from learnings_assets.domain.rollups import Brief, Narrative, Rollup
-from learnings_assets.domain.text import one_line, plural
+from learnings_assets.domain.rollups import Brief, Narrative, Rollup, decision_line
+from learnings_assets.domain.text import one_line
 
 MAX_LINES = 15
 MAX_HEADLINES = 4  # for each project
@@ -31,42 +31,21 @@ def narrate(brief: Brief) -> Narrative:
         for project, lines in headlines.items()
         if lines
     ]
-    return Narrative((_opening(brief), *paragraphs), _chosen(outcomes), _chosen(decisions))
-
-
-def _opening(brief: Brief) -> str:
-    counts = brief.counts
-    if not brief.projects:
-        return "No sessions."
-    days = f" on {plural(brief.active_day_count, 'day')}" if brief.period.level != "daily" else ""
-    *others, last = [
-        f"{name} ({n})" if len(brief.projects) > 1 else name for name, n in brief.projects.items()
-    ]
-    where = f"{', '.join(others)} and {last}" if others else last
-    work = f", with {plural(counts.prompt_count, 'prompt')} and {plural(counts.tool_call_count, 'tool call')}"
-    work = work if counts.prompt_count else ""  # other tools' summaries have no counts
-    left = f" {plural(len(brief.open_items), 'loose end')} left open." if brief.open_items else ""
-    return f"{plural(counts.session_count, 'session')}{days} in {where}{work}.{left}"
+    return Narrative(tuple(paragraphs), _chosen(outcomes), _chosen(decisions))
 
 
 def _of_sessions(brief: Brief) -> tuple[list[str], list[str]]:
     """Each session's best line comes before any session's second."""
     outcomes, decisions = [], []
     for session in brief.sessions:
-        items = [claim.item for claim in brief.claims if claim.session_id == session.session_id]
+        claims = [claim for claim in brief.claims if claim.session_id == session.session_id]
+        items = [claim.item for claim in claims]
         done = [item.text for item in items if item.kind == "success"]
         # A fixed error that was only inferred is a step on the way, and reads like a log.
         done += [f"{item.text} (resolved)" for item in items if item.is_resolved and item.is_stated]
         outcomes.append([f"{session.project}: {text}" for text in done])
-        decided = sorted(
-            (item for item in items if item.kind == "decision"), key=lambda i: i.author != "user"
-        )
-        decisions.append(
-            [
-                f"{session.project}: {item.text} ({'human' if item.author == 'user' else 'auto'})"
-                for item in decided
-            ]
-        )
+        decided = [claim for claim in claims if claim.item.kind == "decision"]
+        decisions.append(list(map(decision_line, sorted(decided, key=lambda c: c.item.author != "user"))))
     return _in_turn(outcomes), _in_turn(decisions)
 
 

@@ -1,0 +1,115 @@
+"""Opens and closes the ledger's account of each call, and keeps count of what a model keeps failing on."""
+
+import secrets
+from collections.abc import Callable, Iterable
+from datetime import date
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import asdict, replace
+
+from learnings_assets.analysts.claude.budget import Budget, Spending
+from learnings_assets.analysts.claude.prices import BATCHED, cost_usd
+from learnings_assets.analysts.claude.prompts import load_prompt
+from learnings_assets.analysts.claude.replies import Replies
+from learnings_assets.analysts.claude.transport import Request, Response, Usage
+from learnings_assets.domain.ledger import AnyEntry, Call, Judgement, Outcome
+from learnings_assets.domain.redaction import redact
+from learnings_assets.domain.text import one_line
+from learnings_assets.settings import Settings
+
+MAX_STRIKES = 3  # bad replies in a row, after which a subject is parked
+_OUTCOMES: dict[str | None, Outcome] = {None: "answered", "refused": "refused", "unusable": "unusable"}
+
+
+class Strikes(Struct, frozen=True):
+    judgement: Judgement
+    subject: str
+    model: str
+    count: int = 0
+    error: str = ""
+
+    @property
+    def is_parked(self) -> bool:
+        return self.count >= MAX_STRIKES
+
+
+class Accounts:
+    def __init__(
+        self,
+        settings: Settings,
+        spending: Iterable[Spending],
+        strikes: Iterable[Strikes],
+        replies: Replies,
+        today: Callable[[], date],
+        record: Callable[[Iterable[AnyEntry]], None],
+    ) -> None:
+        self.settings, self.replies, self.today, self.record = settings, replies, today, record
+        self.budget = Budget(settings.daily_budget_usd, spending)
+        self._strikes = {(entry.judgement, entry.subject, entry.model): entry for entry in strikes}
+
+    def strikes(self, of: Request | Call) -> Strikes:
+        key = of.judgement, of.subject, of.model
+        return self._strikes.get(key) or Strikes(*key)
+
+    def open(self, request: Request, most: Usage, is_batched: bool = False) -> Call:
+        """Holds the money for a call. The caller records it before making it."""
+        worst = cost_usd(request.model, most, self.settings.prices) * (BATCHED if is_batched else 1)
+        held = self.budget.hold(self.today(), request.judgement, worst, is_batched)
+        return Call(
+            f"call-{secrets.token_hex(8)}",
+            held.day,
+            self.settings.machine,
+            self.settings.analyst,
+            request.judgement,
+            request.subject,
+            request.model,
+            request.key,
+            "batched" if is_batched else "started",
+            held.cost_usd,
+        )
+
+    def close(self, call: Call, response: Response) -> Response:
+        """Records what came of a call. Returns the response with its text checked and redacted."""
+        is_batched, cost = call.outcome == "batched", call.cost_usd
+        try:
+            if response.usage:
+                listed = cost_usd(call.model, response.usage, self.settings.prices)
+                cost = response.cost_usd or listed * (BATCHED if is_batched else 1)
+            response = _checked(call.judgement, response)
+            if not response.fault and call.judgement == "summarize":
+                self.replies.put(call.subject, call.key, response.text.encode())
+            outcome, usage = _OUTCOMES.get(response.fault, "failed"), asdict(response.usage or Usage())
+            self.record([replace(call, outcome=outcome, cost_usd=cost, error=response.error, **usage)])
+        finally:
+            self.budget.settle(Spending(call.day, call.judgement, call.cost_usd), cost, is_batched)
+        if outcome != "failed":
+            strikes = self.strikes(call)
+            self._strikes[call.judgement, call.subject, call.model] = replace(
+                strikes, count=strikes.count + 1 if response.fault else 0, error=response.error
+            )
+        return response
+
+
+def _checked(judgement: Judgement, response: Response) -> Response:
+    """A gateway may ignore the schema, and a model may repeat a secret."""
+    if response.fault:
+        return replace(response, error=one_line(redact(response.error), 300))
+    shape = load_prompt(judgement).reply
+    try:
+        reply = _redacted(msgspec.to_builtins(msgspec.json.decode(response.text, type=shape)))
+        return replace(response, text=msgspec.json.encode(msgspec.convert(reply, shape)).decode())
+    except msgspec.ValidationError as error:
+        cause = f"the reply does not fit its schema ({one_line(redact(str(error)), 120)})"
+    except (ValueError, TypeError, RecursionError):
+        cause = "the reply is not the JSON that was asked for" if response.text else "the reply is empty"
+    return replace(response, text="", fault="unusable", error=cause)
+
+
+def _redacted(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _redacted(entry) for key, entry in value.items()}
+    if isinstance(value, list):
+        return list(map(_redacted, value))
+    return redact(value) if isinstance(value, str) else value

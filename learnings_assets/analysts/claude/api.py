@@ -1,0 +1,159 @@
+"""The `claude-api` transport. The SDK never retries, so that every try is in the ledger."""
+
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from datetime import datetime
+from functools import cached_property
+from typing import Any
+
+import anthropic
+import httpx2
+from anthropic.types import Message
+
+from learnings_assets.analysts.claude.transport import CUT_OFF, Request, Response, Usage
+from learnings_assets.domain.errors import HaltedError
+
+_LIMITS = ("credit balance", "usage limit", "spend limit", "billing")
+_STOPS = {"max_tokens": CUT_OFF, "model_context_window_exceeded": CUT_OFF}
+
+
+class Api:
+    name = "claude-api"
+
+    def __init__(self, timeout_seconds: int) -> None:
+        self.timeout_seconds = timeout_seconds
+
+    @cached_property
+    def _client(self) -> anthropic.Anthropic:
+        # Given outright: left to itself, the SDK would look for other credentials.
+        key = os.environ.get("ANTHROPIC_API_KEY", "").strip()
+        if not key or not (key.isascii() and key.isprintable()):
+            raise HaltedError("The claude-api analyst has no key. Set ANTHROPIC_API_KEY and run again.")
+        return anthropic.Anthropic(api_key=key, max_retries=0, timeout=self.timeout_seconds)
+
+    def most_usage(self, request: Request) -> Usage:
+        _ = self._client  # with no key, stop before anything is recorded
+        return Usage(cache_write_tokens=request.byte_count, output_tokens=request.max_tokens)
+
+    def send(self, request: Request) -> Response:
+        try:
+            return _read(self._client.messages.create(**_parameters(request)))
+        except anthropic.APIError as error:
+            return _failure(error)
+        except ValueError:
+            return _read(None)
+
+    def submit(self, requests: Mapping[str, Request]) -> str | Response:
+        """The new batch's id, or why there may be none."""
+        entries: Any = [
+            {"custom_id": name, "params": _parameters(request)} for name, request in requests.items()
+        ]
+        try:
+            return self._client.messages.batches.create(requests=entries).id
+        except anthropic.APIError as error:
+            return _failure(error)
+        except (ValueError, AttributeError):
+            return _read(None)
+
+    def batches_since(self, moment: datetime, request_count: int) -> list[str]:
+        found = []
+        with _reading_batches():
+            for batch in self._client.messages.batches.list(limit=100):  # newest first
+                if batch.created_at < moment:
+                    break
+                if sum(batch.request_counts.model_dump().values()) == request_count:
+                    found.append(batch.id)
+        return found
+
+    def results(self, batch_id: str) -> dict[str, Response] | None:
+        """By custom id. None while the batch is running, and empty if it is gone."""
+        batches = self._client.messages.batches
+        with _reading_batches(), suppress(anthropic.NotFoundError):
+            if batches.retrieve(batch_id).processing_status != "ended":
+                return None
+            return {entry.custom_id: _result(entry.result) for entry in batches.results(batch_id)}
+        return {}
+
+
+@contextmanager
+def _reading_batches() -> Iterator[None]:
+    try:
+        yield
+    except anthropic.APIError as error:
+        failure = _failure(error)
+        raise (HaltedError if failure.fault == "halt" else ConnectionError)(failure.error) from None
+    except (anthropic.AnthropicError, httpx2.HTTPError, ValueError, AttributeError) as error:
+        raise ConnectionError(f"the API's answer cannot be read ({type(error).__name__})") from None
+
+
+def _parameters(request: Request) -> dict[str, Any]:
+    prompt = request.prompt
+    return {
+        "model": request.model,
+        "max_tokens": request.max_tokens,
+        "system": [{"type": "text", "text": prompt.system, "cache_control": {"type": "ephemeral"}}],
+        "messages": [{"role": "user", "content": request.text}],
+        "output_config": {
+            "format": {"type": "json_schema", "schema": anthropic.transform_schema(prompt.schema)}
+        },
+    }
+
+
+def _read(message: object) -> Response:
+    # The SDK validates nothing, and hands a gateway's HTML on as a string.
+    if not isinstance(message, Message) or not message.usage or not isinstance(message.content, list):
+        return Response(usage=None, fault="unusable", error="the answer is not a message of the API")
+    used = message.usage
+    counts = (
+        used.input_tokens,
+        used.cache_creation_input_tokens,
+        used.cache_read_input_tokens,
+        used.output_tokens,
+    )
+    usage = Usage(*(count or 0 for count in counts))
+    if message.stop_reason == "refusal":
+        return Response(usage=usage, fault="refused", error="the model refused")
+    if message.stop_reason != "end_turn":
+        error = _STOPS.get(str(message.stop_reason), f"the reply ended with {message.stop_reason}")
+        return Response(usage=usage, fault="unusable", error=error)
+    return Response(
+        next((block.text for block in reversed(message.content) if block.type == "text"), ""), usage
+    )
+
+
+def _result(result: Any) -> Response:
+    if result.type == "succeeded":
+        return _read(result.message)
+    cause = result.error.error.message if result.type == "errored" else f"it {result.type}"
+    return Response(fault="unusable", error=f"its batch gave no reply: {cause}")
+
+
+def _failure(error: anthropic.APIError) -> Response:
+    if not isinstance(error, anthropic.APIStatusError):
+        if isinstance(
+            error.__cause__, httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.UnsupportedProtocol
+        ):
+            return Response(fault="busy", error=f"the API cannot be reached ({error.__cause__})")
+        return Response(
+            usage=None, fault="busy", error=f"the API did not answer ({error.message.rstrip('.')})"
+        )
+    status, said = error.status_code, "no reason given"
+    with suppress(TypeError, KeyError):
+        said = str(error.body["error"]["message"]).rstrip(".")  # type: ignore[index]
+    if status in (401, 403):
+        return Response(fault="halt", error=f"The API rejected the key ({said}). Check ANTHROPIC_API_KEY.")
+    if status == 404:
+        return Response(
+            fault="halt", error=f"The API answered 404 ({said}). Check the models and ANTHROPIC_BASE_URL."
+        )
+    if status == 402 or any(limit in said.lower() for limit in _LIMITS):
+        return Response(
+            fault="halt", error=f"The API account has reached a usage limit ({said}). Raise it, or wait."
+        )
+    if status in (408, 409, 429) or status >= 500:
+        wait = None
+        with suppress(KeyError, ValueError):
+            wait = float(error.response.headers["retry-after"])
+        return Response(fault="busy", error=f"the API answered {status} ({said})", retry_after_seconds=wait)
+    return Response(fault="unusable", error=f"the API rejected the request ({said})")

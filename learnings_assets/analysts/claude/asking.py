@@ -1,0 +1,71 @@
+"""How the judgements put their questions."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+import msgspec
+
+from learnings_assets.analysts.claude.grounding import Rejected
+from learnings_assets.analysts.claude.prompts import load_prompt
+from learnings_assets.analysts.claude.transport import Request
+from learnings_assets.domain.errors import ParkedError
+from learnings_assets.domain.ledger import Judgement, Rejection
+from learnings_assets.domain.text import fingerprint, one_line
+from learnings_assets.settings import Settings
+
+T = TypeVar("T")
+# Room for a reply and the thinking before it: this much, and a token for every few bytes of the request.
+_LEAST_TOKENS, _MOST_TOKENS, _BYTES_A_TOKEN = 4000, 16_000, 3
+
+
+@dataclass(frozen=True)
+class Desk:
+    settings: Settings
+    answer: Callable[[Request], bytes | None]  # None in a dry run
+    record: Callable[[Iterable[Rejection]], None]
+    warn: Callable[[str], None]
+
+    @contextmanager
+    def question(self, judgement: Judgement, subject: str) -> Iterator["Question"]:
+        """What was rejected is recorded only if the judgement is completed, and so only once."""
+        yield (question := Question(self, judgement, subject))
+        self.record(
+            Rejection(judgement, subject, why, count) for why, count in question.rejected.items() if count
+        )
+
+
+@dataclass(frozen=True)
+class Question:
+    desk: Desk
+    judgement: Judgement
+    subject: str
+    rejected: Rejected = field(default_factory=Counter)
+
+    def ask(self, shape: type[T], about: str = "", /, **values: str) -> T | None:
+        """A reply that is kept answers any request that is `about` the same, whatever else has changed."""
+        prompt, model = load_prompt(self.judgement), self.desk.settings.model_for(self.judgement)
+        text = prompt.render(**values)
+        room = min(_MOST_TOKENS, _LEAST_TOKENS + len(text.encode()) // _BYTES_A_TOKEN)
+        key = fingerprint(model, prompt.version, about or text, length=20)
+        reply = self.desk.answer(Request(self.judgement, self.subject, model, text, key, room))
+        return None if reply is None else msgspec.json.decode(reply, type=shape)
+
+    def ask_unless_parked(self, shape: type[T], otherwise: str, /, **values: str) -> T | None:
+        """For what would keep a period from ever being sealed. `otherwise` says what is done instead."""
+        try:
+            return self.ask(shape, **values)
+        except ParkedError as error:
+            self.desk.warn(f"{otherwise}: {error}.")
+            return None
+
+
+def aliased(prefix: str, things: Iterable[T]) -> dict[str, T]:
+    """Short ids cost fewer tokens than ours, and are copied more surely."""
+    return {f"{prefix}{number}": thing for number, thing in enumerate(things, 1)}
+
+
+def listing(things: Mapping[str, T], line: Callable[[T], str] = str) -> str:
+    return "\n".join(f"[{name}] {one_line(line(thing))}" for name, thing in things.items())

@@ -1,0 +1,88 @@
+"""Message Batches, for summaries. A request is in the ledger before it is sent, so it is never sent twice."""
+
+import threading
+from collections import defaultdict
+from collections.abc import Iterable
+from datetime import timedelta
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+
+from learnings_assets.analysts.claude.accounts import Accounts
+from learnings_assets.analysts.claude.transport import Request, Response
+from learnings_assets.domain.errors import BatchedError, HaltedError
+from learnings_assets.domain.ledger import Call
+
+if TYPE_CHECKING:
+    from learnings_assets.analysts.claude.api import Api
+
+MAX_BYTES = 100 * 2**20  # of one batch. The API takes 256 MB
+_CLOCK_SKEW = timedelta(hours=1)
+_WAITING = "Some sessions are in a batch. A later run takes in its results."
+
+
+class Batches:
+    def __init__(self, api: "Api", accounts: Accounts, outstanding: Iterable[Call]) -> None:
+        self.api, self.accounts = api, accounts
+        self.outstanding = {call.subject: call for call in outstanding}
+        self.is_gathering = False
+        self._gathered: dict[str, Request] = {}  # by subject
+        self._byte_count = 0
+        self._lock = threading.Lock()
+
+    def intercept(self, request: Request) -> None:
+        """Returns only if the request is to be made directly."""
+        if request.judgement != "summarize" or not (self.is_gathering or request.subject in self.outstanding):
+            return
+        with self._lock:
+            if request.subject not in self.outstanding and self._byte_count < MAX_BYTES:
+                most = self.api.most_usage(request)
+                self.outstanding[request.subject] = self.accounts.open(request, most, is_batched=True)
+                self._gathered[request.subject] = request
+                self._byte_count += request.byte_count
+        raise BatchedError(_WAITING)
+
+    def submit(self) -> None:
+        gathered, self._gathered = self._gathered, {}
+        if not (calls := [self.outstanding[subject] for subject in gathered]):
+            return
+        self.accounts.record(calls)
+        made = self.api.submit({call.call_id: gathered[call.subject] for call in calls})
+        if isinstance(made, str):
+            self.accounts.record(replace(call, batch_id=made) for call in calls)
+            return
+        if made.usage:  # otherwise it may have been accepted, and is looked for next time
+            self._close(calls, {}, replace(made, fault="busy"))
+        raise HaltedError(f"The batch could not be submitted: {made.error.rstrip('.')}. Run this again.")
+
+    def collect(self) -> None:
+        """Takes in the results of the batches that have ended, and waits for none."""
+        batches = defaultdict(list)
+        for call in self.outstanding.values():
+            batches[call.batch_id or call.at].append(call)
+        for calls in batches.values():
+            if not calls[0].batch_id:
+                self._recover(calls)
+            elif (results := self.api.results(calls[0].batch_id)) is not None:
+                self._close(calls, results, Response(usage=None, fault="busy", error="its batch is gone"))
+
+    def _recover(self, calls: list[Call]) -> None:
+        """After a kill between submitting a batch and noting its id. Only results show that it is ours."""
+        assert calls[0].at
+        is_undecided = False
+        for batch_id in self.api.batches_since(calls[0].at - _CLOCK_SKEW, len(calls)):
+            results = self.api.results(batch_id)
+            is_undecided |= results is None
+            if results and calls[0].call_id in results:
+                found = [replace(call, batch_id=batch_id) for call in calls]
+                return self._close(
+                    found, results, Response(usage=None, fault="busy", error="it has no result")
+                )
+        if not is_undecided:
+            self._close(calls, {}, Response(fault="busy", error="its batch was never submitted"))
+        return None
+
+    def _close(self, calls: list[Call], results: dict[str, Response], otherwise: Response) -> None:
+        for call in calls:
+            self.accounts.close(call, results.get(call.call_id, otherwise))
+            del self.outstanding[call.subject]

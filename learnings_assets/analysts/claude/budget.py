@@ -1,0 +1,69 @@
+"""A machine's daily budget. A call is admitted only if it would fit at its worst, beside those under way."""
+
+import threading
+from collections import defaultdict
+from collections.abc import Iterable
+from datetime import date
+
+from msgspec import Struct
+
+from learnings_assets.domain.errors import DeferredError
+from learnings_assets.domain.ledger import Judgement
+
+# A backlog of sessions must leave something for the tickets and rollups of those that were summarized.
+SUMMARIES_SHARE = 0.8
+
+
+class Spending(Struct, frozen=True):
+    day: date
+    judgement: Judgement
+    cost_usd: float
+
+
+class Budget:
+    def __init__(self, limit_usd: float, recorded: Iterable[Spending]) -> None:
+        self.limit_usd = limit_usd
+        self._spent: dict[tuple[date, Judgement], float] = defaultdict(float)  # held money included
+        for spending in recorded:
+            self._spent[spending.day, spending.judgement] += spending.cost_usd
+        self._dearest: dict[Judgement, float] = defaultdict(float)
+        self._under_way = 0
+        self._changed = threading.Condition()
+        # Once a request has not fitted, smaller ones do not jump the queue: it is in order of priority.
+        self.closed: set[Judgement] = set()
+
+    @property
+    def refusal(self) -> DeferredError:
+        return DeferredError(
+            f"The daily budget of ${self.limit_usd:.2f} does not cover all the work. "
+            "The rest stays pending for tomorrow, or until you raise daily_budget_usd."
+        )
+
+    def left_usd(self, day: date) -> float:
+        return self.limit_usd - sum(spent for (on, _), spent in self._spent.items() if on == day)
+
+    def hold(self, day: date, judgement: Judgement, worst_usd: float, is_batched: bool = False) -> Spending:
+        """Waits while calls under way may yet leave room. A batch's money stays held after this run."""
+        with self._changed:
+            while True:
+                needed = max(worst_usd, self._dearest[judgement])  # a gateway may charge more than we reckon
+                has_share = (
+                    judgement != "summarize" or self._spent[day, judgement] < SUMMARIES_SHARE * self.limit_usd
+                )
+                if judgement not in self.closed and has_share and needed <= self.left_usd(day):
+                    self._spent[day, judgement] += needed
+                    self._under_way += not is_batched
+                    return Spending(day, judgement, needed)
+                if judgement in self.closed or not self._under_way:
+                    if needed <= self.limit_usd:  # one that can never fit must not block the others for good
+                        self.closed.add(judgement)
+                    raise self.refusal
+                self._changed.wait()
+
+    def settle(self, held: Spending, cost_usd: float, is_batched: bool = False) -> None:
+        with self._changed:
+            self._spent[held.day, held.judgement] += cost_usd - held.cost_usd
+            if cost_usd > held.cost_usd or self._dearest[held.judgement]:
+                self._dearest[held.judgement] = max(cost_usd, self._dearest[held.judgement])
+            self._under_way -= not is_batched
+            self._changed.notify_all()

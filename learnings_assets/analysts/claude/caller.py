@@ -1,0 +1,116 @@
+"""Gets a valid reply to a request, or says why not. Every try is within the budget, and tries are bounded."""
+
+import threading
+import time
+from collections.abc import Callable
+from contextlib import nullcontext
+
+from msgspec.structs import replace
+
+from learnings_assets.analysts.claude.accounts import MAX_STRIKES, Accounts
+from learnings_assets.analysts.claude.batches import Batches
+from learnings_assets.analysts.claude.transport import CUT_OFF, Request, Response, Transport
+from learnings_assets.domain.errors import BadReplyError, HaltedError, LearningsError, ParkedError
+
+TRIES_WHEN_BUSY = 3
+LONGEST_WAIT_SECONDS = 60
+# So many subjects in a row are no coincidence, and going on would only cost time or money.
+_HALTING_STREAKS = {"busy": 3, "unusable": 10}
+
+
+class Caller:
+    def __init__(self, transport: Transport, accounts: Accounts, batches: Batches | None = None) -> None:
+        self.transport, self.accounts, self.batches = transport, accounts, batches
+        self.is_retrying_parked = False
+        self._halt: HaltedError | None = None
+        self._given_up: dict[tuple[str, str], LearningsError] = {}
+        self._streak: list[str] = []
+        self._is_proven = False
+        self._alone = threading.Lock()
+
+    @property
+    def can_summarize(self) -> bool:
+        return not self._halt and "summarize" not in self.accounts.budget.closed
+
+    def stop(self) -> None:
+        self._halt = HaltedError("It was interrupted.")
+
+    def ask(self, request: Request) -> bytes:
+        """A subject that has failed is not tried again in the same run."""
+        if kept := self.accounts.replies.get(request.subject, request.key):
+            return kept
+        if error := self._given_up.get((request.judgement, request.subject)):
+            raise error
+        try:
+            return self._answer(request)
+        except (BadReplyError, ParkedError) as error:
+            self._given_up[request.judgement, request.subject] = error
+            raise
+        except HaltedError as error:
+            self._halt = error
+            raise
+
+    def _answer(self, request: Request) -> bytes:
+        strikes = self.accounts.strikes(request)
+        if strikes.is_parked and not self.is_retrying_parked:
+            raise _parked(strikes.error)
+        if self._halt:
+            raise self._halt
+        if self.batches:
+            self.batches.intercept(self._with_room(request))
+        response = self._patiently(lambda: self._send(self._with_room(request)))
+        if response.fault == "unusable" and not self.accounts.strikes(request).is_parked:
+            response = self._patiently(lambda: self._send(self._with_room(request)))
+        if not response.fault:
+            self._streak.clear()
+            return response.text.encode()
+        self._streak.append(response.fault)
+        if self._streak.count(response.fault) >= _HALTING_STREAKS.get(response.fault, float("inf")):
+            raise HaltedError(f"The analyst was stopped, since call after call failed: {response.error}.")
+        if self.accounts.strikes(request).is_parked:
+            raise _parked(response.error)
+        raise BadReplyError(f"{response.error}; the next run tries again")
+
+    def _with_room(self, request: Request) -> Request:
+        is_cramped = self.accounts.strikes(request).error == CUT_OFF
+        return replace(request, max_tokens=request.max_tokens * 3) if is_cramped else request
+
+    def _patiently(self, send: Callable[[], Response]) -> Response:
+        for tries in range(1, TRIES_WHEN_BUSY):
+            response = send()
+            if response.fault != "busy" or response.usage is None:  # the latter may have been charged
+                return response
+            wait = 2**tries / 2 if response.retry_after_seconds is None else response.retry_after_seconds
+            if wait > LONGEST_WAIT_SECONDS:
+                raise HaltedError(
+                    f"A rate limit holds for {wait / 60:.0f} minutes: {response.error}. Run again then."
+                )
+            time.sleep(max(0, wait))
+        return send()
+
+    def _send(self, request: Request) -> Response:
+        """Until one is answered, calls go one by one: a bad key is tried once, and the cache filled once."""
+        with nullcontext() if self._is_proven else self._alone:
+            if not self._is_proven:
+                return self._call(request)
+        return self._call(request)
+
+    def _call(self, request: Request) -> Response:
+        if self._halt:
+            raise self._halt
+        call = self.accounts.open(request, self.transport.most_usage(request))
+        response = Response(usage=None, fault="busy", error="it was interrupted")
+        try:
+            self.accounts.record([call])
+            response = self.transport.send(request)
+        finally:
+            response = self.accounts.close(call, response)
+        if response.fault == "halt":
+            self._halt = HaltedError(response.error)
+            raise self._halt
+        self._is_proven |= response.fault != "busy"
+        return response
+
+
+def _parked(error: str) -> ParkedError:
+    return ParkedError(f"{error}, and it is parked after {MAX_STRIKES} tries")

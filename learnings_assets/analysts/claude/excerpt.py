@@ -1,0 +1,140 @@
+"""A session as numbered entries for a model: all of its dialogue, and the gist of its tool calls."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from msgspec import Struct
+
+from learnings_assets.domain.events import Event
+from learnings_assets.domain.text import one_line
+
+PART_CHARACTERS = 100_000
+# Characters shown. A closing message says what came of a turn; the replies before it narrate steps.
+_CLOSING, _PASSING, _PROMPT, _PLAN = 4000, 700, 4000, 3000
+_COMMAND, _COMMIT, _ERROR, _OUTPUT = 200, 700, 600, 200
+_ONLY_LOOKS = re.compile(
+    r"(?:cd \S+ && )?(?:ls|cat|head|tail|grep|rg|find|sed -n|nl|wc|tree|pwd|git (?:diff|show|log))\b"
+)
+_MISUSE = "<tool_use_error>"  # the client's complaint about a call, which says nothing of the project
+_SUBAGENTS = ("Agent", "Task", "spawn_agent")
+
+
+class Entry(Struct, frozen=True):
+    event: Event
+    label: str
+    text: str
+
+    def numbered(self, number: int) -> str:
+        """Further lines are indented, so no text can pass for an entry of its own."""
+        return f"[{number}] {self.label}: " + "\n  ".join(filter(str.strip, self.text.splitlines()))
+
+
+def texts_of(event: Event) -> list[str]:
+    """All that can be quoted from it."""
+    tasks = (text for task in event.tasks for text in (task.text, task.detail))
+    return [text for text in (event.text, event.question, *event.options, *tasks) if text]
+
+
+def _cut(text: str, limit: int) -> str:
+    return text if len(text) <= limit + 20 else f"{text[: limit // 2]} […] {text[-limit // 2 :]}"
+
+
+def entries(events: Sequence[Event], folder: str = "") -> list[Entry]:
+    found: list[Entry] = []
+    for entry in _entries(events):
+        text = entry.text.replace(f"{folder}/", "") if len(folder) > 1 else entry.text
+        is_repeat = found and (found[-1].label, found[-1].text) == (entry.label, text)
+        if text.strip() and not is_repeat:
+            found.append(Entry(entry.event, entry.label, text))
+    return found
+
+
+def _entries(events: Sequence[Event]) -> Iterator[Entry]:
+    closing = _closing_replies(events)
+    failed = {event.ref for event in events if event.is_error and not event.text.startswith(_MISUSE)}
+    last_list = next((e for e in reversed(events) if e.kind == "tasks" and not e.subagent), None)
+    shown: set[str] = set()
+    has_replies = False
+    task_names: dict[str, str] = {}
+    for event in events:
+        name = one_line(event.subagent.removeprefix("subagent"), 60)  # that is all the name that some have
+        who = f"subagent {name}".strip() if event.subagent else "agent"
+        match event.kind:
+            case "prompt" | "command" if not event.subagent:
+                yield Entry(event, "user", _cut(event.text, _PROMPT))
+            case "prompt":
+                yield Entry(event, f"task for {who}", _cut(event.text, _PASSING))
+            case "reply" if event.id in closing or not event.subagent:
+                yield Entry(event, who, _cut(event.text, _CLOSING if event.id in closing else _PASSING))
+            case "call" if event.id in failed or _is_telling(event):
+                shown.add(event.id)
+                yield _call(event, who)
+            case "result" if event.is_error and event.ref in failed:
+                yield Entry(event, "error", _cut(event.text, _ERROR))
+            case "result" if event.ref in shown and not event.is_error:
+                yield Entry(event, "output", _cut(event.text, _OUTPUT))
+            case "answer":
+                options = f" (offered: {' | '.join(event.options)})" if event.options else ""
+                yield Entry(event, "user answers", f"{event.text}\nto: {event.question}{options}")
+            case "plan":
+                yield Entry(event, "user approves the plan", _cut(event.text, _PLAN))
+            case "interrupt" if not event.subagent:
+                yield Entry(event, "note", "The user interrupted the agent.")
+            case "recap":
+                yield Entry(event, "agent's recap", _cut(event.text, _PASSING))
+            case "compaction" if not has_replies and not event.subagent:  # else it retells what is here
+                yield Entry(event, "agent's summary of earlier turns", _cut(event.text, _CLOSING))
+            case "tasks" | "task" if event is last_list or (event.kind == "task" and not event.subagent):
+                task_names |= {task.id: task.text for task in event.tasks if task.text}
+                listed = (
+                    t for t in event.tasks if event is last_list or t.status in ("pending", "completed")
+                )
+                yield Entry(
+                    event,
+                    "to-do",
+                    "\n".join(f"({t.status}) {t.text or task_names.get(t.id, t.id)}" for t in listed),
+                )
+        if event.kind == "reply":
+            has_replies = True
+
+
+def _closing_replies(events: Sequence[Event]) -> set[str]:
+    """Those that no tool call of the same thread follows at once."""
+    last: dict[tuple[str, str], str] = {}
+    closing = set()
+    for event in events:
+        thread = event.transcript, event.subagent
+        if event.kind == "reply":
+            closing.add(event.id)
+            last[thread] = event.id
+        elif event.kind in ("call", "prompt") and (reply := last.pop(thread, None)) and event.kind == "call":
+            closing.discard(reply)
+    return closing
+
+
+def _is_telling(call: Event) -> bool:
+    if call.action == "shell":
+        return not _ONLY_LOOKS.match(call.text) or "git commit" in call.text
+    return call.action == "edit" or call.tool.startswith(("mcp__", "Web")) or call.tool in _SUBAGENTS
+
+
+def _call(call: Event, who: str) -> Entry:
+    if call.action == "shell":
+        return Entry(call, f"{who} runs", _cut(call.text, _COMMIT if "git commit" in call.text else _COMMAND))
+    label = f"{who} edits" if call.action == "edit" else f"{who} uses {one_line(call.tool, 80)}"
+    return Entry(call, label, _cut(call.text, _COMMAND) or "-")
+
+
+def parts(whole: Sequence[Entry]) -> Iterator[list[Entry]]:
+    """Cut from the start, so that a session's growth leaves its earlier parts as they were."""
+    part: list[Entry] = []
+    size = 0
+    for entry in whole:
+        # A nearly full part ends before a prompt, which keeps a turn together.
+        if size > PART_CHARACTERS * (0.8 if entry.label == "user" else 1):
+            yield part
+            part, size = [], 0
+        part.append(entry)
+        size += len(entry.text) + len(entry.label) + 10
+    if part:
+        yield part

@@ -1,0 +1,57 @@
+"""Has a period told from the level below. Decisions are only chosen, so their words and tags stay."""
+
+from learnings_assets.analysts.claude.asking import Desk, aliased, listing
+from learnings_assets.analysts.claude.grounding import UNKNOWN_ID, supported
+from learnings_assets.analysts.claude.schemas import NarrativeReply
+from learnings_assets.domain.rollups import Brief, Narrative, decision_line
+from learnings_assets.domain.text import fingerprint, one_line
+
+MAX_LINES, MAX_PARAGRAPHS = 15, 12
+_MOST_SHOWN = 300  # lines of each sort
+_SPANS = {"daily": "day", "weekly": "week", "monthly": "month", "annual": "year"}
+_UNTOLD = "The analyst gave no usable account of this period."
+
+
+def narrate(desk: Desk, brief: Brief) -> Narrative:
+    if len(brief.parts) == 1 and brief.parts[0].analyst.startswith("claude"):  # there is nothing to condense
+        only = brief.parts[0]
+        return Narrative(only.story, only.narrative.outcomes, only.narrative.decisions)
+    claims = [claim for claim in brief.claims if not claim.item.is_hearsay]
+    accounts = [
+        f"{s.project}: {s.overview}" + (f" ({s.outcome})" if s.outcome else "") for s in brief.sessions
+    ]
+    results = [
+        f"{c.project}: {c.item.described}" for c in claims if c.item.kind == "success" or c.item.is_resolved
+    ]
+    choices = [decision_line(claim) for claim in claims if claim.item.kind == "decision"]
+    for part in brief.parts:
+        accounts += [f"{part.period.name} {text}" for text in part.story]
+        results += part.narrative.outcomes
+        choices += part.narrative.decisions
+    if not accounts and not results:
+        return Narrative()
+    sources = aliased("s", accounts[:_MOST_SHOWN]) | aliased("r", results[:_MOST_SHOWN])
+    decisions = aliased("d", choices[:_MOST_SHOWN])
+    material = listing(sources | decisions, lambda line: one_line(line, 1200))
+
+    name = brief.period.name
+    with desk.question("narrate", f"{name} {fingerprint(material, length=6)}") as question:
+        reply = question.ask_unless_parked(
+            NarrativeReply,
+            f"The rollup of {name} has no narrative",
+            span=_SPANS[brief.period.level],
+            material=material,
+        )
+        if reply is None:
+            return Narrative((_UNTOLD,))
+        rejected = question.rejected
+        sourced = [
+            result.text for result in reply.outcomes if (sources | decisions).keys() & set(result.sources)
+        ]
+        chosen = [decisions[name] for name in reply.decisions if name in decisions]
+        rejected[UNKNOWN_ID] += len(reply.outcomes) - len(sourced) + len(reply.decisions) - len(chosen)
+        paragraphs, outcomes = (
+            tuple(filter(None, (supported(text, material, rejected) for text in texts)))
+            for texts in (reply.paragraphs[:MAX_PARAGRAPHS], sourced[:MAX_LINES])
+        )
+    return Narrative(paragraphs, outcomes, tuple(dict.fromkeys(chosen))[:MAX_LINES])

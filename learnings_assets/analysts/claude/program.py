@@ -1,0 +1,169 @@
+"""The `claude-cli` transport: the user's own program and login, with no tools, hooks or transcript."""
+
+import json
+import os
+import shutil
+import signal
+import subprocess
+import tempfile
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from learnings_assets.analysts.claude.prices import Prices, cost_usd
+from learnings_assets.analysts.claude.transport import CUT_OFF, Request, Response, Usage
+from learnings_assets.domain.errors import HaltedError
+from learnings_assets.domain.text import one_line
+
+# Each silently beats the login, and so bills a subscriber. The program's settings can hold them too.
+_KEYS = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")
+_WITHOUT_KEYS = json.dumps({"apiKeyHelper": "", "env": dict.fromkeys(_KEYS, "")})
+_ISOLATED = ("-p", "--safe-mode", "--strict-mcp-config", "--tools", "", "--no-session-persistence")
+_ADDED_TOKENS = 2000  # the program's own instructions
+
+
+class _Used(Struct, rename="camel"):
+    input_tokens: int = 0
+    cache_creation_input_tokens: int = 0
+    cache_read_input_tokens: int = 0
+    output_tokens: int = 0
+
+
+class _Printed(Struct):
+    is_error: bool
+    result: str = ""
+    structured_output: Any = None
+    stop_reason: str | None = None
+    terminal_reason: str | None = None
+    api_error: str | None = None
+    api_error_status: int | None = None
+    total_cost_usd: float | None = None
+    used: dict[str, _Used] = msgspec.field(default={}, name="modelUsage")
+
+
+class Program:
+    name = "claude-cli"
+
+    def __init__(self, program: str, timeout_seconds: int, prices: Prices) -> None:
+        self.program, self.timeout_seconds, self.prices = program, timeout_seconds, prices
+
+    @cached_property
+    def _path(self) -> Path:
+        if not (found := shutil.which(Path(self.program).expanduser())):
+            raise HaltedError(
+                f"The program {self.program!r} was not found. Install Claude Code, or set claude_program."
+            )
+        return Path(found).absolute()
+
+    def most_usage(self, request: Request) -> Usage:
+        """The program asks again by itself, until it has passed its limit: that, and one request more."""
+        _ = self._path  # with no program, stop before anything is recorded
+        once = _once(request)
+        return Usage(2 * (once.input_tokens + once.output_tokens), output_tokens=2 * once.output_tokens)
+
+    def send(self, request: Request) -> Response:
+        limit = max(cost_usd(request.model, _once(request), self.prices), 0.001)
+        options = {
+            "--model": request.model,
+            "--system-prompt": request.prompt.system,
+            "--json-schema": json.dumps(request.prompt.schema),
+            "--output-format": "json",
+            "--settings": _WITHOUT_KEYS,
+            "--max-turns": "2",
+            "--max-budget-usd": f"{limit:.6f}",
+        }
+        environment = {name: value for name, value in os.environ.items() if name not in _KEYS} | {
+            "CLAUDE_CODE_DISABLE_ATTACHMENTS": "1",  # or `@path` in a transcript would send that file
+            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+            "CLAUDE_CODE_MAX_RETRIES": "0",
+            "CLAUDE_CODE_MAX_OUTPUT_TOKENS": str(request.max_tokens),
+        }
+        command = [str(self._path), *_ISOLATED, *(word.encode() for pair in options.items() for word in pair)]
+        try:
+            printed, complaint = self._run(command, request.text, environment)
+        except subprocess.TimeoutExpired:
+            return Response(
+                usage=None, fault="busy", error=f"claude took over {self.timeout_seconds} seconds"
+            )
+        except OSError as error:
+            printed, complaint = b"", str(error).encode()
+        try:
+            return read_result(printed)
+        except ValueError:
+            if printed.strip():
+                return Response(
+                    usage=None, fault="unusable", error="claude printed something other than a result"
+                )
+            said = one_line(complaint.decode(errors="replace"), 200) or "it printed nothing"
+            return Response(
+                fault="halt", error=f"{self._path} failed ({said}). Update Claude Code and run again."
+            )
+
+    def _run(self, command: list[Any], text: str, environment: dict[str, str]) -> tuple[bytes, bytes]:
+        pipe = subprocess.PIPE
+        with (
+            tempfile.TemporaryDirectory(prefix="learnings-") as empty,  # with no .env or project settings
+            subprocess.Popen(
+                command,
+                stdin=pipe,
+                stdout=pipe,
+                stderr=pipe,
+                cwd=empty,
+                env=environment,
+                start_new_session=True,
+            ) as child,
+        ):
+            try:
+                return child.communicate(text.encode(), self.timeout_seconds)
+            except BaseException:
+                with suppress(ProcessLookupError):
+                    os.killpg(child.pid, signal.SIGKILL)
+                raise
+
+
+def _once(request: Request) -> Usage:
+    """The program caches for an hour, which doubles the price of input."""
+    return Usage(2 * (request.byte_count + _ADDED_TOKENS), output_tokens=request.max_tokens)
+
+
+def read_result(printed: bytes) -> Response:
+    found = msgspec.json.decode(printed)
+    # With `verbose` among its settings, the program prints every message, and the result last.
+    result = msgspec.convert(found[-1] if found and isinstance(found, list) else found, _Printed)
+    usage = Usage(*map(sum, zip(*map(msgspec.structs.astuple, result.used.values()), strict=True)))
+    response = Response(usage=usage, cost_usd=result.total_cost_usd)
+    if not result.is_error and result.structured_output is not None:
+        return replace(response, text=json.dumps(result.structured_output))
+    said, status = one_line(result.result, 200).rstrip("."), result.api_error_status
+    if not result.is_error:
+        return replace(response, fault="unusable", error="the reply is not the JSON that was asked for")
+    if result.api_error == "usage_limit_reached":
+        return replace(
+            response, fault="halt", error=f"Claude's usage limit is reached ({said}). Run again then."
+        )
+    if result.api_error == "no_credential" or status in (401, 403):
+        return replace(
+            response, fault="halt", error=f"claude is not logged in ({said}). Run `claude`, then /login."
+        )
+    if status in (402, 404):
+        return replace(
+            response, fault="halt", error=f"claude cannot use the model ({said}). Check the settings."
+        )
+    if result.stop_reason == "refusal":
+        return replace(response, fault="refused", error="the model refused")
+    if result.api_error == "max_output_tokens" or result.stop_reason == "max_tokens":
+        return replace(response, fault="unusable", error=CUT_OFF)
+    if (
+        result.terminal_reason == "api_error"
+        and status not in (400, 413)
+        and result.api_error != "unexpected_response"
+    ):
+        return replace(response, fault="busy", error=f"claude could not reach the model ({said})")
+    return replace(
+        response, fault="unusable", error=f"claude gave no reply ({result.terminal_reason or said})"
+    )

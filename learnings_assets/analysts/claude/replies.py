@@ -1,0 +1,37 @@
+"""Summaries that are paid for and not in the archive yet: a long session's parts, and a batch's results."""
+
+import shutil
+from pathlib import Path
+
+from learnings_assets.domain.names import file_name
+from learnings_assets.files import to_path, write_atomically
+
+
+class Replies:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+
+    def _path(self, name: str) -> Path:
+        return self.folder / to_path(file_name(name))
+
+    def get(self, subject: str, key: str) -> bytes | None:
+        path = self._path(subject) / f"{key}.json"
+        return path.read_bytes() if path.exists() else None
+
+    def put(self, subject: str, key: str, reply: bytes) -> None:
+        write_atomically(self._path(subject) / f"{key}.json", reply)
+
+    def discard(self, subject: str) -> None:
+        shutil.rmtree(self._path(subject), ignore_errors=True)
+
+    def pinned(self, session_id: str) -> int | None:
+        """How long the session's digest was when it went into a batch, whose reply answers only that much."""
+        path = self._path(f"{session_id}.size")
+        return int(path.read_bytes()) if path.exists() else None
+
+    def pin(self, session_id: str, size: int | None) -> None:
+        path = self._path(f"{session_id}.size")
+        if size is None:
+            path.unlink(missing_ok=True)
+        else:
+            write_atomically(path, str(size))

@@ -1,0 +1,98 @@
+"""Summarizes a session's new turns, a part at a time, each with what the earlier ones gave."""
+
+from learnings_assets.analysts.claude import excerpt
+from learnings_assets.analysts.claude.asking import Desk, aliased, listing
+from learnings_assets.analysts.claude.grounding import Part, supported
+from learnings_assets.analysts.claude.schemas import SummaryReply
+from learnings_assets.domain.activity import Field, stressed
+from learnings_assets.domain.sessions import Experience, Item, Summary
+from learnings_assets.domain.text import one_line
+from learnings_assets.domain.turns import Turns
+
+_EARLIER_ITEMS, _EARLIER_ENTRIES, _STEPS = 60, 3, 8
+_NOTHING = "Nothing was kept of this day's turns."
+
+
+def summarize(desk: Desk, turns: Turns) -> Summary:
+    overview, experience = turns.earlier_overview, turns.earlier_experience
+    if not turns.has_dialogue:
+        return Summary(overview or _NOTHING, experience=experience)
+    before = [*turns.earlier_days, *turns.earlier_today]
+    source = "\n".join(
+        text
+        for e in [*before, *turns.new]
+        for text in [*excerpt.texts_of(e), e.place.branch if e.place else ""]
+    )
+    source += f"\n{overview}\n" + "\n".join(item.text for item in turns.earlier_items)
+    lead_in = excerpt.entries(before[-50:], turns.folder)
+    items: list[Item] = []
+    tickets: list[str] = []
+    with desk.question("summarize", turns.subject) as question:
+        parts = list(excerpt.parts(excerpt.entries(turns.new, turns.folder)))
+        for entries in parts:
+            earlier = aliased("e", [*turns.earlier_items, *items][-_EARLIER_ITEMS:])
+            transcript = "\n".join(entry.numbered(number) for number, entry in enumerate(entries, 1))
+            context = _context(turns, overview, experience, earlier, lead_in, entries is not parts[-1])
+            stress = _stress(stressed(turns.activity, desk.settings.stress_threshold))
+            reply = question.ask(
+                SummaryReply, transcript, context=context, transcript=transcript, stress=stress
+            )
+            if reply is None:
+                continue
+            part = Part(entries, source, question.rejected)
+            for found in reply.items:
+                if item := part.item(found):
+                    # What is in the archive never changes: triage links it to its successor.
+                    replaced = None if item.is_hearsay else earlier.get(found.replaces or "")
+                    items = [*(other for other in items if other is not replaced), item]
+            tickets += part.tickets(reply.tickets)
+            arc = reply.experience
+            overview, goal, strategy, *steps = (
+                supported(one_line(text, 1500), source, question.rejected)
+                for text in (reply.overview, arc.goal, arc.strategy, *arc.steps[:_STEPS])
+            )
+            experience, lead_in = Experience(goal, strategy, arc.outcome, tuple(steps)), entries
+    told = overview or (experience and experience.goal) or _NOTHING
+    return Summary(told, tuple(items), tuple(dict.fromkeys(tickets)), experience)
+
+
+def _context(
+    turns: Turns,
+    overview: str,
+    experience: Experience | None,
+    earlier: dict[str, Item],
+    lead_in: list[excerpt.Entry],
+    has_more: bool,
+) -> str:
+    told = {
+        "Summarized elsewhere, and not to be retold": turns.marked_overview,
+        "Overview so far": overview,
+        "Goal so far": experience and experience.goal,
+        "Steps so far": experience and " / ".join(experience.steps),
+        "Items so far": earlier and "\n" + listing(earlier, lambda item: one_line(item.described, 240)),
+        "Just before, and not to be cited": "".join(
+            f"\n{entry.label}: {one_line(entry.text, 500)}" for entry in lead_in[-_EARLIER_ENTRIES:]
+        ),
+        "Note": has_more
+        and "the session goes on after these entries, so the task in hand is not incomplete.",
+    }
+    return "\n".join(f"{label}: {text}" for label, text in told.items() if text)
+
+
+_STRESS: dict[Field, str] = {
+    "decisions": "decisions, with their rationale and alternatives",
+    "errors": "errors, with root cause, fix and verification",
+    "discoveries": "what was learned about the code or its tools",
+    "incomplete": "what is left to do",
+    "successes": "what was finished, and how it was checked",
+    "workflow": "standing instructions",
+    "configuration": "settings that were changed, and why",
+    "tests": "what the tests cover, and what they showed",
+    "findings": "what a review found, and whether it was dealt with",
+}
+
+
+def _stress(fields: list[Field]) -> str:
+    if not fields:
+        return ""
+    return f"For this kind of session, take most care over: {'; '.join(_STRESS[name] for name in fields)}."

@@ -1,0 +1,57 @@
+"""What both transports take and give."""
+
+from typing import Literal, Protocol
+
+from msgspec import Struct
+
+from learnings_assets.analysts.claude.prompts import Prompt, load_prompt
+from learnings_assets.domain.ledger import Judgement
+
+# refused and unusable are about one request. `busy` may pass, and `halt` would be the same for any request.
+Fault = Literal["refused", "unusable", "busy", "halt"]
+CUT_OFF = "the reply was cut off"
+_ADDED_BYTES = 1500  # the instructions that come with a schema
+
+
+class Request(Struct, frozen=True):
+    judgement: Judgement
+    subject: str
+    model: str
+    text: str
+    key: str
+    max_tokens: int
+
+    @property
+    def prompt(self) -> Prompt:
+        return load_prompt(self.judgement)
+
+    @property
+    def byte_count(self) -> int:
+        """No text has more tokens than bytes."""
+        return len(f"{self.prompt.system}{self.prompt.schema}{self.text}".encode()) + _ADDED_BYTES
+
+
+class Usage(Struct, frozen=True):
+    input_tokens: int = 0
+    cache_write_tokens: int = 0
+    cache_read_tokens: int = 0
+    output_tokens: int = 0
+
+
+class Response(Struct, frozen=True):
+    text: str = ""
+    usage: Usage | None = Usage()  # None if the call may have been charged without our hearing how much
+    fault: Fault | None = None
+    error: str = ""
+    cost_usd: float | None = None  # if the transport knows better than the price list
+    retry_after_seconds: float | None = None
+
+
+class Transport(Protocol):
+    name: str
+
+    def most_usage(self, request: Request) -> Usage:
+        """What sending it can take at worst."""
+
+    def send(self, request: Request) -> Response:
+        """One try. A failure is a response too."""

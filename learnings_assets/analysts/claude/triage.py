@@ -1,0 +1,84 @@
+"""Has a project's new items rated and linked. The thresholds, and which links can hold, are the code's."""
+
+from collections.abc import Sequence
+
+from learnings_assets.analysts.claude.asking import Desk, aliased, listing
+from learnings_assets.analysts.claude.grounding import LEFT_OUT, UNKNOWN_ID, supported
+from learnings_assets.analysts.claude.schemas import TriageReply
+from learnings_assets.domain.ledger import Link, Verdict
+from learnings_assets.domain.sessions import Claim
+from learnings_assets.domain.similarity import closest
+from learnings_assets.domain.text import one_line
+from learnings_assets.domain.verdicts import cautious, rated
+
+ITEMS_AT_ONCE = 60
+# Of a project's history, a request holds only the likest items and the latest open ones.
+_ALIKE, _OPEN = 80, 30
+
+
+def triage(desk: Desk, new: Sequence[Claim], known: Sequence[Claim]) -> list[Verdict | Link]:
+    still_open = [claim for claim in known if claim.item.is_loose_end and not claim.resolved_on]
+    alike = closest([claim.item.text for claim in new], known, lambda claim: claim.item.text, _ALIKE)
+    shown = sorted({*alike, *still_open[-_OPEN:]}, key=lambda claim: claim.order)
+    asked, older = aliased("n", new), aliased("k", shown)
+    claims = asked | older
+    times = {order: rank for rank, order in enumerate(sorted(claim.order for claim in claims.values()), 1)}
+
+    def line(claim: Claim) -> str:
+        closed = f" (closed on {claim.resolved_on})" if claim.resolved_on else ""
+        place = f"t{times[claim.order]} {claim.day} {claim.session_id[-6:]}"
+        return f"{place} {one_line(claim.item.described, 600)}{closed}"
+
+    def whole(claim: Claim) -> str:
+        return " | ".join(
+            [line(claim), *(f"{label}: {one_line(text, 200)}" for label, text in claim.item.details)]
+        )
+
+    project, lists = new[0].project, {"known": listing(older, line), "new": listing(asked, whole)}
+    with desk.question("triage", f"{project} {new[0].item.item_id}") as question:
+        reply = question.ask_unless_parked(
+            TriageReply, f"Items of {project} got the cautious default", **lists
+        )
+        if reply is None:
+            return [cautious(claim, "the analyst could not rate it") for claim in new]
+        verdicts = {}
+        for rating in reply.verdicts:
+            if claim := asked.get(rating.id):
+                why = one_line(supported(rating.reason, "".join(lists.values()), question.rejected), 200)
+                verdicts[rating.id] = rated(
+                    claim,
+                    rating.worth,
+                    rating.is_remembered,
+                    why.rstrip("."),
+                    desk.settings.filing_thresholds,
+                )
+            else:
+                question.rejected[UNKNOWN_ID] += 1
+        question.rejected[LEFT_OUT] += len(asked) - len(verdicts)
+        links = []
+        for said in reply.links:
+            if said.item not in claims or said.target not in claims:
+                question.rejected[UNKNOWN_ID] += 1
+                continue
+            # A repeat always points from the new to the known or to the earlier, so that there is no circle.
+            pair = [said.item, said.target]
+            if said.relation == "repeats":
+                pair.sort(key=lambda name: (name in asked, claims[name].order), reverse=True)
+            claim, target = (claims[name] for name in pair)
+            if asked.keys() & set(pair) and _can_hold(claim, said.relation, target):
+                links.append(Link(claim.item.item_id, said.relation, target.item.item_id))
+            else:
+                question.rejected["a link that the items' kinds or order rule out"] += 1
+    unrated = "the analyst did not rate it"
+    return [*dict.fromkeys(links), *(verdicts.get(name) or cautious(asked[name], unrated) for name in asked)]
+
+
+def _can_hold(claim: Claim, relation: str, target: Claim) -> bool:
+    if claim is target:
+        return False
+    if relation == "repeats":
+        is_back = target.resolved_on is not None and target.resolved_on < claim.day
+        return claim.item.is_loose_end == target.item.is_loose_end and not is_back
+    if claim.item.is_hearsay or claim.order < target.order:
+        return False
+    return relation == "supersedes" or (target.item.is_loose_end and not claim.item.is_loose_end)

@@ -1,0 +1,48 @@
+"""Gives the Claude analyst its transport, and its accounts as the ledger has them."""
+
+from collections.abc import Callable, Iterable
+from datetime import date
+
+from learnings_assets.analysts.claude.accounts import Accounts, Strikes
+from learnings_assets.analysts.claude.batches import Batches
+from learnings_assets.analysts.claude.budget import Spending
+from learnings_assets.analysts.claude.caller import Caller
+from learnings_assets.analysts.claude.program import Program
+from learnings_assets.analysts.claude.replies import Replies
+from learnings_assets.domain.ledger import AnyEntry, Call
+from learnings_assets.settings import Settings
+from learnings_assets.warehouse.database import Warehouse
+
+
+def open_caller(
+    settings: Settings,
+    tables: Warehouse,
+    replies: Replies,
+    today: Callable[[], date],
+    record: Callable[[Iterable[AnyEntry]], None],
+) -> Caller:
+    machine = settings.machine
+    spending = tables.select(Spending, "select_spending", machine=machine, since=today())
+    strikes = tables.select(Strikes, "select_strikes", machine=machine)
+    accounts = Accounts(settings, spending, strikes, replies, today, record)
+    if settings.analyst == "claude-cli":
+        return Caller(
+            Program(settings.claude_program, settings.call_timeout_seconds, settings.prices), accounts
+        )
+    from learnings_assets.analysts.claude.api import Api  # the SDK takes half a second to import
+
+    api = Api(settings.call_timeout_seconds)
+    return Caller(
+        api, accounts, Batches(api, accounts, tables.select(Call, "select_batched_calls", machine=machine))
+    )
+
+
+def parked_sessions(settings: Settings, tables: Warehouse) -> dict[str, str]:
+    """Why the analyst of these settings has given up on a session's day, by subject."""
+    if settings.analyst == "offline":
+        return {}
+    return {
+        strikes.subject: strikes.error
+        for strikes in tables.select(Strikes, "select_strikes", machine=settings.machine)
+        if strikes.is_parked and (strikes.judgement, strikes.model) == ("summarize", settings.summarize_model)
+    }

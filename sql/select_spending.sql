@@ -1,0 +1,1 @@
+SELECT day, judgement, sum(cost_usd) AS cost_usd FROM calls WHERE machine = $machine AND day >= $since GROUP BY ALL;

@@ -1,0 +1,269 @@
+"""A scripted Messages API on loopback, for the real SDK and the real `claude` program."""
+
+import json
+import re
+import threading
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+JUDGEMENTS = {
+    "overview": "summarize",
+    "verdicts": "triage",
+    "themes": "patterns",
+    "paragraphs": "narrate",
+    "classes": "classify",
+}
+
+
+@dataclass
+class Text:
+    """An answer that is not the JSON that was asked for."""
+
+    text: str
+    stop_reason: str = "end_turn"
+
+
+@dataclass
+class Http:
+    status: int
+    body: str = ""
+    headers: dict = field(default_factory=dict)
+
+
+def error(status, kind, message, **headers):
+    body = json.dumps({"type": "error", "error": {"type": kind, "message": message}})
+    return Http(status, body, {name.replace("_", "-"): value for name, value in headers.items()})
+
+
+class Asked:
+    """One request, as the model would see it."""
+
+    def __init__(self, body, headers, is_batched=False):
+        self.body, self.headers, self.is_batched = body, headers, is_batched
+        self.size = len(json.dumps(body, ensure_ascii=False).encode())
+        self.tool = next(iter(body.get("tools") or []), None)
+        schema = self.tool["input_schema"] if self.tool else body["output_config"]["format"]["schema"]
+        self.judgement = next((JUDGEMENTS[key] for key in schema["properties"] if key in JUDGEMENTS), None)
+        content = body["messages"][0]["content"]
+        self.prompt = content if isinstance(content, str) else "\n".join(block["text"] for block in content)
+
+    def cite(self, quote):
+        """A citation of the first numbered entry that holds these words."""
+        entries = re.findall(r"(?ms)^\[(\d+)\] (.*?)(?=^\[\d+\] |^</)", self.prompt)
+        return {"entry": next(int(number) for number, text in entries if quote in text), "quote": quote}
+
+    def ids(self, words="", prefix=""):
+        """The ids of the listed lines that hold these words."""
+        return [
+            name
+            for name, line in re.findall(rf"(?m)^\[({prefix or '[a-z]'}\d+)\] (.*)", self.prompt)
+            if words in line
+        ]
+
+
+def item(kind, text, *evidence, **fields):
+    blank = {"details": [], "topic": "", "category": None, "is_resolved": None, "replaces": None}
+    return (
+        blank
+        | {"kind": kind, "text": text, "evidence": list(evidence), "author": "agent", "confidence": "high"}
+        | fields
+    )
+
+
+def summary(*items, overview="Did the work.", **fields):
+    experience = {"goal": "Get it done.", "strategy": "Directly.", "steps": ["Did it."], "outcome": "success"}
+    return {"items": list(items), "tickets": [], "experience": experience, "overview": overview} | fields
+
+
+def verdicts(asked, worth=5, links=()):
+    judged = [
+        {"id": name, "worth": worth, "reason": "it matters", "is_remembered": True}
+        for name in asked.ids(prefix="n")
+    ]
+    return {
+        "verdicts": judged,
+        "links": [{"item": a, "relation": relation, "target": b} for a, relation, b in links],
+    }
+
+
+def plausible(asked):
+    """A valid answer to any request: a session's last reply is a loose end if it starts with TODO."""
+    match asked.judgement:
+        case "summarize":
+            left = re.findall(r"(?m)^\[\d+\] agent: TODO (.+)", asked.prompt)
+            return summary(*(item("incomplete", text, asked.cite(text)) for text in left))
+        case "triage":
+            return verdicts(asked)
+        case "patterns":
+            return {"themes": []}
+        case "narrate":
+            return {"paragraphs": ["Work went on."], "outcomes": [], "decisions": asked.ids(prefix="d")}
+    classes = [
+        {"id": name, "intent": "unknown", "domain": "unknown", "confidence": "low"} for name in asked.ids()
+    ]
+    return {"classes": classes}
+
+
+class Model:
+    """`answers` holds a function of an `Asked` for each judgement. None leaves it to `plausible`."""
+
+    def __init__(self):
+        self.asked, self.answers, self.batches = [], {}, {}
+        self.usage = lambda asked: {"input_tokens": asked.size // 4, "output_tokens": 300}
+        self.billed = []  # each as a model's name and its usage
+        self.are_batches_ready = True
+        self.on_batch = lambda: None  # called once a batch is accepted, before the client hears of it
+        self.most_at_once = self._at_once = 0
+        self._lock = threading.Lock()
+        self.server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
+        self.server.model = self
+        self.server.handle_error = lambda *_: None  # a client that was killed
+        self.url = f"http://127.0.0.1:{self.server.server_port}"
+        self.errors = []
+        threading.Thread(target=self.server.serve_forever, args=(0.01,), daemon=True).start()
+
+    def close(self):
+        self.server.shutdown()
+        self.server.server_close()
+
+    def of(self, judgement):
+        return [asked for asked in self.asked if asked.judgement == judgement]
+
+    def message(self, asked):
+        with self._lock:
+            self.asked.append(asked)
+            self._at_once += 1
+            self.most_at_once = max(self.most_at_once, self._at_once)
+        try:
+            answer = self.answers.get(asked.judgement, plausible)(asked) or plausible(asked)
+        except Exception as failure:
+            self.errors.append(failure)
+            raise
+        finally:
+            with self._lock:
+                self._at_once -= 1
+        if isinstance(answer, Http):
+            return answer
+        if isinstance(answer, Text):
+            content, stop = [{"type": "text", "text": answer.text}] if answer.text else [], answer.stop_reason
+        elif asked.tool:
+            content = [
+                {
+                    "type": "tool_use",
+                    "id": f"toolu_{len(self.asked)}",
+                    "name": asked.tool["name"],
+                    "input": answer,
+                }
+            ]
+            stop = "tool_use"
+        else:
+            thought = {"type": "thinking", "thinking": "", "signature": "x"}
+            content, stop = [thought, {"type": "text", "text": json.dumps(answer)}], "end_turn"
+        usage = self.usage(asked)
+        self.billed.append((asked.body["model"], usage))
+        head = {
+            "id": f"msg_{len(self.asked)}",
+            "type": "message",
+            "role": "assistant",
+            "model": asked.body["model"],
+        }
+        return head | {"content": content, "stop_reason": stop, "stop_sequence": None, "usage": usage}
+
+    def batch(self, batch_id):
+        created, results = self.batches[batch_id]
+        counts = dict.fromkeys(("processing", "succeeded", "errored", "canceled", "expired"), 0)
+        return {
+            "id": batch_id,
+            "type": "message_batch",
+            "created_at": created,
+            "expires_at": created,
+            "processing_status": "ended" if self.are_batches_ready else "in_progress",
+            "request_counts": counts
+            | {"succeeded" if self.are_batches_ready else "processing": len(results)},
+            "results_url": f"{self.url}/v1/messages/batches/{batch_id}/results"
+            if self.are_batches_ready
+            else None,
+        }
+
+    def accept(self, requests, headers):
+        results = []
+        for request in reversed(requests):  # results come in any order
+            answer = self.message(Asked(request["params"], headers, is_batched=True))
+            result = {"type": "succeeded", "message": answer}
+            if isinstance(answer, Http):
+                result = (
+                    {"type": "errored", "error": json.loads(answer.body)}
+                    if answer.body
+                    else {"type": "expired"}
+                )
+            results.append({"custom_id": request["custom_id"], "result": result})
+        batch_id = f"msgbatch_{len(self.batches)}"
+        self.batches[batch_id] = datetime.now(UTC).isoformat(), results
+        self.on_batch()
+        return self.batch(batch_id)
+
+
+def _streamed(message):
+    events = [{"type": "message_start", "message": message | {"content": [], "stop_reason": None}}]
+    for index, block in enumerate(message["content"]):
+        if block["type"] == "tool_use":
+            start, delta = (
+                block | {"input": {}},
+                {"type": "input_json_delta", "partial_json": json.dumps(block["input"])},
+            )
+        else:
+            start, delta = block | {"text": ""}, {"type": "text_delta", "text": block["text"]}
+        events += [
+            {"type": "content_block_start", "index": index, "content_block": start},
+            {"type": "content_block_delta", "index": index, "delta": delta},
+            {"type": "content_block_stop", "index": index},
+        ]
+    ending = {"stop_reason": message["stop_reason"], "stop_sequence": None}
+    events += [
+        {"type": "message_delta", "delta": ending, "usage": message["usage"]},
+        {"type": "message_stop"},
+    ]
+    body = "".join(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in events)
+    return Http(200, body, {"content-type": "text/event-stream"})
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def log_message(self, *_):
+        pass
+
+    def send(self, answer):
+        answer = answer if isinstance(answer, Http) else Http(200, json.dumps(answer))
+        self.send_response(answer.status)
+        for name, value in ({"content-type": "application/json"} | answer.headers).items():
+            self.send_header(name, value)
+        self.send_header("content-length", len(answer.body.encode()))
+        self.end_headers()
+        self.wfile.write(answer.body.encode())
+
+    def do_POST(self):
+        model, path = self.server.model, self.path.partition("?")[0]
+        body = json.loads(self.rfile.read(int(self.headers["content-length"])))
+        headers = {name.lower(): value for name, value in self.headers.items()}
+        if path == "/v1/messages/batches":
+            self.send(model.accept(body["requests"], headers))
+        elif path == "/v1/messages":
+            answer = model.message(Asked(body, headers))
+            self.send(_streamed(answer) if body.get("stream") and not isinstance(answer, Http) else answer)
+        else:
+            self.send(error(404, "not_found_error", path))
+
+    def do_GET(self):
+        model = self.server.model
+        match self.path.partition("?")[0].removeprefix("/v1/messages/batches").split("/")[1:]:
+            case []:
+                self.send(
+                    {"data": [model.batch(name) for name in reversed(model.batches)], "has_more": False}
+                )
+            case [name] if name in model.batches:
+                self.send(model.batch(name))
+            case [name, "results"]:
+                lines = "".join(json.dumps(result) + "\n" for result in model.batches[name][1])
+                self.send(Http(200, lines, {"content-type": "application/binary"}))
+            case _:
+                self.send(error(404, "not_found_error", self.path))
