@@ -58,6 +58,14 @@ def test_a_key_is_removed_and_nothing_else(key, quoted):
         "the password is %s",
         "login --token %s",
         "mysql -u root -p%s app",
+        "postgres://me:ab/%s@db/x",
+        "postgres://me:%s/ab@db/x",
+        "STRIPE_KEY=%s",
+        'MAPS_KEY = "%s"',
+        "smtp_pass: %s",
+        "NAS_PASS=%s",
+        "Cookie: theme=dark; id=%s; lang=en",
+        "Set-Cookie: id=%s; Path=/",
         "curl -u admin:%s https://example.com",
         'curl -H "Authorization: Bearer %s"',
     ],
@@ -95,12 +103,42 @@ def test_a_private_key_is_removed_even_if_cut(block, prefix, quoted):
         "the task-ant-colony-optimizer2 uses a bearer token",
         "docker run --name mysql-dev -p3306:3306",
         'mysql -u root -p"$PASSWORD" app',
+        "PGPASSWORD=$DB_PASSWORD DB_PASS=your_password SMTP_PASS=<password> MYSQL_PWD=... psql",
+        "connect(DB_PASS=settings.db_login, MYSQL_PWD=read(), SMTP_PASS=SMTP_LOGIN)",
+        "OLD_PWD=/home/me2/app FIRST_PASS=true RENDER_PASS=shadow TESTS_PASS=123456",
+        "SORT_KEY=created_at SSH_KEY=~/.ssh/id_ed25519 TLS_KEY=certs/server2026main.pem FLAG_KEY=new-cart-v2",
+        f"CACHE_KEY={noise(40, '0123456789abcdef')}",
+        "docker login -u me --password-stdin && docker run -p 8080:80 app",
+        'docker login -u me -p "$TOKEN"',
+        "sshpass -f file ssh -p 2222 host",
+        "redis-cli -p 6379 ping; ls -a build",
+        "Cookie: theme=dark; session=${id}",
+        "http://localhost:3000/users/me@example.com and file://C:/Users/me@work/a",
         "C:\\new\\tools\\run.exe",
         f"The private key is elsewhere.\n{BODY}\n",
     ],
 )
 def test_ordinary_text_is_left_alone(text):
     assert redact(text) == text
+
+
+@pytest.mark.parametrize("quoted", QUOTINGS.values(), ids=QUOTINGS)
+@pytest.mark.parametrize(
+    "context",
+    [
+        "PGPASSWORD=%s psql",
+        "MYSQL_PWD='%s' mysql",
+        'SMTP_PASS="%s"',
+        "ENCRYPTION_KEY=%s",
+        "docker login -u me -p %s registry.example.com",
+        "sshpass -p '%s' ssh -p 2222 host",
+        "redis-cli -h cache -a %s ping",
+        "mongosh -u me -p %s",
+        "sqlcmd -U sa -P %s",
+    ],
+)
+def test_a_plain_context_needs_no_digit(context, quoted):
+    assert redact(quoted(context % "correcthorse")) == quoted(context % REDACTED)
 
 
 def test_colour_codes_do_not_hide_a_key():
@@ -113,6 +151,10 @@ PIECES = [
     PASSWORD,
     "password=",
     "?key=",
+    "DB_PASS=",
+    "A_KEY=",
+    "Cookie: sid=",
+    "sshpass -p ",
     "://a:",
     "@",
     "\\n",
@@ -151,7 +193,10 @@ def test_text_that_cannot_be_scanned_is_not_kept(monkeypatch):
     assert redact("Something long enough to be scanned afresh. " * 3) == REDACTED
 
 
-@pytest.mark.parametrize("unit", ["password=", "://a:", "?key", "AAAA\n", "\n", "\\", pem("BEGIN")])
+@pytest.mark.parametrize(
+    "unit",
+    ["password=", "://a:", "?key", "AAAA\n", "\n", "\\", pem("BEGIN"), "A_KEY=", "Cookie: a=", "redis-cli "],
+)
 def test_a_key_is_found_after_a_flood_of_near_misses(unit):
     key = KEYS["short anthropic"]
     assert key not in redact(f"private key {unit * (200_000 // len(unit))} {key}")

@@ -22,6 +22,25 @@ _UNESCAPED = {"n": "\n", "r": "\n", "t": "\t"}
 
 # A value that is plainly not code or a placeholder: it holds a digit, and no call or variable.
 _VALUE = r"(?=[^\s\"'`&\d]{0,200}+\d)[^\s\"'`&$<>(){}\[\],;]{6,4000}+(?![^\s\"'`&,;)}])"
+# Where the context leaves no doubt, it needs no digit. Still it is no variable, path or placeholder.
+_STAND_IN = (
+    r"[$%<{\[(*…~/\\-]|\.{1,3}[/.\s]|[A-Z]++(?:_[A-Z0-9]++)++(?!\w)|[A-Za-z_]++\.[A-Za-z_.]++(?!\w)"
+    r"|(?i:[a-z_-]{0,30}(?:pass(?:word|wd|phrase)?|pwd|secret|key|token|here)|x{3,}|your[a-z_-]*+|change_?me"
+    r"|example|placeholder|redacted|undefined|required|optional|string|true|false|none|null|flag|option|with)(?![\w-])"
+)
+_WORD = r"[^\s\"'`&|$<>(){}\[\],;\\]{4,4000}+(?![^\s\"'`&|,;)}\\])"
+_LITERAL = (
+    rf"[\"']?(?!{_STAND_IN})"
+    rf"(?P<secret>(?<==')[^'\n]{{4,200}}+(?=')|(?<= ')[^'\n]{{4,200}}+(?=')"
+    rf"|(?<=\")\w[^\"\n$`\\]{{3,200}}+(?=\"(?!\w))|{_WORD})"
+)
+_OPAQUE = r"[\w.%+/=:-]{0,60}?(?=[A-Za-z]{0,40}+\d)(?=\d{0,40}+[A-Za-z])[A-Za-z0-9]{10}"
+_ARGUMENTS = r"(?= )[^\n|;&`]{0,300}? "
+_SERVICE = (
+    r"(?:DB|DATABASE|MYSQL|PG|POSTGRES|REDIS|MONGO|SMTP|E?MAIL|IMAP|FTP|LDAP|PROXY|ADMIN|ROOT|USER|AUTH)"
+)
+_NO_SECRET = r"PUB|CACHE|SORT|PARTITION|PRIMARY|FOREIGN|IDEMPOTENCY|OBJECT|S3_KEY|STORAGE_KEY|GPG|SITE|COMMIT"
+_COOKIE = r"[\w.-]{1,100}+=[^\s;\"'`\\]{0,4000}+"
 # Where a line of a key begins, also in a numbered listing or a diff.
 _KEY_LINE = r"[ \t]*+(?:\d+[→\t:][ \t]*+|[>+-](?!----E) ?)?"
 
@@ -56,6 +75,45 @@ _RULES = [
             r"(?P<secret>[^\s$\[{<\"'][^\s\"']{2,200})",
         ),
         (("://",), r"://[^\s/:@]{0,100}:(?P<secret>[^\s/@$\[{<][^\s/\"'`,]{2,200})@"),
+        (  # with a slash in it, unless that follows a port or leads to a scoped package
+            ("://",),
+            r"://[\w-]{0,100}+:(?!\d++[/?#]|(?i:port)/|[/$%])"
+            r"(?P<secret>[^\s@\"'`,:\[{<]{3,200}+)(?<!/)@(?!sha256:)",
+        ),
+        (
+            (" login ",),
+            r"\b(?:docker|podman|buildah|nerdctl|skopeo|oras|registry|az|oc|cf) login"
+            rf"{_ARGUMENTS}(?:-p[ =]?|--password[ =]){_LITERAL}",
+        ),
+        (("sshpass",), rf"\bsshpass(?: -v)? -p ?{_LITERAL}"),
+        (("redis-cli", "valkey-cli"), rf"\b(?:redis|valkey)-cli{_ARGUMENTS}(?:-a|--pass) {_LITERAL}"),
+        (
+            ("mongosh", "mongodump", "mongorestore"),
+            rf"\bmongo(?:sh|dump|restore){_ARGUMENTS}(?:-p|--password)[ =]{_LITERAL}",
+        ),
+        (("sqlcmd",), rf"\bsqlcmd{_ARGUMENTS}-P ?{_LITERAL}"),
+        (
+            ("password=", "passwd=", "passphrase=", "pass=", "pwd=", "secret=", "_key="),
+            rf"(?:PASSWORD|PASSWD|PASSPHRASE|SSHPASS|_SECRET|{_SERVICE}_?(?:PASS|PWD)"
+            rf"|(?:ENCRYPTION|MASTER|SECRET)_KEY)=(?!=){_LITERAL}",
+        ),
+        (
+            ("_pass", "_pwd"),
+            rf"(?:_PASS|_PWD|(?i:{_SERVICE}_(?:pass|pwd)))[\"']?(?: ?[:=] ?)[\"']?"
+            rf"(?!{_STAND_IN}|[\d.]++(?!\w))(?P<secret>{_VALUE})",
+        ),
+        (  # the name of a key says little, so its value must look random
+            ("_key",),
+            rf"\b(?![A-Z0-9_]{{0,40}}?(?:{_NO_SECRET}))[A-Z][A-Z0-9_]{{0,40}}_KEY[\"']?(?: ?[:=] ?)[\"']?"
+            rf"(?!{_STAND_IN}|[\w/-]{{1,200}}+\.[a-z]{{2,4}}\b)(?={_OPAQUE})(?P<secret>{_VALUE})",
+        ),
+        (
+            ("cookie",),
+            r"(?:\b[Cc]ookie[\"']?: ?|--cookie )[\"']?"
+            rf"(?=(?:{_COOKIE}; ?){{0,30}}?(?:[\w.-]{{1,100}}+={_OPAQUE}"
+            rf"|(?i:[\w.-]{{0,30}}(?:sess|sid|auth|token)\w{{0,20}})=(?!{_STAND_IN})[\w.%+/=-]{{8}}))"
+            rf"(?P<secret>{_COOKIE}(?:; ?{_COOKIE})*+)",
+        ),
         (
             ("token=", "key=", "secret=", "sig=", "signature=", "password="),
             r"(?i)[?&][\w-]{0,30}(?:token|key|secret|sig|signature|password)=(?P<secret>[\w.~%+/=-]{8,})",
