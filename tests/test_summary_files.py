@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from learnings_assets.archive.sessions import mark_processed, parse_session, render_session
 from learnings_assets.domain.errors import MalformedError
 from learnings_assets.domain.sessions import Evidence, Item, Session, Summary, Watermark
-from learnings_assets.domain.summary_text import HEADINGS, read_summary
+from learnings_assets.domain.summary_text import HEADINGS, other_sections, read_summary
 from learnings_assets.domain.text import one_line, printable
 from learnings_assets.domain.ticket_ids import named_ticket
 from learnings_assets.files import decode
@@ -155,9 +155,76 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(name, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "text", ["None of the tests cover the relay", "No retry when the probe is unplugged"]
+    "text",
+    [
+        "None outstanding.",
+        "Nothing else remains.",
+        "No remaining work",
+        "All work completed.",
+        "No outstanding items.",
+        "There are no open tasks at this time.",
+        "Everything is done; nothing is left to do.",
+        "None - all done",
+        "None, the change was small.",
+        "None. All tests still pass.",
+        "**None** (a read-only session)",
+        "N/A — no further work is needed",
+    ],
+)
+def test_saying_that_nothing_is_left_is_no_item(text):
+    assert read_summary(f"### Incomplete Work\n- {text}", "f").items == ()
+
+
+@pytest.mark.parametrize(
+    ("heading", "kinds"),
+    [
+        ("### Problems & Solutions", ["problem"]),
+        ("### Incomplete Work / Next Steps", ["incomplete"]),
+        ("## Next steps and remaining work", ["incomplete"]),
+        ("**Decisions, Discoveries**", ["decision"]),
+        ("Problems & fixes:", ["problem"]),
+        ("## Summary\n### Problems and Fixes", ["problem"]),
+        ("### Decisions\n#### Auth and workflow", ["decision"]),
+        ("Changed the parser and workflow:", []),
+        ("### Success Criteria", []),
+        ("### Files & Metrics", []),
+    ],
+)
+def test_a_compound_heading_counts_as_its_first_known_part(heading, kinds):
+    body = f"{heading}\n- The relay sticks"
+    assert [item.kind for item in read_summary(body, "f").items] == kinds
+    assert bool(other_sections(body)) != bool(kinds)
+
+
+def test_a_name_that_is_no_agents_id_is_scoped_to_its_project():
+    body = FILE.split("---\n", 2)[2]
+
+    def session_id(name, text=body):
+        return read(text, f"sessions/kiln/2026-03-09{name}.md")[0].session_id
+
+    names = ["-notes", "-cafe", "-deadbeef", "-s1", "-unknown", ""]
+    assert list(map(session_id, names)) == ["kiln/notes", "kiln/cafe", "deadbeef", "s1", "unknown", "unknown"]
+    assert session_id("-notes", FILE.replace("007", "notes")) == "notes"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "None of the tests cover the relay",
+        "No retry when the probe is unplugged",
+        "No tickets (or comments) load for guest users",
+        "No tickets, comments or users load",
+        "Nothing, not even a 404, is logged when an upload fails",
+        "Nothing — not even a 404 — is logged",
+        "`None` (not 0) is returned for an empty cart",
+        "None. However, the migration still has to be run on staging",
+        "All work completed except the migration",
+        "All tasks are completed twice",
+        "No remaining work is shown on the board",
+    ],
 )
 def test_a_statement_that_starts_like_none_is_an_item(text):
+    assert [item.text for item in read_summary(f"### Incomplete Work\n- {text}", "f").items] == [text]
     assert [item.text for item in read_summary(f"### Problems\n- {text} (unresolved)", "f").items] == [text]
 
 
@@ -171,6 +238,13 @@ def test_a_statement_that_starts_like_none_is_an_item(text):
         ("**Crash on save (fixed)**", "**Crash on save**", True),
         ("Crash on save (resolved) — the lock was stale", "Crash on save — the lock was stale", True),
         ("Crash (open file) on save", "Crash (open file) on save", None),
+        ("Crash on save (fixed locally, unresolved in CI)", "Crash on save", False),
+        ("Crash on save (resolved? no, still failing)", "Crash on save", False),
+        ("Crash on save (fixed on Linux but not on Windows)", "Crash on save", False),
+        ("Crash on save (mitigated; the cause remains open)", "Crash on save", False),
+        ("Crash on save (fixed, unresolved imports were the cause)", "Crash on save", True),
+        ("Crash on save (resolved by closing a file that was still open)", "Crash on save", True),
+        ("Crash on save (fixed, and the tests still pass)", "Crash on save", True),
         ("[x] Crash on save", "Crash on save", True),
     ],
 )

@@ -127,7 +127,10 @@ def _identity(document: Document, path: PurePosixPath) -> tuple[str, str, date |
     """The required fields: from the frontmatter, else from the path, else unknown."""
     named = _FILE_NAME.fullmatch(path.stem)
     project = document.text("project") or (path.parts[1] if len(path.parts) > 2 else UNKNOWN)
-    session_id = document.text("session_id") or (named and named[2]) or UNKNOWN
+    name = (named and named[2]) or UNKNOWN
+    if name != UNKNOWN and not re.search(r"\d|^[a-fA-F-]{8,}$", name):
+        name = f"{file_name(project)}/{name}"  # no agent's id, and any project can have its "notes"
+    session_id = document.text("session_id") or name
     written, in_name = document.text("date"), frontmatter.readings(named[1]) if named else set()
     days = frontmatter.readings(written) if written else set()
     if len(days) != 1:

@@ -8,17 +8,39 @@ from itertools import pairwise
 from learnings_assets.domain.text import one_line
 
 _HEADING = re.compile(r" {0,3}(#{1,6})\s*([^#\s].*?)[\s#]*")
-_LABEL = re.compile(r" {0,3}(?:(\*\*|__)(?P<bold>[^*_]{1,40}?)\1:?(?P<rest>.*)|(?P<bare>[\w() /]{1,40}):?)")
+_LABEL = re.compile(r" {0,3}(?:(\*\*|__)(?P<bold>[^*_]{1,40}?)\1:?(?P<rest>.*)|(?P<bare>[\w() /&]{1,40}):?)")
 _BULLET = re.compile(r"(\s*)(?:[-*+•◦‣–—]|\d{1,3}[.)])(?:\s+|$)(.*)")
 _RULE = re.compile(r"\s*([-=*_])(?:\s*\1){2,}\s*")
 _FENCE = re.compile(r"\s*(?:`{3,}[^`]*|~{3,}.*)")
 _CODE_SPAN = re.compile(r"(?<![`\\])(`+)(?!`).*?(?<!`)\1(?!`)")
+_CONJUNCTION = re.compile(r"[&/+,|]|\band\b", re.IGNORECASE)
+_WORK = (
+    r"(?:(?:new|major|significant|notable|open|outstanding|remaining|pending|incomplete|unfinished|unresolved"
+    r"|further|other|more|additional|known|next|follow[- ]?up|action|planned|requested) ){0,3}"
+    r"(?:(?:decision|problem|issue|ticket|item|task|step|action|blocker|change|follow[- ]?up"
+    r"|to-?do|loose end)s?|discover(?:y|ies)|work)"
+)
+_DONE = r"(?:done|completed?|finished|resolved|addressed)"
 _NONE = re.compile(
-    r"(?:none|nothing|nil|n/?a|not applicable|no (?:(?:new|major|significant|notable|open) )?"
-    r"(?:decisions?|problems?|issues?|discover(?:y|ies)|incomplete work|tickets?))"
-    r"(?: (?:were|was|made|identified|noted|found|encountered|recorded|reported|remaining|left|new|notable"
-    r"|significant|yet|so far|to (?:report|note)|(?:in |for )?this (?:session|time)))*"
-    r"(?:[.;,]\s.*|\s*[—–(].*|\s-+\s.*)?",
+    rf"(?:there (?:is|are|was|were) )?(?:none|nothing|nil|n/?a|not applicable|no {_WORK}(?: or {_WORK})?"
+    rf"|(?:all(?: (?:of )?(?:the )?{_WORK})?|everything(?: planned| requested)?|(?:the )?(?:work|task))"
+    rf"(?: (?:is|are|was|were|ha(?:s|ve) been|now))* {_DONE}(?: successfully)?)"
+    r"(?: (?:were|was|made|identified|noted|found|encountered|recorded|reported|new|notable|significant|major"
+    r"|(?:is |are )?(?:remaining|left|outstanding|pending|open|needed|required)|remains?|else|further|more"
+    r"|incomplete|unfinished|known|currently|here|yet|so far|of note|for now|at (?:present|the moment)"
+    r"|to (?:report|note|do|be done)|(?:in |for |at |from )?this (?:session|time|point|task)))*\b",
+    re.IGNORECASE,
+)
+# What may follow it is a remark on its own. "Nothing, not even a 404, is logged" is one sentence.
+_REMARK = re.compile(
+    r"(?:[.;:!]\s|\s*[—–](?![^—–]*[—–])|\s-+\s(?!.*\s-+\s)|\s*\((?=(?:[^()]|\([^()]*\)?)*+(?:$|\)[.;]))"
+    r"|,\s(?=(?:the|this|it|all|every\w*|we|i|as|just|only|no|none|nothing)\b[^,]*$))\s*(.*)",
+    re.IGNORECASE,
+)
+_RESERVATION = re.compile(
+    r"\b(?:however|but|(?:al)?though|except|(?:apart|aside) from|other than|besides|yet|must|should|needs?"
+    r"|ha(?:s|ve) to|(?:not|never) been|still(?! pass| work| green)|remain(?:s|ing)?|pending|outstanding"
+    r"|to-?do|un-?resolved|not (?:fixed|resolved)|fails|(?:is|are) (?:broken|failing|missing))\b",
     re.IGNORECASE,
 )
 _LABELLED = 7  # the level of a heading that is a bold or underlined line, or ends in a colon
@@ -56,31 +78,60 @@ def heading_key(heading: str) -> str:
     return " ".join(re.findall(r"[a-z]+", re.sub(r"\(.*?\)", "", heading.casefold())))
 
 
+def _name(heading: str, known: Collection[str], parts: int | None) -> str:
+    """Its key, or that of the first known among so many `parts` of one like "Problems & Solutions"."""
+    keys = map(heading_key, [heading, *_CONJUNCTION.split(re.sub(r"\(.*?\)", "", heading))[:parts]])
+    return next((key for key in keys if key in known), heading_key(heading))
+
+
 def says_none(text: str) -> bool:
-    bare = text.strip(" \t*_`()[]\"'.!-–—")
-    return not bare or bool(_NONE.fullmatch(re.sub(r"[*_]", "", bare)))
+    """Whether it says that there is nothing to list, and does not go on to list something."""
+    rest = re.sub(r"[*_]", "", text).strip(" \t`()[]\"'.!-–—✅✓")
+    position = 0
+    while none := _NONE.match(rest, position):  # "None. Nothing remains."
+        if not (remark := _REMARK.match(rest, none.end())):
+            return none.end() == len(rest) or bool(position and not _RESERVATION.search(rest, none.end()))
+        position = remark.start(1)
+    return not rest or bool(position and not _RESERVATION.search(rest, position))
 
 
 def _heading(
-    line: str, known: Collection[str], below: str = "", level: int = 0
+    line: str,
+    known: Collection[str],
+    below: str = "",
+    within: Section | None = None,
+    reads_compounds: bool = True,
 ) -> tuple[str, int, str] | None:
-    """A heading's key and level, and any text after it on the line. `level` is the current section's."""
+    """A heading's key and level, and any text after it on the line."""
+    within = within or Section("")
+
+    def name(heading: str, depth: int) -> str:
+        # Within a section, "Auth and workflow" is a subheading.
+        is_nested = within.name in known and depth > within.level
+        return _name(heading, known, (1 if is_nested else None) if reads_compounds else 0)
+
     if found := _HEADING.fullmatch(line):
-        return heading_key(found[2]), len(found[1]), ""
+        return name(found[2], len(found[1])), len(found[1]), ""
     if not (found := _LABEL.fullmatch(line)) or _BULLET.match(line):
         return None
-    key, rest = heading_key(found["bold"] or found["bare"]), (found["rest"] or "").strip()
+    label, rest = found["bold"] or found["bare"], (found["rest"] or "").strip()
+    is_label = found["bold"] or line.endswith(":") or _RULE.fullmatch(below)
+    is_title = is_label and not rest and (found["bold"] or not line.endswith(":") or label.istitle())
+    key = name(label, _LABELLED) if is_title else _name(label, known, int(reads_compounds and bool(is_label)))
     if key in known:
         return (key, _LABELLED, rest) if not rest or ":" in line[: found.start("rest")] else None
     # In a file whose headings are labels, any short label is one.
-    is_label = found["bold"] or line.endswith(":") or _RULE.fullmatch(below)
-    return (
-        (key, _LABELLED, "") if level == _LABELLED and is_label and not rest and key.count(" ") < 2 else None
-    )
+    is_short = is_label and not rest and key.count(" ") < 2
+    return (key, _LABELLED, "") if within.level == _LABELLED and is_short else None
 
 
-def sections(text: str, known: Collection[str], first_line: int = 1) -> list[Section]:
-    """Splits at headings of any level or case. An unknown heading below a known one is part of it."""
+def sections(
+    text: str, known: Collection[str], first_line: int = 1, reads_compounds: bool = False
+) -> list[Section]:
+    """Splits at headings of any level or case. An unknown heading below a known one is part of it.
+
+    With `reads_compounds`, a compound heading is known by one of its parts.
+    """
     found = [Section("")]
     is_fenced = is_after_blank = False
     for number, (written, below) in enumerate(pairwise([*text.split("\n"), ""]), first_line):
@@ -91,7 +142,7 @@ def sections(text: str, known: Collection[str], first_line: int = 1) -> list[Sec
         may_be_heading = not is_fenced and (is_marked or is_after_blank or not section.entries)
         if _FENCE.fullmatch(line):
             is_fenced, line = not is_fenced, ""
-        elif may_be_heading and (heading := _heading(line, known, below, section.level)):
+        elif may_be_heading and (heading := _heading(line, known, below, section, reads_compounds)):
             name, level, line = heading
             if name in known or section.name not in known or level <= section.level:
                 found.append(section := Section(name, level))

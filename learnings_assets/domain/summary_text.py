@@ -60,7 +60,7 @@ def read_summary(body: str, source: str, first_line: int = 1) -> Summary:
     tickets: list[str] = []
     items: list[Item] = []
     experience = None
-    for section in markdown.sections(body, KNOWN, first_line):
+    for section in markdown.sections(body, KNOWN, first_line, reads_compounds=True):
         if section.name in _OVERVIEW:
             overview += markdown.prose(e for e in section.entries if e.text != markdown.NONE)
         elif section.name in _TICKETS:
@@ -82,7 +82,7 @@ def _experience(section: Section) -> Experience | None:
 
 def other_sections(body: str) -> list[str]:
     """What `read_summary` passes over, as written."""
-    others = (section for section in markdown.sections(body, KNOWN) if section.name not in KNOWN)
+    others = (s for s in markdown.sections(body, KNOWN, reads_compounds=True) if s.name not in KNOWN)
     return [text for section in others if (text := "\n".join(section.lines).strip())]
 
 

@@ -11,6 +11,18 @@ _OPEN = (
     r"|diagnosed|(?:fix )?in progress|pending|blocked|deferred|ongoing|investigating|known issue"
 )
 STATUS = re.compile(rf"(?:status: *)?(?:(?P<open>{_OPEN})|{_CLOSED})\b", re.IGNORECASE)
+# What takes a "fixed" back. As an adjective it does not: "fixed, unresolved imports were the cause".
+_TAKEN_BACK = re.compile(
+    r"^[\w :]*\?|^(?:status: *)?\w+ (?:only )?(?:partially|partly|in part)\b"
+    r"|(?:[,;(—–/]|\s-|\b(?:but|though|although|however|and|or)\b) *(?:(?:it|is|remains?|still) )*"
+    r"(?:(?:un-?resolved|unfixed|unsolved|open|broken|failing|fails)"
+    r"(?: *(?:$|[,;.)])| (?:in|on|for|at|upstream)\b)"
+    rf"|not (?:yet |fully )?(?:{_CLOSED})\b)"
+    r"|\bbut not (?:yet )?(?:in|on|for)\b"
+    r"|(?<!was )(?<!were )\b(?:still|remains?) "
+    r"(?:open|un-?resolved|broken|fail(?:s|ing)?|crash(?:es|ing)|occurs|happens)\b",
+    re.IGNORECASE,
+)
 DECIDER = re.compile(r"(?:human|user|auto|agent)(?![\w-])", re.IGNORECASE)
 # Words that are a tag wherever they stand. The others could be a remark: "crash (open file)".
 _CERTAIN = re.compile(r"(?:un-?)?resolved\b|(?:human|auto)(?:$|,)", re.IGNORECASE)
@@ -52,5 +64,6 @@ def is_human(said: str) -> bool:
 
 
 def is_resolved(said: str) -> bool | None:
+    """`(fixed locally, unresolved in CI)` is not."""
     status = STATUS.match(said)
-    return None if status is None else not status["open"]
+    return None if status is None else not (status["open"] or _TAKEN_BACK.search(said))
