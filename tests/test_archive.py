@@ -18,7 +18,7 @@ def history(world):
 
 
 class Absent:
-    name, uses_model = "offline", False
+    name, model = "offline", None
 
 
 @pytest.mark.parametrize("harm", ["deleted", "truncated", "overwritten"])
@@ -26,7 +26,7 @@ def test_a_rebuild_gives_the_same_rows_without_an_analyst_or_a_commit(world, har
     history(world)
     world.night()
     tables, head = world.tables(), world.head()
-    assert all(rows for view, rows in tables.items() if view != "faults")
+    assert all(rows for view, rows in tables.items() if view not in ("faults", "calls", "rejections"))
     for database in world.home_folder.glob("*.duckdb"):
         content = database.read_bytes()
         database.unlink()

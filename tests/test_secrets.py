@@ -66,8 +66,8 @@ class Leaking(OfflineAnalyst):
         )
         return replace(found, overview=KEY, items=items)
 
-    def find_patterns(self, window, catalogue):
-        return [replace(group, action=KEY) for group in OfflineAnalyst.find_patterns(window, catalogue)]
+    def find_patterns(self, *arguments):
+        return [replace(group, action=KEY) for group in OfflineAnalyst().find_patterns(*arguments)]
 
     def narrate(self, brief):
         return replace(OfflineAnalyst.narrate(brief), outcomes=(KEY,))
