@@ -16,7 +16,7 @@ test: .venv/installed-dev  ## needs nothing but this checkout
 	$(BIN)/pytest -n auto
 
 test-all: test  ## and the second tier: the corpus, the webserver, Chromium and a package index
-	$(BIN)/pytest -n auto -m second_tier -rs
+	$(BIN)/pytest -n 3 --dist worksteal -m second_tier -rs
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -1,3 +1,1 @@
-SELECT DISTINCT ON (pattern_id) pattern_id, status, description, action, signature
-FROM raw.patterns
-ORDER BY pattern_id, length(path), path;
+SELECT pattern_id, status, description, action, signature FROM raw.pattern_files ORDER BY pattern_id;

@@ -9,7 +9,6 @@ SELECT
         output_tokens: coalesce(period.output_tokens, 0)
     } AS counts,
     coalesce(active_day_count, 0) AS active_day_count,
-    period.activity,
     coalesce(period.contents, '') AS contents,
     coalesce(revision, 0) AS revision,
     path,

@@ -153,6 +153,7 @@ def test_restate_and_rebuild(built):
         (["trace", "0c51"], 2, "2 ids start with"),
         (["show", "2025-01"], 1, "no rollup"),
         (["sql", "select nope from items"], 2, "nope"),
+        (["sql", " "], 2, "query is empty"),
         (["restate"], 2, "either a period"),
         (["restate", "2026-13"], 2, "not a period"),
         (["backfill", "--from", "2026-03-09", "--to", "2026-03-01"], 2, "Swap them"),

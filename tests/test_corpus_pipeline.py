@@ -1,16 +1,13 @@
 """The whole pipeline on real transcripts, on what the real clients wrote, and on a huge file."""
 
 import json
-import os
 import shutil
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 
 from learnings_assets.domain.text import one_line, printable
-from tests.world import days_ago
+from tests.world import days_ago, measured
 
 pytestmark = pytest.mark.second_tier
 
@@ -96,10 +93,7 @@ def test_a_600_mb_transcript_with_a_20_mb_line_runs_in_under_500_mb(world, bulk)
         script.save()
     path = script.commit("Reject invoices without a total").save()
 
-    run = subprocess.Popen(["learnings", "run"])
-    _, status, usage = os.wait4(run.pid, 0)
-    run.returncode = status
+    _, megabytes = measured("learnings", "run")
     path.unlink()
-    assert status == 0
-    assert usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) < 500e6
+    assert megabytes < 500
     assert world.column("select count(*) from items where text like 'Committed: %'") == [2]

@@ -75,6 +75,33 @@ def test_rewording_a_filed_bullet_files_no_twin(world):
     assert len(world.files("tickets/*/*")) == 2
 
 
+@pytest.mark.parametrize("text", ["An issue in x86-64 builds", "The issue: UTF-8 names are garbled"])
+def test_a_word_that_only_looks_like_a_ticket_id_holds_nothing_back(world, text):
+    world.stated("s1", "03-09", problems=[f"{text} (unresolved)"])
+    world.night()
+    assert world.rows(TICKETS) == [("bug", text, "filed")]
+
+
+def test_a_problem_whose_tag_a_person_changes_is_triaged_again(world):
+    world.stated("s1", "03-09", problems=[f"{STALL} (resolved)"])
+    world.night()
+    (file,) = world.archive.glob("sessions/*/*")
+    file.write_text(file.read_text().replace("(resolved)", "(unresolved)"))
+    world.night()
+    assert world.rows(TICKETS) == [("bug", STALL, "filed")]
+
+
+def test_a_loose_end_that_the_next_marked_summary_drops_waits_for_review(world):
+    script = world.script("s1", "03-09").prompt("Fix it").reply("Looking.")
+    script.compact(marked_summary("Began.", incomplete=["Add the retry button", "Port the index"]))
+    script.prompt("Go on").reply(marked_summary("Went on.", incomplete=["Port the index"])).save()
+    world.night()
+    assert world.rows(TICKETS) == [
+        ("task", "Add the retry button", "review"),
+        ("task", "Port the index", "filed"),
+    ]
+
+
 def test_a_repeat_adds_evidence_and_no_ticket(world):
     world.stated("s1", "03-08", problems=[f"{STALL} (unresolved)"], incomplete=[STALL])
     world.night()

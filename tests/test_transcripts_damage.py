@@ -1,7 +1,6 @@
 import codecs
 import copy
 import json
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -12,6 +11,7 @@ from hypothesis import strategies as st
 
 from learnings_assets.transcripts import lines
 from tests.test_transcripts_support import Machine, lines_of, texts
+from tests.world import measured
 
 
 @pytest.fixture
@@ -113,8 +113,8 @@ def test_no_bytes_cost_the_lines_around_them(tmp_path, pieces):
     assert (prompts[0], prompts[-1]) == ("A", "B")
 
 
-READ_AND_MEASURE = """
-import resource, sys
+COUNT_CALLS = """
+import sys
 from pathlib import Path
 from learnings_assets.transcripts.digests import Digests
 from learnings_assets.transcripts.discovery import find_transcripts
@@ -122,8 +122,7 @@ with Digests(Path(sys.argv[2])) as digests:
     for transcript in find_transcripts([Path(sys.argv[1])], print):
         digests.read(transcript)
     calls = sum(e.kind == "call" for d in digests.all() for window in digests.windows(d) for e in window)
-peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-print(calls, peak // (2**20 if sys.platform == "darwin" else 2**10))
+print(calls)
 """
 
 
@@ -140,8 +139,7 @@ def test_a_huge_transcript_is_read_in_bounded_memory(machine):
                 file.write((line.replace(b"output", b"outpu\xff", 1) if calls == 200 else line) + b"\n")
             script.records.clear()
             calls += 1
-    command = [sys.executable, "-c", READ_AND_MEASURE, machine.agents, machine.digests]
-    found, peak_megabytes = map(int, subprocess.check_output(command).split())
+    found, peak_megabytes = measured(sys.executable, "-c", COUNT_CALLS, machine.agents, machine.digests)
     path.unlink()
-    assert found == calls
+    assert int(found) == calls
     assert peak_megabytes < 350

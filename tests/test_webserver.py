@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import signal
 import socket
 import subprocess
 import time
@@ -92,7 +93,10 @@ def is_running(group):
 def serving(*command, **options):
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
+    # A background job ignores SIGINT and hands that on, and Dagster ends its processes with it.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
     process = subprocess.Popen([*command, "--port", str(port)], start_new_session=True, **options)
+    signal.signal(signal.SIGINT, before)
     try:
         server = Server(port)
         until(lambda: process.poll() is not None or server.partitions(), "the webserver")

@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+import sys
 from datetime import UTC, datetime, timedelta
 
 from learnings_assets.demo.script import ClaudeScript, marked_summary
@@ -31,6 +32,18 @@ def git(folder, *arguments):
     identity = ["-c", "user.name=t", "-c", "user.email=t@localhost"]
     done = subprocess.run(["git", "-C", folder, *identity, *arguments], check=True, capture_output=True)
     return done.stdout.decode(errors="replace").strip()
+
+
+def measured(*command):
+    """What it prints, and its peak memory in MB. A direct child would start with our own peak."""
+    measure = (
+        "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True); "
+        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+    )
+    *printed, peak = subprocess.check_output(
+        [sys.executable, "-c", measure, *command], text=True
+    ).splitlines()
+    return "\n".join(printed), int(peak) * (1 if sys.platform == "darwin" else 1024) / 1e6
 
 
 class World:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Literal
 
 from msgspec import Struct
-from msgspec.structs import asdict
+from msgspec.structs import asdict, astuple
 
 from learnings_assets.domain.events import Event
 from learnings_assets.domain.tools import Classifier, ToolClass
@@ -40,6 +40,14 @@ class Activity(Struct, frozen=True):
         """The parts that reach `threshold`, strongest first. A part at zero never leads."""
         parts = [(name, value) for name, value in asdict(self).items() if value and value >= threshold]
         return sorted(parts, key=lambda part: -part[1])
+
+
+def mean_activity(weighted: Sequence[tuple[Activity, int]]) -> Activity | None:
+    """In whole hundredths, since a sum of floats depends on its order."""
+    if not (total := sum(weight for _, weight in weighted)):
+        return None
+    rows = ([round(100 * share) * weight for share in astuple(activity)] for activity, weight in weighted)
+    return Activity(*(round(sum(column) / total) / 100 for column in zip(*rows, strict=True)))
 
 
 AFFINITIES: dict[Field, dict[str, float]] = {

@@ -35,6 +35,7 @@ class Turns(Struct, frozen=True):
     activity: Activity = Activity()  # of this day
     subject: str = ""  # the session and day
     marked_overview: str = ""  # of this day. The new overview follows it
+    day: date | None = None
 
     @property
     def has_dialogue(self) -> bool:

@@ -7,7 +7,7 @@ from datetime import date
 from msgspec import Struct
 
 from learnings_assets.archive.rollups import read_rollup
-from learnings_assets.domain.activity import Activity
+from learnings_assets.domain.activity import Activity, mean_activity
 from learnings_assets.domain.patterns import Status
 from learnings_assets.domain.periods import Period
 from learnings_assets.domain.rollups import Brief, Counts, Overview
@@ -30,12 +30,13 @@ class PeriodState(Struct, frozen=True):
     inputs: str | None
     is_sealed: bool
     is_late: bool
-    activity: Activity | None
 
 
 class _Session(Struct):
     day: date
     session: Overview
+    activity: Activity | None
+    tool_call_count: int
 
 
 class _LooseEnd(Struct):
@@ -81,7 +82,8 @@ def gather_briefs(
     briefs = []
     for period in periods:
         first, last, state = period.start, period.end, states[period]
-        held = [entry.session for entry in sessions if first <= entry.day <= last]
+        within = [entry for entry in sessions if first <= entry.day <= last]
+        held = [entry.session for entry in within]
         by_project = defaultdict(set)
         for session in held:
             by_project[session.project].add(session.session_id)
@@ -108,7 +110,7 @@ def gather_briefs(
                 tuple(held) if period.level == "daily" else (),
                 tuple(claims[first]) if period.level == "daily" else (),
                 tuple(read_rollup(home.archive, path) for path in paths if path),
-                state.activity,
+                mean_activity([(e.activity, 1 + e.tool_call_count) for e in within if e.activity]),
             )
         )
     return briefs

@@ -48,6 +48,7 @@ class Extender:
             activity_of(today, self.classifier),
             subject_of(session.session_id, session.day),
             lead,
+            session.day,
         )
         found = self.analyst.summarize(turns)
         overview = summary.overview

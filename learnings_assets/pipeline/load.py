@@ -78,7 +78,11 @@ def _rows(path: str, file: str, stamp: str, aliases: Mapping[str, str]) -> list[
     except Exception as error:  # whatever a file holds, the others are loaded
         message = f"{describe(error)}; it is left as it is, and not read"
         rows = [_fault(message, is_malformed=isinstance(error, MalformedError), is_withheld=True)]
-    return [*rows, ("files", {"stamp": stamp, "sha256": hashlib.sha256(content).hexdigest()})]
+    filled = sorted({"files", *(table for table, _ in rows)})
+    return [
+        *rows,
+        ("files", {"stamp": stamp, "sha256": hashlib.sha256(content).hexdigest(), "tables": filled}),
+    ]
 
 
 def _fault(message: str, is_malformed: bool = False, is_withheld: bool = False) -> tuple[str, Row]:

@@ -43,6 +43,9 @@ _MAX_OPEN_CALLS = 200
 # The client wraps all that it adds to the user's side in tags whose names have a hyphen or underscore.
 _CLIENT_TAG = re.compile(r"\s*+<([a-z]++[-_][\w-]++)[^>]*+>.*?</\1>", re.DOTALL)
 _REMINDER = re.compile(r"<system-reminder>(?:(?!<system-reminder>).)*?</system-reminder>", re.DOTALL)
+_REFUSAL = re.compile(
+    r"(?s)The user doesn't want to proceed with this tool use\..{0,200}?the user said:\s*(.+)"
+)
 _ASSIGNMENT = re.compile(
     r'<teammate-message teammate_id="team-lead"[^>]*>\s*([^{\s].*?)</teammate-', re.DOTALL
 )
@@ -223,9 +226,9 @@ class ClaudeReader(Reader):
         text = condense(arguments.get("command"), COMMAND) if action == "shell" else subject_of(arguments)
         yield self.event("call", call_id, text, tool=tool, action=action)
 
-        if action == "shell" or tool in _OUTCOME_IS_READ:
+        if action in ("shell", "edit") or tool in _OUTCOME_IS_READ:
             needed = condense(arguments.get("plan") or arguments.get("description"), PROSE)
-            self.open_calls[call_id] = (tool, "" if action == "shell" else needed)
+            self.open_calls[call_id] = (tool, needed if tool in _OUTCOME_IS_READ else "")
             if len(self.open_calls) > _MAX_OPEN_CALLS:
                 del self.open_calls[next(iter(self.open_calls))]
         elif tool == "TodoWrite" and isinstance(todos := arguments.get("todos"), list):
@@ -273,12 +276,15 @@ class ClaudeReader(Reader):
     def _result(self, record: _Record, block: _Block) -> Iterator[Event]:
         call_id = block.tool_use_id
         tool, needed = self.open_calls.pop(call_id, ("", ""))
-        if not tool and not block.is_error:
+        if not block.is_error and (not tool or _ACTIONS.get(tool.lower()) == "edit"):
             return
         output = text_of(_load(block.content))
         if block.is_error or tool not in _OUTCOME_IS_READ:
             text = condense(output, ERROR if block.is_error else OUTPUT)
             yield self.event("result", f"result:{call_id}", text, ref=call_id, is_error=bool(block.is_error))
+            # Only for the client's own tools: an MCP server can make its error say anything.
+            if tool and block.is_error and (refusal := _REFUSAL.match(output)):
+                yield from self._prompt(f"refusal:{call_id}", [refusal[1]], "")
             return
         outcome = _load(record.tool_use_result)
         outcome = outcome if isinstance(outcome, dict) else {}

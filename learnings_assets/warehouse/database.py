@@ -108,10 +108,11 @@ class Warehouse:
 
     def replace(self, paths: Collection[str], rows: Mapping[str, Sequence[Row]], has_old_rows: bool) -> None:
         """In one transaction, drops all that came from these archive files and adds `rows`, by raw table."""
+        listed = msgspec.json.encode(list(paths)).decode()
+        filled = self.column("select_filled_tables", paths=listed) if has_old_rows else []
         self._answers.clear()
         self._db.begin()
-        listed = msgspec.json.encode(list(paths)).decode()
-        for table in self._shapes if has_old_rows else ():
+        for table in self._shapes.keys() & filled:
             self._db.execute(_statement("delete_rows").format(table=table), {"paths": listed})
         for table, added in rows.items():
             parameters = {"rows": msgspec.json.encode(added).decode(), "shape": self._shapes[table]}

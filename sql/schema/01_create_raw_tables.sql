@@ -6,7 +6,7 @@ CREATE TYPE activity AS STRUCT(
     testing DOUBLE, documenting DOUBLE
 );
 CREATE TABLE raw.version (fingerprint TEXT);
-CREATE TABLE raw.files (path TEXT, stamp TEXT, sha256 TEXT);
+CREATE TABLE raw.files (path TEXT, stamp TEXT, sha256 TEXT, tables TEXT[]);  -- those that have rows from it
 CREATE TABLE raw.faults (path TEXT, message TEXT, is_malformed BOOL, is_withheld BOOL);
 CREATE TABLE raw.sessions (
     path TEXT, session_id TEXT, day DATE, project TEXT, agent TEXT, machine TEXT, analyst TEXT,

@@ -10,7 +10,7 @@ SELECT
     description,  -- what recurs
     action AS suggested_action,  -- what to do about it
     path  -- within the archive
-FROM (FROM raw.patterns QUALIFY row_number() OVER (PARTITION BY pattern_id ORDER BY length(path), path) = 1)
+FROM raw.pattern_files
 LEFT JOIN pattern_evidence USING (pattern_id)
 GROUP BY pattern_id, status, description, action, path
 ORDER BY pattern_id;

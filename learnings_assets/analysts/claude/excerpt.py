@@ -10,8 +10,11 @@ from learnings_assets.domain.text import one_line
 
 PART_CHARACTERS = 100_000
 # Characters shown. A closing message says what came of a turn; the replies before it narrate steps.
-_CLOSING, _PASSING, _PROMPT, _PLAN = 4000, 700, 4000, 3000
-_COMMAND, _COMMIT, _ERROR, _OUTPUT = 200, 700, 600, 200
+_CLOSING, _PASSING, _PROMPT, _PLAN = 6000, 2000, 4000, 3000
+_COMMAND, _COMMIT, _ERROR, _OUTPUT, _ASIDE = 200, 700, 600, 200, 700
+_ANNOUNCEMENT = re.compile(r"(?:Now |Next,? |First,? )?(?:[Ll]et me|[Ll]et's|I'll)\b[^.!?\n]{0,120}[.:]?")
+_SYMPTOM = re.compile(r"(?i)error|fail|panic|exception|assert|expect|denied|not found|undefined|cannot|fatal")
+_REFUSAL = "The user doesn't want to proceed"
 _ONLY_LOOKS = re.compile(
     r"(?:cd \S+ && )?(?:ls|cat|head|tail|grep|rg|find|sed -n|nl|wc|tree|pwd|git (?:diff|show|log))\b"
 )
@@ -39,6 +42,12 @@ def _cut(text: str, limit: int) -> str:
     return text if len(text) <= limit + 20 else f"{text[: limit // 2]} […] {text[-limit // 2 :]}"
 
 
+def _gist(error: str) -> str:
+    """A long error's cause is seldom at either end."""
+    lines = dict.fromkeys(line.strip() for line in error.splitlines() if _SYMPTOM.search(line))
+    return _cut("\n".join(lines) if lines and len(error) > _ERROR else error, _ERROR)
+
+
 def entries(events: Sequence[Event], folder: str = "") -> list[Entry]:
     found: list[Entry] = []
     for entry in _entries(events):
@@ -63,14 +72,18 @@ def _entries(events: Sequence[Event]) -> Iterator[Entry]:
             case "prompt" | "command" if not event.subagent:
                 yield Entry(event, "user", _cut(event.text, _PROMPT))
             case "prompt":
-                yield Entry(event, f"task for {who}", _cut(event.text, _PASSING))
-            case "reply" if event.id in closing or not event.subagent:
+                yield Entry(event, f"task for {who}", _cut(event.text, _ASIDE))
+            case "reply" if event.id in closing or not (
+                event.subagent or _ANNOUNCEMENT.fullmatch(event.text)
+            ):
                 yield Entry(event, who, _cut(event.text, _CLOSING if event.id in closing else _PASSING))
             case "call" if event.id in failed or _is_telling(event):
                 shown.add(event.id)
                 yield _call(event, who)
+            case "result" if event.is_error and event.text.startswith(_REFUSAL):
+                yield Entry(event, "note", "The user refused that call.")
             case "result" if event.is_error and event.ref in failed:
-                yield Entry(event, "error", _cut(event.text, _ERROR))
+                yield Entry(event, "error", _gist(event.text))
             case "result" if event.ref in shown and not event.is_error:
                 yield Entry(event, "output", _cut(event.text, _OUTPUT))
             case "answer":
@@ -81,7 +94,7 @@ def _entries(events: Sequence[Event]) -> Iterator[Entry]:
             case "interrupt" if not event.subagent:
                 yield Entry(event, "note", "The user interrupted the agent.")
             case "recap":
-                yield Entry(event, "agent's recap", _cut(event.text, _PASSING))
+                yield Entry(event, "agent's recap", _cut(event.text, _ASIDE))
             case "compaction" if not has_replies and not event.subagent:  # else it retells what is here
                 yield Entry(event, "agent's summary of earlier turns", _cut(event.text, _CLOSING))
             case "tasks" | "task" if event is last_list or (event.kind == "task" and not event.subagent):

@@ -4,12 +4,18 @@ from learnings_assets.analysts.claude.asking import Desk, aliased, listing
 from learnings_assets.analysts.claude.grounding import UNKNOWN_ID, supported
 from learnings_assets.analysts.claude.schemas import NarrativeReply
 from learnings_assets.domain.rollups import Brief, Narrative, decision_line
+from learnings_assets.domain.sessions import Claim
 from learnings_assets.domain.text import fingerprint, one_line
 
 MAX_LINES, MAX_PARAGRAPHS = 15, 12
 _MOST_SHOWN = 300  # lines of each sort
 _SPANS = {"daily": "day", "weekly": "week", "monthly": "month", "annual": "year"}
 _UNTOLD = "The analyst gave no usable account of this period."
+
+
+def _result(claim: Claim) -> str:
+    fix = dict(claim.item.details).get("Fix")
+    return f"{claim.project}: {claim.item.described}" + (f" Fix: {one_line(fix, 240)}" if fix else "")
 
 
 def narrate(desk: Desk, brief: Brief) -> Narrative:
@@ -20,9 +26,7 @@ def narrate(desk: Desk, brief: Brief) -> Narrative:
     accounts = [
         f"{s.project}: {s.overview}" + (f" ({s.outcome})" if s.outcome else "") for s in brief.sessions
     ]
-    results = [
-        f"{c.project}: {c.item.described}" for c in claims if c.item.kind == "success" or c.item.is_resolved
-    ]
+    results = [_result(claim) for claim in claims if claim.item.kind == "success" or claim.item.is_resolved]
     choices = [decision_line(claim) for claim in claims if claim.item.kind == "decision"]
     for part in brief.parts:
         accounts += [f"{part.period.name} {text}" for text in part.story]

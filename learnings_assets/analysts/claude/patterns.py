@@ -50,6 +50,8 @@ def find_patterns(
 def _line(claim: Claim) -> str:
     details = dict(claim.item.details)
     more = (
-        f" | {label}: {one_line(details[label], 140)}" for label in ("Root cause", "Fix") if label in details
+        f" | {label}: {one_line(details[label], 240)}"
+        for label in ("Root cause", "Fix", "Rationale")
+        if label in details
     )
     return f"{claim.project} {claim.session_id[-6:]} {one_line(claim.item.described, 240)}{''.join(more)}"

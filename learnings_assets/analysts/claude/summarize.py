@@ -65,6 +65,7 @@ def _context(
     has_more: bool,
 ) -> str:
     told = {
+        "Date": turns.day and f"{turns.day:%A %Y-%m-%d}",
         "Summarized elsewhere, and not to be retold": turns.marked_overview,
         "Overview so far": overview,
         "Goal so far": experience and experience.goal,
@@ -86,7 +87,7 @@ _STRESS: dict[Field, str] = {
     "incomplete": "what is left to do",
     "successes": "what was finished, and how it was checked",
     "workflow": "standing instructions",
-    "configuration": "settings that were changed, and why",
+    "configuration": "decisions on settings, and their reasons",
     "tests": "what the tests cover, and what they showed",
     "findings": "what a review found, and whether it was dealt with",
 }

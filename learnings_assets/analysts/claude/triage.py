@@ -9,7 +9,7 @@ from learnings_assets.domain.ledger import Link, Verdict
 from learnings_assets.domain.sessions import Claim
 from learnings_assets.domain.similarity import closest
 from learnings_assets.domain.text import one_line
-from learnings_assets.domain.verdicts import cautious, rated
+from learnings_assets.domain.verdicts import SURE_ENOUGH, cautious, rated
 
 ITEMS_AT_ONCE = 60
 # Of a project's history, a request holds only the likest items and the latest open ones.
@@ -26,8 +26,9 @@ def triage(desk: Desk, new: Sequence[Claim], known: Sequence[Claim]) -> list[Ver
 
     def line(claim: Claim) -> str:
         closed = f" (closed on {claim.resolved_on})" if claim.resolved_on else ""
+        doubt = "" if claim.item.confidence >= SURE_ENOUGH else " (only inferred)"
         place = f"t{times[claim.order]} {claim.day} {claim.session_id[-6:]}"
-        return f"{place} {one_line(claim.item.described, 600)}{closed}"
+        return f"{place} {one_line(claim.item.described, 600)}{closed}{doubt}"
 
     def whole(claim: Claim) -> str:
         return " | ".join(
