@@ -82,7 +82,8 @@ def _can_go_on(home: Home, digest: Digest) -> bool:
 
 def _summarize_session(job: _Job, digest: Digest, days: set[date], files: list[SessionFile]) -> None:
     home, zone, session_id = job.home, job.home.settings.zone, digest.session_id
-    if not _can_go_on(home, digest):
+    if home.caller and not _can_go_on(home, digest):
+        home.caller.raise_if_halted()  # classifying may have met the cause, and tells nobody
         return
     digest = replace(digest, size=home.replies.pinned(session_id) or digest.size)
     written = {file.day: read_session(home.archive, file.path) for file in files}

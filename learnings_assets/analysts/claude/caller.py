@@ -32,6 +32,10 @@ class Caller:
     def can_summarize(self) -> bool:
         return not self._halt and "summarize" not in self.accounts.budget.closed
 
+    def raise_if_halted(self) -> None:
+        if self._halt:
+            raise self._halt
+
     def stop(self) -> None:
         self._halt = HaltedError("It was interrupted.")
 
@@ -54,8 +58,7 @@ class Caller:
         strikes = self.accounts.strikes(request)
         if strikes.is_parked and not self.is_retrying_parked:
             raise _parked(strikes.error)
-        if self._halt:
-            raise self._halt
+        self.raise_if_halted()
         if self.batches:
             self.batches.intercept(self._with_room(request))
         response = self._patiently(lambda: self._send(self._with_room(request)))
@@ -96,8 +99,7 @@ class Caller:
         return self._call(request)
 
     def _call(self, request: Request) -> Response:
-        if self._halt:
-            raise self._halt
+        self.raise_if_halted()
         call = self.accounts.open(request, self.transport.most_usage(request))
         response = Response(usage=None, fault="busy", error="it was interrupted")
         try:
