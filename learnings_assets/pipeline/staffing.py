@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterable
 from datetime import date
+from functools import cache
+from typing import TYPE_CHECKING
 
 from learnings_assets.analysts.claude.accounts import Accounts, Strikes
 from learnings_assets.analysts.claude.batches import Batches
@@ -12,6 +14,9 @@ from learnings_assets.analysts.claude.replies import Replies
 from learnings_assets.domain.ledger import AnyEntry, Call
 from learnings_assets.settings import Settings
 from learnings_assets.warehouse.database import Warehouse
+
+if TYPE_CHECKING:
+    from learnings_assets.analysts.claude.api import Api
 
 
 def open_caller(
@@ -26,12 +31,16 @@ def open_caller(
     strikes = tables.select(Strikes, "select_strikes", machine=machine)
     accounts = Accounts(settings, spending, strikes, replies, today, record)
     if settings.analyst == "claude-cli":
-        return Caller(
-            Program(settings.claude_program, settings.call_timeout_seconds, settings.prices), accounts
-        )
-    from learnings_assets.analysts.claude.api import Api  # the SDK takes half a second to import
+        program = Program(settings.claude_program, settings.call_timeout_seconds, settings.prices)
+        return Caller(lambda: program, accounts)
 
-    api = Api(settings.call_timeout_seconds)
+    @cache
+    def api() -> "Api":
+        """The SDK takes seconds to import, which a night with nothing to ask should not spend."""
+        from learnings_assets.analysts.claude.api import Api
+
+        return Api(settings.call_timeout_seconds)
+
     return Caller(
         api, accounts, Batches(api, accounts, tables.select(Call, "select_batched_calls", machine=machine))
     )

@@ -2,7 +2,7 @@
 
 import threading
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from datetime import timedelta
 from typing import TYPE_CHECKING
 
@@ -22,7 +22,7 @@ _WAITING = "Some sessions are in a batch. A later run takes in its results."
 
 
 class Batches:
-    def __init__(self, api: "Api", accounts: Accounts, outstanding: Iterable[Call]) -> None:
+    def __init__(self, api: Callable[[], "Api"], accounts: Accounts, outstanding: Iterable[Call]) -> None:
         self.api, self.accounts = api, accounts
         self.outstanding = {call.subject: call for call in outstanding}
         self.is_gathering = False
@@ -36,7 +36,7 @@ class Batches:
             return
         with self._lock:
             if request.subject not in self.outstanding and self._byte_count < MAX_BYTES:
-                most = self.api.most_usage(request)
+                most = self.api().most_usage(request)
                 self.outstanding[request.subject] = self.accounts.open(request, most, is_batched=True)
                 self._gathered[request.subject] = request
                 self._byte_count += request.byte_count
@@ -47,7 +47,7 @@ class Batches:
         if not (calls := [self.outstanding[subject] for subject in gathered]):
             return
         self.accounts.record(calls)
-        made = self.api.submit({call.call_id: gathered[call.subject] for call in calls})
+        made = self.api().submit({call.call_id: gathered[call.subject] for call in calls})
         if isinstance(made, str):
             self.accounts.record(replace(call, batch_id=made) for call in calls)
             return
@@ -63,15 +63,15 @@ class Batches:
         for calls in batches.values():
             if not calls[0].batch_id:
                 self._recover(calls)
-            elif (results := self.api.results(calls[0].batch_id)) is not None:
+            elif (results := self.api().results(calls[0].batch_id)) is not None:
                 self._close(calls, results, Response(usage=None, fault="busy", error="its batch is gone"))
 
     def _recover(self, calls: list[Call]) -> None:
         """After a kill between submitting a batch and noting its id. Only results show that it is ours."""
         assert calls[0].at
         is_undecided = False
-        for batch_id in self.api.batches_since(calls[0].at - _CLOCK_SKEW, len(calls)):
-            results = self.api.results(batch_id)
+        for batch_id in self.api().batches_since(calls[0].at - _CLOCK_SKEW, len(calls)):
+            results = self.api().results(batch_id)
             is_undecided |= results is None
             if results and calls[0].call_id in results:
                 found = [replace(call, batch_id=batch_id) for call in calls]

@@ -19,7 +19,9 @@ _HALTING_STREAKS = {"busy": 3, "unusable": 10}
 
 
 class Caller:
-    def __init__(self, transport: Transport, accounts: Accounts, batches: Batches | None = None) -> None:
+    def __init__(
+        self, transport: Callable[[], Transport], accounts: Accounts, batches: Batches | None = None
+    ) -> None:
         self.transport, self.accounts, self.batches = transport, accounts, batches
         self.is_retrying_parked = False
         self._halt: HaltedError | None = None
@@ -100,11 +102,11 @@ class Caller:
 
     def _call(self, request: Request) -> Response:
         self.raise_if_halted()
-        call = self.accounts.open(request, self.transport.most_usage(request))
+        call = self.accounts.open(request, self.transport().most_usage(request))
         response = Response(usage=None, fault="busy", error="it was interrupted")
         try:
             self.accounts.record([call])
-            response = self.transport.send(request)
+            response = self.transport().send(request)
         finally:
             response = self.accounts.close(call, response)
         if response.fault == "halt":
