@@ -15,6 +15,7 @@ from learnings_assets.analysts.claude.transport import CUT_OFF, Request, Respons
 from learnings_assets.domain.errors import HaltedError
 
 _LIMITS = ("credit balance", "usage limit", "spend limit", "billing")
+_COUNTS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens", "output_tokens")
 _STOPS = {"max_tokens": CUT_OFF, "model_context_window_exceeded": CUT_OFF}
 
 
@@ -30,7 +31,10 @@ class Api:
         key = os.environ.get("ANTHROPIC_API_KEY", "").strip()
         if not key or not (key.isascii() and key.isprintable()):
             raise HaltedError("The claude-api analyst has no key. Set ANTHROPIC_API_KEY and run again.")
-        return anthropic.Anthropic(api_key=key, max_retries=0, timeout=self.timeout_seconds)
+        try:
+            return anthropic.Anthropic(api_key=key, max_retries=0, timeout=self.timeout_seconds)
+        except httpx2.InvalidURL:
+            raise HaltedError("The API's address cannot be read. Correct ANTHROPIC_BASE_URL.") from None
 
     def most_usage(self, request: Request) -> Usage:
         _ = self._client  # with no key, stop before anything is recorded
@@ -102,16 +106,11 @@ def _parameters(request: Request) -> dict[str, Any]:
 
 def _read(message: object) -> Response:
     # The SDK validates nothing, and hands a gateway's HTML on as a string.
-    if not isinstance(message, Message) or not message.usage or not isinstance(message.content, list):
+    if not isinstance(message, Message) or not isinstance(message.content, list):
         return Response(usage=None, fault="unusable", error="the answer is not a message of the API")
-    used = message.usage
-    counts = (
-        used.input_tokens,
-        used.cache_creation_input_tokens,
-        used.cache_read_input_tokens,
-        used.output_tokens,
-    )
-    usage = Usage(*(count or 0 for count in counts))
+    counts = [getattr(message.usage, name, None) for name in _COUNTS]
+    # A gateway that counts nothing would otherwise never use up the budget.
+    usage = Usage(*(count or 0 for count in counts)) if any(counts) else None
     if message.stop_reason == "refusal":
         return Response(usage=usage, fault="refused", error="the model refused")
     if message.stop_reason != "end_turn":

@@ -44,6 +44,11 @@ class Budget:
 
     def hold(self, day: date, judgement: Judgement, worst_usd: float, is_batched: bool = False) -> Spending:
         """Waits while calls under way may yet leave room. A batch's money stays held after this run."""
+        if 0 < self.limit_usd < worst_usd:  # it can never fit, and must not block the others for good
+            raise DeferredError(
+                f"Some requests could cost more than the whole daily budget of ${self.limit_usd:.2f}. "
+                "They stay pending until you raise daily_budget_usd."
+            )
         with self._changed:
             while True:
                 needed = max(worst_usd, self._dearest[judgement])  # a gateway may charge more than we reckon
@@ -55,8 +60,7 @@ class Budget:
                     self._under_way += not is_batched
                     return Spending(day, judgement, needed)
                 if judgement in self.closed or not self._under_way:
-                    if needed <= self.limit_usd:  # one that can never fit must not block the others for good
-                        self.closed.add(judgement)
+                    self.closed.add(judgement)
                     raise self.refusal
                 self._changed.wait()
 
