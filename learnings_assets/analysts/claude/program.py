@@ -81,20 +81,23 @@ class Program:
             "CLAUDE_CODE_DISABLE_ATTACHMENTS": "1",  # or `@path` in a transcript would send that file
             "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
             "CLAUDE_CODE_MAX_RETRIES": "0",
+            "API_TIMEOUT_MS": str(1000 * self.timeout_seconds),  # it outlives us if we are killed
             "CLAUDE_CODE_MAX_OUTPUT_TOKENS": str(request.max_tokens),
         }
         command = [str(self._path), *_ISOLATED, *(word.encode() for pair in options.items() for word in pair)]
         try:
-            printed, complaint = self._run(command, request.text, environment)
+            printed, complaint, status = self._run(command, request.text, environment)
         except subprocess.TimeoutExpired:
             return Response(
                 usage=None, fault="busy", error=f"claude took over {self.timeout_seconds} seconds"
             )
         except OSError as error:
-            printed, complaint = b"", str(error).encode()
+            printed, complaint, status = b"", str(error).encode(), 1
         try:
             return read_result(printed)
         except ValueError:
+            if status < 0:
+                return Response(usage=None, fault="busy", error=f"claude was ended by signal {-status}")
             if printed.strip():
                 return Response(
                     usage=None, fault="unusable", error="claude printed something other than a result"
@@ -104,7 +107,7 @@ class Program:
                 fault="halt", error=f"{self._path} failed ({said}). Update Claude Code and run again."
             )
 
-    def _run(self, command: list[Any], text: str, environment: dict[str, str]) -> tuple[bytes, bytes]:
+    def _run(self, command: list[Any], text: str, environment: dict[str, str]) -> tuple[bytes, bytes, int]:
         pipe = subprocess.PIPE
         with (
             tempfile.TemporaryDirectory(prefix="learnings-") as empty,  # with no .env or project settings
@@ -119,11 +122,10 @@ class Program:
             ) as child,
         ):
             try:
-                return child.communicate(text.encode(), self.timeout_seconds)
-            except BaseException:
-                with suppress(ProcessLookupError):
+                return *child.communicate(text.encode(), self.timeout_seconds), child.returncode
+            finally:
+                with suppress(ProcessLookupError, PermissionError):  # macOS gives the latter for zombies
                     os.killpg(child.pid, signal.SIGKILL)
-                raise
 
 
 def _once(request: Request) -> Usage:
