@@ -1,9 +1,10 @@
 """Turns pending turns into session files. A file that exists is extended, and its items keep their ids."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from datetime import date
 from functools import partial
+from itertools import chain
 
 from msgspec.structs import replace
 
@@ -48,7 +49,7 @@ def summarize_days(home: Home, days: Collection[date], is_forced: bool = False) 
             filed = set(tables.column("select_filed_items")) if is_forced else set()
             parked = parked_sessions(home.settings, tables)
         redone = Redone(home) if is_forced else None
-        if home.caller and home.caller.is_retrying_parked:
+        if home.caller.is_retrying_parked if home.caller else is_forced:  # a dry run has no caller
             parked = {}
         due = []
         for digest in survey(home, files):
@@ -57,13 +58,26 @@ def summarize_days(home: Home, days: Collection[date], is_forced: bool = False) 
                 due.append((digest, chosen))
         if not due:
             return
-        if home.caller:
-            due.sort(key=lambda entry: max(entry[1]), reverse=True)  # the budget goes to the newest first
+        ended_at: dict[str, int] = {}
+
+        def newest_first() -> None:
+            """The budget goes to those. The time of day is known once the events have been read."""
+            if home.caller:
+                due.sort(
+                    key=lambda entry: (max(entry[1]), ended_at.get(entry[0].session_id, 0)), reverse=True
+                )
+
+        def events(digests: Digests) -> Iterator[Event]:
+            for digest in (digest for digest, _ in due if _can_go_on(home, digest)):
+                for event in chain.from_iterable(digests.windows(digest)):
+                    ended_at[digest.session_id] = max(event.at, ended_at.get(digest.session_id, 0))
+                    yield event
+
+        grown = [d.session_id for d, _ in due if (home.replies.pinned(d.session_id) or d.size) < d.size]
         with home.digests() as digests:
-            windows = (
-                window for digest, _ in due if _can_go_on(home, digest) for window in digests.windows(digest)
-            )
-            classifier = classifier_for(home, (event for window in windows for event in window))
+            newest_first()
+            classifier = classifier_for(home, events(digests))
+            newest_first()
             projects = {naming.folder: naming.project for naming in namings}
             job = _Job(home, digests, Extender(home.analyst, classifier), redone, projects, malformed, filed)
             work = {
@@ -73,6 +87,8 @@ def summarize_days(home: Home, days: Collection[date], is_forced: bool = False) 
                 for digest, chosen in due
             }
             home.work("Summarizing sessions", work)
+        if any(home.replies.pinned(session_id) is None for session_id in grown):
+            summarize_days(home, days, is_forced)  # the turns that came while a batch held the earlier ones
 
 
 def _can_go_on(home: Home, digest: Digest) -> bool:
