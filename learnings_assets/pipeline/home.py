@@ -106,7 +106,7 @@ class Home:
         if (batches := self.caller and self.caller.batches) and batches.outstanding:
             self.close_database()
             try:
-                batches.collect()
+                batches.collect(self.journal.warnings.append)
             except ConnectionError as error:
                 self.journal.warnings.append(f"A batch could not be looked at: {describe(error)}.")
             except HaltedError as error:

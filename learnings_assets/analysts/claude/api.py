@@ -10,12 +10,14 @@ from typing import Any
 import anthropic
 import httpx2
 from anthropic.types import Message
+from msgspec.structs import replace
 
 from learnings_assets.analysts.claude.transport import CUT_OFF, Request, Response, Usage
 from learnings_assets.domain.errors import HaltedError
 
 _LIMITS = ("credit balance", "usage limit", "spend limit", "billing")
 _COUNTS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens", "output_tokens")
+_HALTING_ERRORS = ("authentication_error", "permission_error", "billing_error", "not_found_error")
 _STOPS = {"max_tokens": CUT_OFF, "model_context_window_exceeded": CUT_OFF}
 
 
@@ -55,6 +57,10 @@ class Api:
         ]
         try:
             return self._client.messages.batches.create(requests=entries).id
+        except anthropic.APIStatusError as error:
+            # A proxy can time out on a batch that the API goes on to accept.
+            is_unsure = error.status_code == 408 or error.status_code >= 500
+            return replace(_failure(error), usage=None) if is_unsure else _failure(error)
         except anthropic.APIError as error:
             return _failure(error)
         except (ValueError, AttributeError):
@@ -124,8 +130,16 @@ def _read(message: object) -> Response:
 def _result(result: Any) -> Response:
     if result.type == "succeeded":
         return _read(result.message)
-    cause = result.error.error.message if result.type == "errored" else f"it {result.type}"
-    return Response(fault="unusable", error=f"its batch gave no reply: {cause}")
+    if result.type == "canceled":
+        return Response(fault="halt", error="the batch was cancelled")
+    if result.type != "errored":
+        return Response(fault="busy", error=f"the batch {result.type}")
+    kind, said = result.error.error.type, str(result.error.error.message).rstrip(".")
+    if kind in _HALTING_ERRORS or any(limit in said.lower() for limit in _LIMITS):
+        return Response(fault="halt", error=f"the API would not serve the batch ({said})")
+    if kind in ("invalid_request_error", "request_too_large"):
+        return Response(fault="unusable", error=f"the API rejected the request ({said})")
+    return Response(fault="busy", error=f"the API failed in the batch ({said})")  # no fault of the session's
 
 
 def _failure(error: anthropic.APIError) -> Response:

@@ -3,7 +3,7 @@
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from datetime import timedelta
+from datetime import UTC, timedelta
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
@@ -26,6 +26,7 @@ class Batches:
         self.api, self.accounts = api, accounts
         self.outstanding = {call.subject: call for call in outstanding}
         self.is_gathering = False
+        self.missed: dict[str, Response] = {}  # by subject: what was taken in, and was no answer
         self._gathered: dict[str, Request] = {}  # by subject
         self._byte_count = 0
         self._lock = threading.Lock()
@@ -55,8 +56,18 @@ class Batches:
             self._close(calls, {}, replace(made, fault="busy"))
         raise HaltedError(f"The batch could not be submitted: {made.error.rstrip('.')}. Run this again.")
 
-    def collect(self) -> None:
+    def collect(self, warn: Callable[[str], None]) -> None:
         """Takes in the results of the batches that have ended, and waits for none."""
+        awaited = list(self.outstanding.values())
+        try:
+            self._collect()
+        finally:
+            for call in (call for call in awaited if call.subject in self.missed):
+                strikes, error = self.accounts.strikes(call), self.missed[call.subject].error
+                parked = ", and it is parked" if strikes.is_parked else ""
+                warn(f"A batch gave no summary of {call.subject}: {error}{parked}.")
+
+    def _collect(self) -> None:
         batches = defaultdict(list)
         for call in self.outstanding.values():
             batches[call.batch_id or call.at].append(call)
@@ -69,8 +80,9 @@ class Batches:
     def _recover(self, calls: list[Call]) -> None:
         """After a kill between submitting a batch and noting its id. Only results show that it is ours."""
         assert calls[0].at
+        since = calls[0].at.replace(tzinfo=UTC) - _CLOCK_SKEW  # the database gives UTC without saying so
         is_undecided = False
-        for batch_id in self.api().batches_since(calls[0].at - _CLOCK_SKEW, len(calls)):
+        for batch_id in self.api().batches_since(since, len(calls)):
             results = self.api().results(batch_id)
             is_undecided |= results is None
             if results and calls[0].call_id in results:
@@ -84,5 +96,7 @@ class Batches:
 
     def _close(self, calls: list[Call], results: dict[str, Response], otherwise: Response) -> None:
         for call in calls:
-            self.accounts.close(call, results.get(call.call_id, otherwise))
+            response = self.accounts.close(call, results.get(call.call_id, otherwise))
+            if response.fault:
+                self.missed[call.subject] = response
             del self.outstanding[call.subject]

@@ -38,8 +38,8 @@ class Caller:
         if self._halt:
             raise self._halt
 
-    def stop(self) -> None:
-        self._halt = HaltedError("It was interrupted.")
+    def stop(self, reason: HaltedError | None = None) -> None:
+        self._halt = reason or HaltedError("It was interrupted.")
 
     def ask(self, request: Request) -> bytes:
         """A subject that has failed is not tried again in the same run."""
