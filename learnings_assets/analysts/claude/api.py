@@ -12,10 +12,9 @@ import httpx2
 from anthropic.types import Message
 from msgspec.structs import replace
 
-from learnings_assets.analysts.claude.transport import CUT_OFF, Request, Response, Usage
+from learnings_assets.analysts.claude.transport import CUT_OFF, Request, Response, Usage, names_a_limit
 from learnings_assets.domain.errors import HaltedError
 
-_LIMITS = ("credit balance", "usage limit", "spend limit", "billing")
 _COUNTS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens", "output_tokens")
 _HALTING_ERRORS = ("authentication_error", "permission_error", "billing_error", "not_found_error")
 _STOPS = {"max_tokens": CUT_OFF, "model_context_window_exceeded": CUT_OFF}
@@ -135,7 +134,7 @@ def _result(result: Any) -> Response:
     if result.type != "errored":
         return Response(fault="busy", error=f"the batch {result.type}")
     kind, said = result.error.error.type, str(result.error.error.message).rstrip(".")
-    if kind in _HALTING_ERRORS or any(limit in said.lower() for limit in _LIMITS):
+    if kind in _HALTING_ERRORS or names_a_limit(said):
         return Response(fault="halt", error=f"the API would not serve the batch ({said})")
     if kind in ("invalid_request_error", "request_too_large"):
         return Response(fault="unusable", error=f"the API rejected the request ({said})")
@@ -160,7 +159,7 @@ def _failure(error: anthropic.APIError) -> Response:
         return Response(
             fault="halt", error=f"The API answered 404 ({said}). Check the models and ANTHROPIC_BASE_URL."
         )
-    if status == 402 or any(limit in said.lower() for limit in _LIMITS):
+    if status == 402 or names_a_limit(said):
         return Response(
             fault="halt", error=f"The API account has reached a usage limit ({said}). Raise it, or wait."
         )

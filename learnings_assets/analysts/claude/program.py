@@ -16,7 +16,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from learnings_assets.analysts.claude.prices import Prices, cost_usd
-from learnings_assets.analysts.claude.transport import CUT_OFF, Request, Response, Usage
+from learnings_assets.analysts.claude.transport import CUT_OFF, Request, Response, Usage, names_a_limit
 from learnings_assets.domain.errors import HaltedError
 from learnings_assets.domain.text import one_line
 
@@ -144,9 +144,11 @@ def read_result(printed: bytes) -> Response:
     said, status = one_line(result.result, 200).rstrip("."), result.api_error_status
     if not result.is_error:
         return replace(response, fault="unusable", error="the reply is not the JSON that was asked for")
-    if result.api_error == "usage_limit_reached":
+    if result.api_error == "usage_limit_reached" or (status == 400 and names_a_limit(said)):
         return replace(
-            response, fault="halt", error=f"Claude's usage limit is reached ({said}). Run again then."
+            response,
+            fault="halt",
+            error=f"Claude's usage limit is reached ({said}). Run again once it is lifted.",
         )
     if result.api_error == "no_credential" or status in (401, 403):
         return replace(
@@ -167,5 +169,5 @@ def read_result(printed: bytes) -> Response:
     ):
         return replace(response, fault="busy", error=f"claude could not reach the model ({said})")
     return replace(
-        response, fault="unusable", error=f"claude gave no reply ({result.terminal_reason or said})"
+        response, fault="unusable", error=f"claude gave no reply ({said or result.terminal_reason})"
     )

@@ -13,6 +13,11 @@ CUT_OFF = "the reply was cut off"
 _ADDED_BYTES = 1500  # the instructions that come with a schema
 
 
+def names_a_limit(said: str) -> bool:
+    """An account that is out of money gets status 400, as a faulty request does."""
+    return any(words in said.lower() for words in ("credit balance", "usage limit", "spend limit", "billing"))
+
+
 class Request(Struct, frozen=True):
     judgement: Judgement
     subject: str
