@@ -1,5 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
+CLIENT_VERSION := 2.1.358
+CLIENT := .client/installed-$(CLIENT_VERSION)
 
 .PHONY: run demo ui test test-all lint bench lock
 
@@ -15,7 +17,7 @@ ui: .venv/installed  ## Dagster's UI, with the schedule on
 test: .venv/installed-dev  ## needs nothing but this checkout
 	$(BIN)/pytest -n auto
 
-test-all: test  ## and the second tier: the corpus, the webserver, Chromium and a package index
+test-all: test $(CLIENT)  ## and the second tier: the corpus, the webserver, Chromium, Claude Code and a package index
 	$(BIN)/pytest -n 3 --dist worksteal -m second_tier -rs
 
 lint: .venv/installed-dev
@@ -43,4 +45,10 @@ lock:
 
 .venv/installed-dev: .venv/installed requirements-dev.txt
 	@$(BIN)/pip install --quiet --disable-pip-version-check -r requirements-dev.txt
+	@touch $@
+
+# The tests drive this copy of Claude Code, never the user's own.
+$(CLIENT):
+	@mkdir -p .client
+	npm install --prefix .client --no-audit --no-fund --no-package-lock --save-exact @anthropic-ai/claude-code@$(CLIENT_VERSION)
 	@touch $@

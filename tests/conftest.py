@@ -4,6 +4,7 @@ import os
 import shutil
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -59,6 +60,24 @@ def corpus():
     if not CORPUS.is_dir():
         pytest.skip(f"no corpus at {CORPUS}; set CORPUS_DIR")
     return CORPUS
+
+
+@pytest.fixture
+def client():
+    """The real Claude Code, as `make test-all` installs it. One on PATH would be the user's own."""
+    program = ROOT / ".client/node_modules/.bin/claude"
+    if not program.exists():
+        pytest.skip(f"no Claude Code at {program}; `make test-all` installs it")
+    return program
+
+
+@pytest.fixture
+def pauses(monkeypatch):
+    """The seconds that the product asked to wait, in this process. It does not wait them."""
+    asked = []
+    for module in ("analysts.claude.caller", "pipeline.batch"):
+        monkeypatch.setattr(f"learnings_assets.{module}.time", SimpleNamespace(sleep=asked.append))
+    return asked
 
 
 @pytest.fixture

@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+DOLLARS_A_MILLION = {"sonnet": (2, 10), "haiku": (0.1, 0.5), "opus": (4, 20)}  # in and out
+RATES = {"input_tokens": 1, "cache_creation_input_tokens": 1.25, "cache_read_input_tokens": 0.1}
 JUDGEMENTS = {
     "overview": "summarize",
     "verdicts": "triage",
@@ -31,6 +33,9 @@ class Http:
     headers: dict = field(default_factory=dict)
 
 
+EXPIRED, CANCELED = Http(0), Http(0)  # in a batch
+
+
 def error(status, kind, message, **headers):
     body = json.dumps({"type": "error", "error": {"type": kind, "message": message}})
     return Http(status, body, {name.replace("_", "-"): value for name, value in headers.items()})
@@ -47,6 +52,10 @@ class Asked:
         self.judgement = next((JUDGEMENTS[key] for key in schema["properties"] if key in JUDGEMENTS), None)
         content = body["messages"][0]["content"]
         self.prompt = content if isinstance(content, str) else "\n".join(block["text"] for block in content)
+
+    @property
+    def session(self):
+        return re.search(r"(?m)^\[\d+\] user: Explain (\S+)", self.prompt)[1]
 
     def cite(self, quote):
         """A citation of the first numbered entry that holds these words."""
@@ -112,7 +121,9 @@ class Model:
         self.asked, self.answers, self.batches = [], {}, {}
         self.usage = lambda asked: {"input_tokens": asked.size // 4, "output_tokens": 300}
         self.billed = []  # each as a model's name and its usage
+        self.billed_usd = 0  # reckoned apart from the product's price list
         self.are_batches_ready = True
+        self.before_batch = lambda: None  # an `Http` from either of these is what the client is told
         self.on_batch = lambda: None  # called once a batch is accepted, before the client hears of it
         self.most_at_once = self._at_once = 0
         self._lock = threading.Lock()
@@ -129,6 +140,10 @@ class Model:
 
     def of(self, judgement):
         return [asked for asked in self.asked if asked.judgement == judgement]
+
+    def sessions(self):
+        """The session of each request for a summary, of those that `World.chat` made."""
+        return [asked.session for asked in self.of("summarize")]
 
     def message(self, asked):
         with self._lock:
@@ -161,7 +176,9 @@ class Model:
             thought = {"type": "thinking", "thinking": "", "signature": "x"}
             content, stop = [thought, {"type": "text", "text": json.dumps(answer)}], "end_turn"
         usage = self.usage(asked)
-        self.billed.append((asked.body["model"], usage))
+        with self._lock:
+            self.billed.append((asked.body["model"], usage))
+            self.billed_usd += _cost_usd(asked, usage)
         head = {
             "id": f"msg_{len(self.asked)}",
             "type": "message",
@@ -187,6 +204,8 @@ class Model:
         }
 
     def accept(self, requests, headers):
+        if refusal := self.before_batch():
+            return refusal
         results = []
         for request in reversed(requests):  # results come in any order
             answer = self.message(Asked(request["params"], headers, is_batched=True))
@@ -195,13 +214,19 @@ class Model:
                 result = (
                     {"type": "errored", "error": json.loads(answer.body)}
                     if answer.body
-                    else {"type": "expired"}
+                    else {"type": "canceled" if answer is CANCELED else "expired"}
                 )
             results.append({"custom_id": request["custom_id"], "result": result})
         batch_id = f"msgbatch_{len(self.batches)}"
         self.batches[batch_id] = datetime.now(UTC).isoformat(), results
-        self.on_batch()
-        return self.batch(batch_id)
+        return self.on_batch() or self.batch(batch_id)
+
+
+def _cost_usd(asked, usage):
+    prices = (price for family, price in DOLLARS_A_MILLION.items() if family in asked.body["model"])
+    price_in, price_out = next(prices, (0, 0))
+    sent = sum(rate * usage.get(name, 0) for name, rate in RATES.items())
+    return (sent * price_in + usage.get("output_tokens", 0) * price_out) / (2e6 if asked.is_batched else 1e6)
 
 
 def _streamed(message):
