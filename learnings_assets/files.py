@@ -3,6 +3,7 @@
 import codecs
 import os
 import tempfile
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 
@@ -45,7 +46,7 @@ def decode(content: bytes) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
-def write_atomically(path: Path, content: str | bytes) -> bool:
+def write_atomically(path: Path, content: str | bytes, mode: int | None = None) -> bool:
     """Readers see the old file or the new one, never a part. Returns whether anything changed."""
     content = content.encode() if isinstance(content, str) else content
     if path.is_file() and path.read_bytes() == content:
@@ -55,10 +56,29 @@ def write_atomically(path: Path, content: str | bytes) -> bool:
     try:
         with os.fdopen(descriptor, "wb") as file:
             file.write(content)
+            if mode is not None:
+                os.fchmod(descriptor, mode)
         Path(temporary).replace(path)
     finally:
         Path(temporary).unlink(missing_ok=True)
     return True
+
+
+def edit_text(path: Path, change: Callable[[str], str]) -> bool:
+    """Changes a person's file, and keeps its encoding, line ends, permissions and any link to it."""
+    path = path.resolve()
+    content = path.read_bytes()
+    if (text := change(before := decode(content))) == before:
+        return False
+    encoding = encoding_of(content)
+    written = content.decode(encoding, "replace")
+    line_end = next((end for end in ("\r\n", "\n", "\r") if end in written), "\n")
+    text = "\ufeff" * written.startswith("\ufeff") + text.replace("\n", line_end)
+    try:
+        content = text.encode(encoding)
+    except UnicodeEncodeError:
+        content = text.encode()
+    return write_atomically(path, content, path.stat().st_mode & 0o777)
 
 
 def bundled_folder(name: str) -> Path:

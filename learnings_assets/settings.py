@@ -17,6 +17,7 @@ from msgspec import Meta, Struct
 
 from learnings_assets.domain.errors import LearningsError, MalformedError
 from learnings_assets.domain.ledger import Judgement
+from learnings_assets.domain.patterns import PromotionRule
 from learnings_assets.domain.verdicts import Route
 from learnings_assets.files import decode, write_atomically
 
@@ -30,6 +31,7 @@ Days = Annotated[int, Meta(ge=1, le=36_500)]
 Dollars = Annotated[float, Meta(ge=0, le=1_000_000)]
 AnalystName = Literal["offline", "claude-api", "claude-cli"]
 SONNET, HAIKU = "claude-sonnet-5-6", "claude-haiku-5-5"
+_TRACKER = re.compile(r"archive|github:(?:\w[\w.-]*/){1,2}[\w.-]+|(?:/|~/).*")
 
 
 class Settings(Struct, frozen=True, kw_only=True):
@@ -47,6 +49,7 @@ class Settings(Struct, frozen=True, kw_only=True):
     classify_model: str = HAIKU
     prices: dict[str, tuple[Dollars, Dollars]] = {}
     claude_program: str = "claude"
+    trackers: dict[str, str] = {}
 
     # From here on they are the archive's.
     format: int = FORMAT
@@ -59,17 +62,23 @@ class Settings(Struct, frozen=True, kw_only=True):
     pattern_projects: AtLeastOne = 2
     filing_window_days: Days = 14
     tickets_per_project_per_day: AtLeastZero = 5
+    review_everything: bool = False
+    workflow_project: str = "workflow"
     silent_machine_days: AtLeastZero = 3
     short_gap_days: AtLeastZero = 3
     stress_threshold: Annotated[float, Meta(ge=0, le=1)] = 0.3
     filing_thresholds: dict[Route, Annotated[int, Meta(ge=1, le=6)]] = {}
 
     def model_for(self, judgement: Judgement) -> str:
-        return str(getattr(self, f"{judgement}_model"))
+        return str(getattr(self, f"{'triage' if judgement == 'match' else judgement}_model"))
 
     @property
     def zone(self) -> ZoneInfo:
         return ZoneInfo(self.timezone)
+
+    @property
+    def promotion_rule(self) -> PromotionRule:
+        return PromotionRule(self.pattern_sessions, self.pattern_projects)
 
     @property
     def is_host(self) -> bool:
@@ -150,8 +159,12 @@ def _objection(name: str, value: Any) -> str | None:
         return "use a name such as Europe/Berlin or UTC"
     if name == "nightly_at" and not re.fullmatch(r"([01]?\d|2[0-3]):[0-5]\d(:00)?", value):
         return "write it as 03:00"
-    if (name in ("machine", "host", "claude_program") or name.endswith("_model")) and not value:
+    if (
+        name in ("machine", "host", "claude_program", "workflow_project") or name.endswith("_model")
+    ) and not value:
         return "give it a name"
+    if name == "trackers" and not all(map(_TRACKER.fullmatch, value.values())):
+        return 'give each project "archive", "github:owner/name" or the full path of a checkout'
     if name == "aliases" and not all(alias.strip() for alias in value.values()):
         return "give each project a name"
     return None

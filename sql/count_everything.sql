@@ -7,6 +7,7 @@ SELECT
     (SELECT count(*) FROM items WHERE is_open) AS open_items,
     (SELECT count(*) FROM patterns WHERE status != 'observation') AS patterns,
     (SELECT count(*) FROM patterns WHERE status = 'observation') AS observations,
+    (SELECT count(*) FROM patterns WHERE status = 'pattern' OR recurred_on IS NOT NULL) AS unactioned_patterns,
     (SELECT count(*) FROM tickets WHERE state = 'filed') AS tickets_filed,
     (SELECT count(*) FROM tickets WHERE state = 'review') AS tickets_in_review,
     (SELECT count(*) FROM tickets WHERE state = 'waiting') AS tickets_waiting,

@@ -2,8 +2,8 @@
 FROM (
     SELECT DISTINCT 'session' AS noun, session_id AS id FROM raw.session_files
     UNION ALL SELECT 'item', item_id FROM raw.claims
-    UNION ALL SELECT 'pattern', pattern_id FROM patterns
-    UNION ALL SELECT 'ticket', ticket_id FROM tickets
+    UNION ALL SELECT 'pattern', pattern_id FROM raw.pattern_files
+    UNION ALL SELECT 'ticket', ticket_id FROM raw.standing_filings
 )
 WHERE starts_with(id, $id)
 QUALIFY id = $id OR NOT bool_or(id = $id) OVER ()

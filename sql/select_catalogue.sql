@@ -1,1 +1,3 @@
-SELECT pattern_id, status, description, action, signature FROM raw.pattern_files ORDER BY pattern_id;
+SELECT {pattern_id: pattern_id, status: status, description: description, action: action, signature: signature} AS pattern, path
+FROM raw.pattern_files
+ORDER BY pattern_id;

@@ -1,2 +1,1 @@
-SELECT ticket_id, project, type, title, source_id, state, reason, coalesce(location, '') AS location, filed_on
-FROM tickets;
+SELECT * EXCLUDE (path, line, "at") FROM raw.standing_filings ORDER BY "at", path, line;

@@ -3,7 +3,6 @@ WITH seen AS MATERIALIZED (SELECT pattern_id, session_id, project, noticed_on FR
 SELECT
     pattern_id,
     days.noticed_on,
-    status,
     description,
     count(DISTINCT session_id) AS session_count,
     count(DISTINCT project) AS project_count

@@ -13,7 +13,6 @@ SELECT
     path,
     day,
     project,
-    tickets,
     is_processed,
     is_processed AND analyst IS NULL AND session_id NOT IN (FROM triaged) AS has_arrived_processed,
     coalesce(item_ids, []) AS item_ids

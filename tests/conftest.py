@@ -9,8 +9,9 @@ from types import SimpleNamespace
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.github import GitHub
 from tests.model import Model
-from tests.world import World
+from tests.world import Checkout, World
 
 settings.register_profile(
     "seeded",
@@ -25,7 +26,18 @@ settings.load_profile("seeded")
 ROOT = Path(__file__).parent.parent
 CORPUS = Path(os.environ.get("CORPUS_DIR", ROOT.parent / "shared" / "corpus")).absolute()
 AMBIENT = dict(os.environ)
-FOREIGN = ("ANTHROPIC_", "CLAUDE", "CODEX_", "OPENAI_", "LEARNINGS_", "DAGSTER_", "XDG_", "GIT_")
+FOREIGN = (
+    "ANTHROPIC_",
+    "CLAUDE",
+    "CODEX_",
+    "OPENAI_",
+    "LEARNINGS_",
+    "DAGSTER_",
+    "XDG_",
+    "GIT_",
+    "GH_",
+    "GITHUB_",
+)
 
 
 @pytest.fixture(scope="session")
@@ -98,3 +110,21 @@ def model(monkeypatch):
     yield server
     server.close()
     assert not server.errors
+
+
+@pytest.fixture
+def checkout(world):
+    """The project `app`, as a repository that keeps its tickets for tk."""
+    return Checkout(world.folder / "code" / "app")
+
+
+@pytest.fixture
+def hub(monkeypatch):
+    """Chooses GitHub as the tracker of `app`, with a loopback server as GitHub."""
+    if not shutil.which("gh"):
+        pytest.skip("gh is not on PATH")
+    server = GitHub()
+    for name, value in (server.environment | {"LEARNINGS_TRACKERS": '{app = "github:me/app"}'}).items():
+        monkeypatch.setenv(name, value)
+    yield server
+    server.close()

@@ -12,6 +12,7 @@ RATES = {"input_tokens": 1, "cache_creation_input_tokens": 1.25, "cache_read_inp
 JUDGEMENTS = {
     "overview": "summarize",
     "verdicts": "triage",
+    "matches": "match",
     "themes": "patterns",
     "paragraphs": "narrate",
     "classes": "classify",
@@ -87,7 +88,7 @@ def summary(*items, overview="Did the work.", **fields):
 
 def verdicts(asked, worth=5, links=()):
     judged = [
-        {"id": name, "worth": worth, "reason": "it matters", "is_remembered": True}
+        {"id": name, "title": None, "worth": worth, "reason": "it matters", "is_remembered": True}
         for name in asked.ids(prefix="n")
     ]
     return {
@@ -104,6 +105,8 @@ def plausible(asked):
             return summary(*(item("incomplete", text, asked.cite(text)) for text in left))
         case "triage":
             return verdicts(asked)
+        case "match":
+            return {"matches": [{"id": name, "ticket": None} for name in asked.ids(prefix="n")]}
         case "patterns":
             return {"themes": []}
         case "narrate":

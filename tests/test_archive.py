@@ -60,7 +60,7 @@ def test_a_torn_ledger_line_is_named_and_costs_nothing_else(world):
     world.night()
     assert world.column("select count(*) from items where verdict is null") == [0]
     assert world.column("select message from faults") == ["1 line cannot be read, the first at line 2"]
-    assert len(world.rows("from tickets")) == 2
+    assert len(world.rows("from tickets where type = 'bug'")) == 2
 
 
 class Slow(OfflineAnalyst):

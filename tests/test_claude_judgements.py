@@ -42,7 +42,7 @@ def test_an_id_that_is_left_out_gets_the_cautious_default_once(world, model):
     )
 
     def answer(asked):
-        rating = {"worth": 5, "reason": "it blocks", "is_remembered": True}
+        rating = {"title": None, "worth": 5, "reason": "it blocks", "is_remembered": True}
         return {"verdicts": [rating | {"id": name} for name in (*asked.ids("retry"), "n9")], "links": []}
 
     model.answers["triage"] = answer
@@ -73,8 +73,8 @@ def test_a_rewording_is_one_ticket_with_both_sources(world, model):
     world.night()
     world.stated("s2", "03-09", incomplete=["Find out why the final chunk hangs"])
     world.night()
-    assert world.column(FILED) == ["Uploads stall at the last part"]
-    assert world.column("select session_id from lineage order by 1") == ["s1", "s2"]
+    assert world.column(FILED) == [f"{start}Uploads stall at the last part" for start in ("Seen again: ", "")]
+    assert world.column("select distinct session_id from lineage order by 1") == ["s1", "s2"]
 
 
 @pytest.mark.parametrize("fix_arrives_first", [True, False])
@@ -141,7 +141,7 @@ def test_the_model_groups_by_meaning_and_sql_counts(world, model):
         assert world.rows(counts) == [("ptr-001", "observation", 2, "Clocks differ.")]
     world.stated("s3", "04-20", discoveries=["The log's timestamps have no zone"])
     world.night("04-21")
-    assert world.rows(counts) == [("ptr-001", "pattern", 3, "Clocks differ.")]
+    assert world.rows(counts) == [("ptr-001", "actioned", 3, "Clocks differ.")]
     assert len(model.of("patterns")) == 2
 
 

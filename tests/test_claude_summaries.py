@@ -163,7 +163,8 @@ def test_secrets_reach_no_request_and_come_back_in_no_reply(world, model):
         ),
         "triage": lambda asked: {
             "verdicts": [
-                {"id": n, "worth": 5, "reason": KEY, "is_remembered": True} for n in asked.ids(prefix="n")
+                {"id": n, "title": KEY, "worth": 5, "reason": KEY, "is_remembered": True}
+                for n in asked.ids(prefix="n")
             ],
             "links": [],
         },

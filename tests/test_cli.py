@@ -99,17 +99,18 @@ def built(world):
 
 def test_trace_goes_down_from_a_ticket_and_up_from_a_session(built):
     ((ticket, item, transcript, line),) = built.rows(
-        "select ticket_id, item_id, transcript, first_line from lineage where session_id = '0c51e7aa-1111'"
+        "select ticket_id, item_id, transcript, first_line from lineage join tickets using (ticket_id) "
+        "where session_id = '0c51e7aa-1111' and type = 'bug'"
     )
     down = built.cli("trace", ticket).stdout
-    assert down.startswith(f"Ticket {ticket} (bug; filed): {STALL}")
+    assert down.startswith(f"Ticket {ticket} (bug; filed at tickets/")
     assert f"{transcript}:{line}\n      > {STALL}" in down
     up = built.cli("trace", "0c51e7aa-1").stdout
     assert all(
         name in up for name in (item, ticket, "ptr-001", "2026-03-08 (sealed)", "2026-W10", "2026-03,")
     )
     assert len(built.json("trace", "ptr-001")["sessions"]) == 2
-    assert [row["ticket_id"] for row in built.json("trace", "2026-W10")["tickets"]] == [ticket]
+    assert ticket in [row["ticket_id"] for row in built.json("trace", "2026-W10")["tickets"]]
 
 
 def test_show_prints_each_kind_of_id(built):

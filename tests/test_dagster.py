@@ -91,12 +91,10 @@ def test_materializing_a_sealed_period_succeeds_changes_nothing_and_says_so(worl
     world.chat("late", days_ago(1) + timedelta(hours=1))
     definitions = build_definitions(open_home())
     assert definitions.resolve_job_def("read_transcripts").execute_in_process().success
-    result = definitions.resolve_job_def("build_daily").execute_in_process(partition_key=day(1))
-
-    metadata = {
-        name: result.asset_materializations_for_node(name)[0].metadata
-        for name in ("sessions", "daily_rollups")
-    }
+    metadata = {}
+    for job, asset in (("analyse_days", "sessions"), ("build_daily", "daily_rollups")):
+        result = definitions.resolve_job_def(job).execute_in_process(partition_key=day(1))
+        metadata[asset] = result.asset_materializations_for_node(asset)[0].metadata
     assert metadata["sessions"]["dagster/partition_row_count"].value == 2
     assert "| app | late |" in metadata["sessions"]["preview"].value
     assert "nothing was changed. It has late data" in metadata["daily_rollups"]["outcome"].value

@@ -22,8 +22,11 @@ def examples(name, language):
 
 
 def test_every_command_and_flag_is_documented():
-    for name, command in typer.main.get_command(app).commands.items():
-        (row,) = [line for line in page("commands").splitlines() if line.startswith(f"| `learnings {name}")]
+    commands = dict(typer.main.get_command(app).commands)
+    for name, group in list(commands.items()):
+        commands |= {f"{name} {sub}": command for sub, command in getattr(group, "commands", {}).items()}
+    for name, command in commands.items():
+        (row,) = re.findall(rf"(?m)^\| `learnings {name}(?! [a-z]).*", page("commands"))
         assert all(
             flag in row for parameter in command.params for flag in parameter.opts if flag.startswith("--")
         )

@@ -5,7 +5,7 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from learnings_assets.analysts.offline.matching import Matcher
+from learnings_assets.domain.matching import Matcher
 from learnings_assets.domain.text import nearly_same, words
 
 PATTERNS = "select pattern_id, status, session_count, project_count from patterns"
@@ -55,7 +55,7 @@ def test_two_projects_make_a_pattern(world):
     world.stated("s1", "03-08", "/code/a", discoveries=["The staging proxy drops idle connections"])
     world.stated("s2", "03-09", "/code/b", discoveries=["Staging proxy drops idle connections."])
     world.night()
-    assert world.rows(PATTERNS) == [("ptr-001", "pattern", 2, 2)]
+    assert world.rows(PATTERNS) == [("ptr-001", "actioned", 2, 2)]
 
 
 @pytest.mark.parametrize(("second", "count"), [("03-07", 1), ("03-08", 0)])

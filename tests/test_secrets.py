@@ -90,7 +90,7 @@ def test_a_persons_file_with_a_secret_is_read_redacted_and_not_committed(world):
 
     file.write_text(file.read_text().replace(KEY, "[REDACTED]"))
     world.night()
-    assert (world.rows("from faults"), len(world.rows("from tickets"))) == ([], 2)
+    assert (world.rows("from faults"), len(world.files("tickets/*/*"))) == ([], 2)
     assert "kiln/2026-03-09-007.md" in git(world.archive, "ls-files")
 
 

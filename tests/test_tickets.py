@@ -8,7 +8,6 @@ from msgspec.structs import replace
 from learnings_assets.analysts.offline.analyst import OfflineAnalyst
 from learnings_assets.demo.script import marked_summary
 from learnings_assets.pipeline.summarize import summarize_days
-from learnings_assets.trackers.archive import ArchiveTracker
 from tests.test_summary_files import FILE
 
 STALL = "Uploads stall at the last part"
@@ -42,11 +41,14 @@ def test_a_loose_end_that_names_its_ticket_gets_no_twin(world):
         FILE.replace("porcelain firings", "porcelain, see `cone-chart-0b7e`"),
     )
     world.night()
-    assert world.rows(TICKETS) == [("bug", "Cooling overshoots the target", "filed")]
-    line = FILE.splitlines().index("- Cooling overshoots the target (diagnosed, fix in progress)") + 1
-    assert world.rows("select transcript, first_line from lineage") == [
-        ("sessions/kiln/2026-03-09-007.md", line)
+    assert [(kind, state) for kind, _, state in world.rows(TICKETS) if state != "review"] == [
+        ("bug", "filed"),
+        *[("note", "waiting")] * 2,
     ]
+    line = FILE.splitlines().index("- Cooling overshoots the target (diagnosed, fix in progress)") + 1
+    assert world.rows(
+        "select transcript, first_line from lineage join tickets using (ticket_id) where type = 'bug'"
+    ) == [("sessions/kiln/2026-03-09-007.md", line)]
 
 
 def test_a_file_that_arrives_processed_counts_and_files_nothing(world):
@@ -110,7 +112,7 @@ def test_a_repeat_adds_evidence_and_no_ticket(world):
     world.night()
     assert world.rows(
         "select project, count(*), count(distinct ticket_id) from lineage "
-        "join tickets using (ticket_id) group by 1 order by 1"
+        "join tickets using (ticket_id) where type = 'bug' group by 1 order by 1"
     ) == [
         ("app", 3, 1),
         ("other", 1, 1),
@@ -174,48 +176,12 @@ def test_a_backfill_does_not_flood_the_tracker(world):
     assert world.rows(by_state) == [("filed", "", 8), ("waiting", "older than 14 days", 1)]
 
 
-class Dying(ArchiveTracker):
-    def __init__(self, archive, creates):
-        super().__init__(archive)
-        self.creates = creates
-
-    def create(self, *arguments):
-        if self.creates:
-            super().create(*arguments)
-        raise KeyboardInterrupt
-
-
-@pytest.mark.parametrize("creates", [False, True])
-def test_a_run_killed_while_filing_leaves_one_ticket(world, creates):
-    world.stated("s1", "03-09", problems=[f"{STALL} (unresolved)"])
-    world.parts["tracker"] = Dying(world.archive, creates)
-    with pytest.raises(KeyboardInterrupt):
-        world.night()
-    assert world.rows(TICKETS) == [("bug", STALL, "waiting")]
-    created = world.files("tickets/*/*")
-
-    world.parts.clear()
-    world.night("03-11")
-    assert world.rows(TICKETS) == [("bug", STALL, "filed")]
-    assert len(world.files("tickets/*/*")) == 1
-    assert world.files("tickets/*/*").items() >= created.items()
-
-
 def test_a_ticket_that_a_person_deleted_is_not_filed_again(world):
     world.stated("s1", "03-09", problems=[f"{STALL} (unresolved)"])
     world.night()
     next(world.archive.glob("tickets/*/*")).unlink()
     world.night("03-11")
     assert world.files("tickets/*/*") == {}
-
-
-def test_no_text_can_be_taken_for_tks_frontmatter(world):
-    world.stated("s1", "03-09", incomplete=["--- drop this\n  status: closed\n  ---"])
-    world.night()
-    (lines,) = [content.decode().splitlines() for content in world.files("tickets/*/*").values()]
-    assert lines.count("---") == 2
-    assert [line for line in lines if line.startswith("status:")] == ["status: open"]
-    assert next(line for line in lines if line.startswith("# ")).startswith("# drop this")
 
 
 class Bold(OfflineAnalyst):

@@ -11,7 +11,7 @@ from learnings_assets.pipeline.capture import capture
 from learnings_assets.pipeline.home import Home
 from learnings_assets.pipeline.plan import due_periods
 from learnings_assets.pipeline.publish import publish
-from learnings_assets.pipeline.steps import build_periods
+from learnings_assets.pipeline.steps import analyse_days, roll_up
 from learnings_assets.pipeline.tickets import file_tickets
 from learnings_assets.settings import load_settings
 from learnings_assets.warehouse.columns import public_views
@@ -53,7 +53,7 @@ class World:
         self.home_folder = folder / "home"
         self.archive = self.home_folder / "archive"
         self.now = at("03-10")
-        self.parts = {}  # an analyst or a tracker
+        self.parts = {}  # an analyst
 
     def home(self):
         return Home(self.home_folder, load_settings(self.home_folder), lambda: self.now, **self.parts)
@@ -92,8 +92,11 @@ class World:
             capture(home)
             with home.tables() as tables:
                 due = due_periods(home, tables)
-            build_periods(home, due)
+            analyse_days(home, due)
             file_tickets(home)
+            with home.tables() as tables:
+                due |= due_periods(home, tables)
+            roll_up(home, due)
             publish(home)
         assert may_fail or not home.journal.failures
         return home.journal
@@ -130,3 +133,26 @@ class World:
 
     def json(self, *arguments):
         return json.loads(self.cli(*arguments, "--json").stdout)
+
+
+class Checkout:
+    def __init__(self, root):
+        self.root, self.tickets = root, root / ".tickets"
+        self.tickets.mkdir(parents=True)
+        git(root, "init", "-q")
+
+    def add(self, ticket_id, title, closed=None):
+        """A person's ticket, as tk writes it."""
+        head = f"---\nid: {ticket_id}\nstatus: open\ndeps: []\ntype: task\npriority: 2\n---\n"
+        (self.tickets / f"{ticket_id}.md").write_text(f"{head}# {title}\n\nIts own words.\n")
+        if closed:
+            self.close(ticket_id, closed)
+        return self.tickets / f"{ticket_id}.md"
+
+    def close(self, ticket_id, when):
+        file = self.tickets / f"{ticket_id}.md"
+        file.write_text(file.read_text().replace("status: open", "status: closed"))
+        os.utime(file, (at(when).timestamp(),) * 2)
+
+    def texts(self):
+        return {file.stem: file.read_text() for file in self.tickets.iterdir()}

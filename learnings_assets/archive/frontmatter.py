@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
 from typing import Any
@@ -76,21 +77,37 @@ def split(text: str) -> Document:
     return Document(named, text[found.end() :], text.count("\n", 0, found.end()) + 1)
 
 
+def _written(name: str, value: Any) -> str:
+    if value is None:
+        return ""
+    flow = None if isinstance(value, list | dict) else False
+    options = {"allow_unicode": True, "sort_keys": False, "width": 2**20}
+    return str(yaml.dump({name: value}, Dumper=_Dumper, default_flow_style=flow, **options))  # type: ignore[call-overload]
+
+
 def join(fields: Mapping[str, Any], body: str) -> str:
     """Fields that are None are left out."""
-    present = {name: value for name, value in fields.items() if value is not None}
-    block = "".join(
-        yaml.dump(
-            {name: value},
-            Dumper=_Dumper,
-            allow_unicode=True,
-            sort_keys=False,
-            width=2**20,
-            default_flow_style=None if isinstance(value, list | dict) else False,
-        )
-        for name, value in present.items()
-    )
-    return f"---\n{block}---\n\n{body.strip()}\n"
+    return f"---\n{''.join(_written(name, value) for name, value in fields.items())}---\n\n{body.strip()}\n"
+
+
+def updated(text: str, fields: Mapping[str, Any]) -> str:
+    """Sets these fields, or with None removes them. All other lines stay as they are, comments too."""
+    found, before = _BLOCK.match(text), split(text).fields
+    assert found
+    block, expected = found[1], dict(before)
+    for name, value in fields.items():
+        line = _written(name, value)
+        expected[name] = yaml.load(line, _Loader)[name] if line else None
+        if expected[name] != before.get(name):
+            key = rf"(?mi)^[\"']?{name.replace('_', '[ _-]')}[\"']? *:.*\n(?:[ \t-].*\n)*"
+            block, count = re.subn(key, line.replace("\\", "\\\\"), block)
+            block += "" if count else line
+    expected = {name: value for name, value in expected.items() if value is not None}
+    changed = text[: found.start(1)] + block + text[found.end(1) :]
+    with suppress(MalformedError):
+        if split(changed).fields == expected:
+            return changed
+    return join(expected, split(text).body)  # its layout is one that lines cannot be swapped in
 
 
 def timestamp(moment: datetime | None) -> str | None:

@@ -1,7 +1,7 @@
-"""Pattern files. We keep the counts and our own evidence lines current; the rest is a person's to edit."""
+"""Pattern files. They are a person's to edit: we add evidence, and keep counts and marked lines current."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Sequence
 from datetime import date
 from pathlib import PurePosixPath
 from typing import cast, get_args
@@ -14,28 +14,25 @@ from learnings_assets.domain.errors import MalformedError
 from learnings_assets.domain.patterns import Pattern, Status
 from learnings_assets.domain.text import printable
 
-_DESCRIPTION, _EVIDENCE, _ACTION = _KNOWN = ("description", "evidence", "suggested action")
+_DESCRIPTION, _EVIDENCE, _ACTION = "description", "evidence", "suggested action"
+_KNOWN = (_DESCRIPTION, _EVIDENCE, _ACTION, "solved elsewhere", "recurrence", "resolution")
 _MENTION = re.compile(r"(?P<day>.+?\d) (?P<project>.+?) session (?P<session_id>[^\s:]+):")
-_OURS = re.compile(r"<!-- itm-[0-9a-f]+ -->")
+_CITED = re.compile(r"<!-- (itm-[0-9a-f]+) -->")
+_KEPT_CURRENT = "<!-- kept current -->"
 
 
 class Mention(Struct, frozen=True):
     """A line of evidence. One that a person or another tool wrote has no item."""
 
-    day: date
-    project: str
-    session_id: str
+    day: date | None = None
+    project: str = ""
+    session_id: str = ""
     text: str = ""
     item_id: str | None = None
 
-
-class Standing(Struct, frozen=True):
-    """What SQL counts for a pattern."""
-
-    first_seen: date | None = None
-    last_seen: date | None = None
-    session_count: int = 0
-    projects: tuple[str, ...] = ()
+    @property
+    def line(self) -> str:
+        return f"{self.day} {markdown.inert(f'{self.project} session {self.session_id}: {self.text}')}"
 
 
 def pattern_path(pattern_id: str) -> str:
@@ -43,72 +40,91 @@ def pattern_path(pattern_id: str) -> str:
 
 
 def parse_pattern(text: str, path: str) -> tuple[Pattern, list[Mention]]:
-    """The pattern, and the evidence in it that the ledger does not hold."""
     document = frontmatter.split(printable(text))
     status = (document.text("status") or "").lower()
     if status not in get_args(Status):
         raise MalformedError(
             f"its status is {status or 'missing'}, and not one of {', '.join(get_args(Status))}"
         )
-    entries = {section.name: section.entries for section in markdown.sections(document.body, _KNOWN)}
-    mentions = []
-    for entry in entries.get(_EVIDENCE, []):
-        found = None if _OURS.search(entry.text) else _MENTION.match(entry.text)
-        if found and len(days := frontmatter.readings(found["day"])) == 1:
-            mentions.append(
-                Mention(days.pop(), found["project"], found["session_id"], entry.text[found.end() :].strip())
-            )
+    sections = markdown.sections(document.body, _KNOWN)
     description, action = (
-        " ".join(markdown.prose(entries.get(name, []))) for name in (_DESCRIPTION, _ACTION)
+        " ".join(markdown.prose(e for section in sections if section.name == name for e in section.entries))
+        for name in (_DESCRIPTION, _ACTION)
     )
-    pattern_id = document.text("id") or PurePosixPath(path).stem
-    return Pattern(
-        pattern_id, cast(Status, status), description, action, document.text("signature") or ""
-    ), mentions
-
-
-def _line(mention: Mention) -> str:
-    seen = markdown.inert(f"{mention.project} session {mention.session_id}: {mention.text}")
-    return f"- {mention.day} {seen} <!-- {mention.item_id} -->"
-
-
-def render_pattern(
-    pattern: Pattern, standing: Standing, mentions: Sequence[Mention], previous: str = ""
-) -> str:
-    document = frontmatter.split(previous)
-    fields = {
-        "id": pattern.pattern_id,
-        "status": pattern.status,
-        "first_seen": standing.first_seen,
-        "last_seen": standing.last_seen,
-        "occurrences": standing.session_count,
-        "projects": list(standing.projects),
-        "tickets_created": document.texts("tickets_created"),
-        "signature": pattern.signature or None,
-    }
-    body = document.body or "\n\n".join(
-        [
-            markdown.section_text("Description", [markdown.paragraph(pattern.description, _KNOWN)]),
-            "### Evidence",
-            markdown.section_text("Suggested Action", [markdown.paragraph(pattern.action, _KNOWN)]),
-        ]
+    resolved_on = max(
+        frontmatter.readings((document.text("resolved_at") or "").partition("T")[0]), default=None
     )
-    sections = markdown.sections(body, _KNOWN)
-    evidence = next((section for section in sections if section.name == _EVIDENCE), None)
-    if evidence is None:
-        sections.append(evidence := markdown.Section(_EVIDENCE, lines=["### Evidence"]))
-    ours = {
-        number
-        for e in evidence.entries
-        if _OURS.search(e.text)
-        for number in range(e.first_line, e.last_line + 1)
-    }
-    start = 1 + sum(len(section.lines) for section in sections[: sections.index(evidence)])
-    theirs = "\n".join(line for number, line in enumerate(evidence.lines, start) if number not in ours)
-    evidence.lines = [
-        theirs.rstrip(),
-        *(_line(m) for m in mentions),
-        "",
+    pattern = Pattern(
+        document.text("id") or PurePosixPath(path).stem,
+        cast(Status, status),
+        description,
+        action,
+        document.text("signature") or "",
+        tuple(document.texts("tickets_created")),
+        document.moment("resolved_at"),
+        resolved_on,
+    )
+    evidence = (entry for section in sections if section.name == _EVIDENCE for entry in section.entries)
+    return pattern, list(filter(None, (_mention(entry.text) for entry in evidence)))
+
+
+def _mention(line: str) -> Mention | None:
+    item_id = next(reversed(_CITED.findall(line)), None)
+    found = _MENTION.match(line)
+    if found and len(days := frontmatter.readings(found["day"])) == 1:
+        return Mention(
+            days.pop(), found["project"], found["session_id"], line[found.end() :].strip(), item_id
+        )
+    return Mention(item_id=item_id) if item_id else None
+
+
+def new_pattern(pattern: Pattern) -> str:
+    fields = {"id": pattern.pattern_id, "status": pattern.status, "first_seen": "", "last_seen": ""}
+    rest = {"occurrences": 0, "projects": [], "tickets_created": [], "signature": pattern.signature or None}
+    sections = [
+        markdown.section_text("Description", [markdown.paragraph(pattern.description, _KNOWN)]),
+        "### Evidence",
+        markdown.section_text("Suggested Action", [markdown.paragraph(pattern.action, _KNOWN)]),
     ]
-    kept = {name: value for name, value in document.fields.items() if name not in fields}
-    return frontmatter.join(fields | kept, "\n".join(line for section in sections for line in section.lines))
+    return frontmatter.join(fields | rest, "\n\n".join(sections))
+
+
+def with_evidence(text: str, added: Sequence[Mention], dropped: Collection[str] = ()) -> str:
+    """`dropped` are item ids."""
+    cited = set(_CITED.findall(text))
+    lines = [f"- {new.line} <!-- {new.item_id} -->" for new in added if new.item_id not in cited]
+    if not lines and not dropped:
+        return text
+    return _with_lines(
+        text, "Evidence", lines, lambda entry: any(i in dropped for i in _CITED.findall(entry))
+    )
+
+
+def with_section(text: str, heading: str, bullets: Sequence[str]) -> str:
+    """Replaces our bullets under this heading, which goes when nothing is left under it."""
+    if not bullets and _KEPT_CURRENT not in text:
+        return text
+    lines = [f"- {bullet} {_KEPT_CURRENT}" for bullet in bullets]
+    return _with_lines(text, heading, lines, lambda entry: _KEPT_CURRENT in entry)
+
+
+def with_remark(text: str, heading: str, bullet: str) -> str:
+    return _with_lines(text, heading, [f"- {markdown.inert(bullet)}"], lambda _: False)
+
+
+def _with_lines(text: str, heading: str, added: list[str], is_dropped: Callable[[str], bool]) -> str:
+    body = frontmatter.split(text).body
+    sections = markdown.sections(body, _KNOWN)
+    section = next((section for section in sections if section.name == heading.lower()), None)
+    if section is None:
+        return "\n".join([text.rstrip(), "", f"### {heading}", *added, ""]) if added else text
+    start = 1 + sum(len(earlier.lines) for earlier in sections[: sections.index(section)])
+    dropped = {n for e in section.entries if is_dropped(e.text) for n in range(e.first_line, e.last_line + 1)}
+    if not added and not dropped:
+        return text
+    kept = "\n".join(
+        line for number, line in enumerate(section.lines, start) if number not in dropped
+    ).rstrip()
+    is_empty = not added and "\n" not in kept and section.name != _EVIDENCE
+    section.lines = [] if is_empty else [kept, *added, ""]
+    return text.removesuffix(body) + "\n".join(line for s in sections for line in s.lines).rstrip() + "\n"

@@ -8,6 +8,7 @@ from learnings_assets.files import TEMPORARY_SUFFIX, write_atomically
 from learnings_assets.git import GitError, ask_git, git
 
 PUSH_TRIES = 3
+PATIENCE_SECONDS = 3
 # The user's own git settings must not make an unattended commit wait, fail or leave files out.
 _UNATTENDED = (
     "commit.gpgsign=false",
@@ -53,6 +54,39 @@ class Repository:
         self.folder.mkdir(parents=True, exist_ok=True)
         git(self.folder, "init", "--quiet", "--initial-branch=main", "--template=")
 
+    def recover(self) -> None:
+        """Clears what a killed git left. Under the home's lock, only a person's git can be live."""
+        inside = self.folder / ".git"
+        locks = [*inside.glob("*.lock"), *inside.glob("refs/**/*.lock")]
+        if not (locks or self._rebasing.exists()) or not self._is_left_alone():
+            return
+        for lock in locks:
+            lock.unlink(missing_ok=True)
+        if self._rebasing.exists():
+            self._end_rebase()
+
+    def _is_left_alone(self) -> bool:
+        """A git of a run that was killed goes on by itself, so it is given a moment."""
+        import psutil
+
+        folder = self.folder.resolve()
+        live = [
+            process
+            for process in psutil.process_iter(["name", "cwd"])
+            if process.info["name"] == "git" and Path(process.info["cwd"] or "/").is_relative_to(folder)
+        ]
+        return not psutil.wait_procs(live, PATIENCE_SECONDS)[1]
+
+    @property
+    def _rebasing(self) -> Path:
+        """Tells our rebase from a person's, which is theirs to finish."""
+        return self.folder / ".git" / "learnings-rebase"
+
+    def _end_rebase(self) -> None:
+        if any((self.folder / ".git" / name).exists() for name in ("rebase-merge", "rebase-apply")):
+            self._git("rebase", "--abort")
+        self._rebasing.unlink()
+
     def add_housekeeping(self) -> None:
         """Seals are hashes of bytes, so git must not convert line ends."""
         for name, content in (
@@ -96,12 +130,11 @@ class Repository:
             return
         self._git("fetch", "--quiet", "origin")
         if self._ask("rev-parse", "--verify", "--quiet", f"origin/{self._branch}"):
+            self._rebasing.touch()
             try:
                 self._git("rebase", "--quiet", "--autostash", f"origin/{self._branch}")
-            except GitError:
-                if any((self.folder / ".git" / name).exists() for name in ("rebase-merge", "rebase-apply")):
-                    self._git("rebase", "--abort")
-                raise
+            finally:
+                self._end_rebase()
 
     def push(self) -> None:
         for tries_left in reversed(range(PUSH_TRIES if self.remote and self.head else 0)):

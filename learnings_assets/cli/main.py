@@ -7,7 +7,7 @@ import sys
 
 import typer
 
-from learnings_assets.cli import evaluate, reading, running, status, ui
+from learnings_assets.cli import evaluate, patterns, reading, review, running, status, ui
 from learnings_assets.cli.console import warn
 from learnings_assets.domain.errors import LearningsError, UsageError
 from learnings_assets.pipeline.journal import describe
@@ -37,6 +37,8 @@ for command in (
     app.command(
         _RENAMED.get(command), short_help=(command.__doc__ or "").partition(". ")[0].rstrip(".") + "."
     )(command)
+app.add_typer(review.app, name="review", short_help="Decide on possible tickets.")
+app.add_typer(patterns.app, name="patterns", short_help="List what recurs, and resolve it.")
 
 
 def main() -> None:

@@ -47,6 +47,7 @@ def report_run(home: Home) -> None:
         (len(journal.summarized), f"{plural(len(journal.summarized), 'session')} summarized"),
         (tally["new items"], plural(tally["new items"], "new item")),
         (tally["tickets filed"], f"{plural(tally['tickets filed'], 'ticket')} filed"),
+        (tally["notes added"], f"{plural(tally['notes added'], 'note')} added"),
         (
             tally["rollups written"],
             f"{plural(tally['rollups written'], 'rollup')} written ({tally['rollups sealed']} sealed)",
@@ -56,16 +57,13 @@ def report_run(home: Home) -> None:
     say(f"{news}." if news else "Nothing new.")
     for line in shortlist(sorted(journal.highlights, key=lambda line: not line.startswith("Ticket")), "."):
         say(f"  {line}")
-    held = [
-        f"{plural(totals[name], noun)} {text}"
-        for name, noun, text in (
-            ("tickets_in_review", "possible ticket", "in review"),
-            ("tickets_waiting", "ticket", "waiting"),
-        )
-        if totals[name]
-    ]
-    if news and held:
-        say(f"{' and '.join(held)}: see `learnings status`.")
+    for name, noun, text in (
+        ("tickets_in_review", "possible ticket", "in review: `learnings review`"),
+        ("tickets_waiting", "ticket", "waiting: `learnings status` says why"),
+        ("unactioned_patterns", "pattern", "not acted on: `learnings patterns`"),
+    ):
+        if news and totals[name]:
+            say(f"{plural(totals[name], noun)} {text}.")
     if news and spent:
         today = dollars(sum(row["cost_usd"] for row in spent))
         say(f"Spent today: {today} of {dollars(home.settings.daily_budget_usd)}.")

@@ -41,7 +41,7 @@ def show(given: Id, as_json: AsJson = False) -> None:
         return say_json({"noun": found.noun, "id": found.id, "rows": rows})
     for row in rows:
         if row["content"]:
-            say(f"{home.archive}/{row.get('path') or row['location']}\n")
+            say(f"{home.archive / str(row.get('path') or row['location'])}\n")
             say(_without_bookkeeping(row["content"]))
         else:
             say("\n".join(_lines(home, found)))
@@ -69,7 +69,9 @@ def trace(given: Id, as_json: AsJson = False) -> None:
 
 def _ticket(ticket: Row) -> str:
     state = ticket["state"] + (f", as {ticket['reason']}" if ticket["reason"] else "")
-    return f"Ticket {ticket['ticket_id']} ({ticket['type']}; {state}): {ticket['title']}"
+    state += f" at {ticket['location']}, {ticket['status']}" if ticket["location"] else ""
+    on = f" on {ticket['target']}" if ticket["target"] and ticket["type"] in ("note", "reopen") else ""
+    return f"Ticket {ticket['ticket_id']} ({ticket['type']}{on}; {state}): {ticket['title']}"
 
 
 def _pattern(pattern: Row) -> str:

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from learnings_assets.cli.console import AsJson, dollars, say, say_json, shortlist
-from learnings_assets.domain.text import plural
+from learnings_assets.cli.patterns import standing
+from learnings_assets.domain.text import one_line, plural
 from learnings_assets.pipeline import status as pipeline_status
 from learnings_assets.pipeline.home import open_home
 from learnings_assets.warehouse.database import Row
@@ -34,17 +35,14 @@ def _built(found: Row) -> Iterator[tuple[str, str]]:
     yield "Items", f"{counts['items']:,}, of which {counts['open_items']:,} open"
     yield "Patterns", f"{counts['patterns']:,}, and {plural(counts['observations'], 'observation')}"
     yield "Rollups", f"{counts['rollups']:,}, of which {counts['rollups_sealed']:,} sealed"
-    yield "Tickets", f"{counts['tickets_filed']:,} filed"
+    new = found["new_tickets"]
+    kept = f", of which {new['open']:,} open; {new['kept'] / new['filed']:.0%} kept" if new["filed"] else ""
+    yield "Tickets", f"{new['filed']:,} filed{kept}"
+    if notes := counts["tickets_filed"] - new["filed"]:
+        yield "", plural(notes, "note or reopening", "notes and reopenings")
     for held in found["held_tickets"]:
-        yield (
-            "",
-            f"{held['count']:,} {'in review' if held['state'] == 'review' else 'waiting'}: {held['reason']}",
-        )
-    if found["held_tickets"]:
-        yield (
-            "",
-            "To list them: learnings sql \"select ticket_id, title from tickets where state != 'filed'\"",
-        )
+        why = f"waiting: {held['reason']}" if held["reason"] else "in review: `learnings review`"
+        yield "", f"{held['count']:,} {why}"
     yield from _spent(found)
 
 
@@ -98,6 +96,11 @@ def _needs(found: Row) -> Iterator[str]:
         yield f"A `backfill --force` has analysed {span[0]} to {span[1]} so far. Run it again to finish."
     if late := [row["period"] for row in found["late_periods"]]:
         yield f"Late data in {', '.join(shortlist(late, ''))}. `learnings restate --late` takes it in."
+    unactioned = [
+        f"Pattern {row['pattern_id']} needs a look: {one_line(row['description'], 60)} {standing(row)}"
+        for row in found["unactioned_patterns"]
+    ]
+    yield from shortlist(unactioned, "; `learnings patterns` lists all.")
     for row in found["silent_machines"]:
         yield f"{row['machine']} is silent since {row['captured_through']}. Run `learnings run` there."
     for row in found["tickets_without_evidence"]:

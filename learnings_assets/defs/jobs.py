@@ -10,9 +10,6 @@ from learnings_assets.defs.partitions import build_partitions
 from learnings_assets.domain.periods import LEVELS, Level
 from learnings_assets.pipeline.home import Home
 
-LEVEL_ASSETS: dict[Level, list[str]] = {level: [name] for level, name in assets.ROLLUPS.items()}
-LEVEL_ASSETS["daily"] = ["sessions", "items", "patterns", assets.ROLLUPS["daily"]]
-
 
 def level_job(level: Level) -> str:
     return f"build_{level}"
@@ -23,7 +20,8 @@ def asset_definitions(home: Home, first_day: date) -> dg.Definitions:
     only = dg.AssetSelection.assets
     jobs = {
         "read_transcripts": only("transcripts"),
-        **{level_job(level): only(*names).without_checks() for level, names in LEVEL_ASSETS.items()},
+        "analyse_days": only("sessions", "items", "patterns"),
+        **{level_job(level): only(name).without_checks() for level, name in assets.ROLLUPS.items()},
         "file_tickets": only("tickets").without_checks(),
         "publish_and_check": only("published") | dg.AssetSelection.all_asset_checks(),
     }

@@ -1,6 +1,6 @@
 """The nightly and the backfill: they ask the planner what is due, and run a job for each stretch of it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import date
 from typing import Any
 
@@ -10,7 +10,7 @@ from learnings_assets.defs.assets import ROLLUPS
 from learnings_assets.defs.jobs import asset_definitions, level_job
 from learnings_assets.defs.metadata import UNDER_LOCK
 from learnings_assets.defs.partitions import key_of
-from learnings_assets.domain.periods import LEVELS, Period, days_among, stretches
+from learnings_assets.domain.periods import LEVELS, Level, Period, days_among, stretches
 from learnings_assets.files import write_atomically
 from learnings_assets.pipeline.forcing import Redone
 from learnings_assets.pipeline.home import Home
@@ -71,14 +71,18 @@ def _run(
                 with home.tables() as tables:
                     periods = buildable(home, tables, periods)
             is_forced = is_forced and not home.journal.setbacks  # rollups are restated once, at the end
-            definitions = asset_definitions(home, min([home.today, *(period.start for period in periods)]))
             gap = 0 if is_forced else home.settings.short_gap_days  # a filled gap would be restated too
-            runs = [
-                run for level in LEVELS for run in stretches((p for p in periods if p.level == level), gap)
-            ]
-            for run in home.journal.track("Materializing partitions", runs):
-                _execute_range(home, instance, definitions, run, is_forced)
+            definitions = _definitions_for(home, periods)
+            for run in home.journal.track("Materializing days", _runs(periods, ["daily"], gap)):
+                _execute(home, instance, definitions, "analyse_days", _range(run))
+            # Tickets go before rollups, which must know what people have closed.
             _execute(home, instance, definitions, "file_tickets")
+            with home.tables() as tables:
+                if more := buildable(home, tables, plan(tables)) - periods:
+                    definitions = _definitions_for(home, periods := periods | more)
+            for run in home.journal.track("Materializing rollups", _runs(periods, LEVELS, gap)):
+                forced = {ROLLUPS[run[0].level]: {"config": {"force": True}}} if is_forced else {}
+                _execute(home, instance, definitions, level_job(run[0].level), _range(run), forced)
             if is_forced and not home.journal.setbacks:
                 Redone(home).clear(days)
         finally:
@@ -93,16 +97,19 @@ def _close_killed_runs(instance: dg.DagsterInstance) -> None:
         instance.report_run_failed(run, "Its process was killed. A later run took up its work.")
 
 
-def _execute_range(
-    home: Home, instance: dg.DagsterInstance, definitions: dg.Definitions, run: list[Period], is_forced: bool
-) -> None:
-    level = run[0].level
-    tags = {
+def _definitions_for(home: Home, periods: set[Period]) -> dg.Definitions:
+    return asset_definitions(home, min([home.today, *(period.start for period in periods)]))
+
+
+def _runs(periods: set[Period], levels: Sequence[Level], gap: int) -> list[list[Period]]:
+    return [run for level in levels for run in stretches((p for p in periods if p.level == level), gap)]
+
+
+def _range(run: list[Period]) -> dict[str, str]:
+    return {
         "dagster/asset_partition_range_start": key_of(run[0]),
         "dagster/asset_partition_range_end": key_of(run[-1]),
     }
-    forced = {ROLLUPS[level]: {"config": {"force": True}}} if is_forced else {}
-    _execute(home, instance, definitions, level_job(level), tags, forced)
 
 
 def _execute(

@@ -10,7 +10,9 @@ from learnings_assets.domain.tools import Domain, Intent
 
 TicketType = Literal["bug", "task", "note", "reopen"]
 TicketState = Literal["filed", "review", "waiting", "dismissed"]
-Judgement = Literal["summarize", "triage", "patterns", "narrate", "classify"]
+# `rejected` is closed as not wanted, and `gone` is deleted.
+TicketStatus = Literal["open", "closed", "rejected", "gone"]
+Judgement = Literal["summarize", "triage", "match", "patterns", "narrate", "classify"]
 Outcome = Literal["started", "batched", "answered", "refused", "unusable", "failed"]
 
 
@@ -26,6 +28,7 @@ class Verdict(Entry, frozen=True):
     reason: str
     analyst: str = ""  # empty when a rule decided
     was_resolved: bool | None = None  # the problem's tag. If a person changes that, it is triaged again
+    title: str = ""  # for its ticket
 
 
 class Link(Entry, frozen=True):
@@ -50,7 +53,7 @@ class Scan(Entry, frozen=True):
 
 
 class Filing(Entry, frozen=True):
-    """A ticket's new state. `waiting` is also the intent to file, and `filed` the receipt."""
+    """A ticket's new state. `waiting` with a tracker is the intent to file, and `filed` the receipt."""
 
     ticket_id: str
     project: str
@@ -61,6 +64,46 @@ class Filing(Entry, frozen=True):
     reason: str = ""
     location: str = ""
     filed_on: date | None = None
+    last_seen: date | None = None
+    tracker: str = ""  # a folder, within the archive or in full, or `github:owner/name`
+    target: str = ""  # the tracker's id of the ticket that it is, or is a note on
+    item_ids: tuple[str, ...] = ()  # that it tells of
+
+
+class Review(Entry, frozen=True):
+    """A person's decision on a ticket. It holds for every item that repeats one of these."""
+
+    ticket_id: str
+    decision: Literal["accept", "dismiss"]
+    day: date
+    item_ids: tuple[str, ...] = ()
+    title: str = ""
+    text: str = ""
+
+
+class Match(Entry, frozen=True, tag="matching"):
+    """The existing ticket that a model took an item to be about, if any."""
+
+    item_id: str
+    ticket: str
+    is_answered: bool = True
+
+
+class Readback(Entry, frozen=True):
+    """A ticket's status in its tracker has changed."""
+
+    ticket_id: str
+    target: str
+    status: TicketStatus
+    closed_at: datetime | None = None
+    closed_on: date | None = None
+
+
+class Actioning(Entry, frozen=True):
+    """A pattern's ticket was written in its file. That is done once, so that a person can undo it."""
+
+    pattern_id: str
+    ticket: str
 
 
 class Seal(Entry, frozen=True):
@@ -121,4 +164,19 @@ class Classification(Entry, frozen=True):
     confidence: float
 
 
-AnyEntry = Verdict | Link | Sighting | Scan | Filing | Seal | Naming | Call | Rejection | Classification
+AnyEntry = (
+    Verdict
+    | Link
+    | Sighting
+    | Scan
+    | Filing
+    | Review
+    | Match
+    | Readback
+    | Actioning
+    | Seal
+    | Naming
+    | Call
+    | Rejection
+    | Classification
+)

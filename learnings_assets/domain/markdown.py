@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from learnings_assets.domain.text import one_line
 
-_HEADING = re.compile(r" {0,3}(#{1,6})\s*([^#\s].*?)[\s#]*")
+_HEADING = re.compile(r" {0,3}(?!#\d)(#{1,6})\s*([^#\s].*?)[\s#]*")
 _LABEL = re.compile(r" {0,3}(?:(\*\*|__)(?P<bold>[^*_]{1,40}?)\1:?(?P<rest>.*)|(?P<bare>[\w() /&]{1,40}):?)")
 _BULLET = re.compile(r"(\s*)(?:[-*+•◦‣–—]|\d{1,3}[.)])(?:\s+|$)(.*)")
 _RULE = re.compile(r"\s*([-=*_])(?:\s*\1){2,}\s*")
@@ -172,7 +172,7 @@ def _add_line(entries: list[Entry], line: str, number: int, is_fenced: bool, is_
         entries.append(Entry(line.strip(), number, number, False))
 
 
-def _outside_code(text: str, pattern: str, replacement: str) -> str:
+def outside_code(text: str, pattern: str, replacement: str) -> str:
     pieces, position = [], 0
     for span in _CODE_SPAN.finditer(text):
         pieces += [re.sub(pattern, replacement, text[position : span.start()]), span[0]]
@@ -182,12 +182,12 @@ def _outside_code(text: str, pattern: str, replacement: str) -> str:
 
 def inert(text: str) -> str:
     """On one line, and with no HTML tag, comment or image that a git host or the UI would act on."""
-    return _outside_code(one_line(text), r"(<|!\[)", r"\\\1")
+    return outside_code(one_line(text), r"(<|!\[)", r"\\\1")
 
 
 def plain(text: str) -> str:
     """Undoes `inert`."""
-    return one_line(_outside_code(text, r"\\(<|!\[)", r"\1"))
+    return one_line(outside_code(text, r"\\(<|!\[)", r"\1"))
 
 
 def paragraph(text: str, known: Collection[str] = ()) -> str:

@@ -1,5 +1,6 @@
 """A theme that recurs, with items as its evidence."""
 
+from datetime import date, datetime
 from typing import Literal
 
 from msgspec import Struct
@@ -14,6 +15,9 @@ class Pattern(Struct, frozen=True):
     description: str
     action: str = ""
     signature: str = ""  # what its analyst recognises further evidence by
+    tickets: tuple[str, ...] = ()
+    resolved_at: datetime | None = None
+    resolved_on: date | None = None
 
 
 class Group(Struct, frozen=True):

@@ -1,14 +1,96 @@
-"""Where tickets go."""
+"""Where tickets go, and what is there already."""
 
+import re
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import Protocol
 
-from learnings_assets.domain.tickets import Ticket
+from msgspec import Struct
+
+from learnings_assets.domain.errors import LearningsError
+from learnings_assets.domain.ledger import TicketStatus
+from learnings_assets.domain.matching import Matcher
+
+ARCHIVED = "tickets/"  # how the address of a tracker in the archive starts
+# Tags with which a person says that a closed ticket should not have been filed.
+_REJECTIONS = {"wontfix", "invalid", "duplicate", "noise"}
+
+
+class TrackerError(LearningsError):
+    """A tracker is missing or failing. Its tickets wait, with this as the reason."""
+
+
+class Existing(Struct, frozen=True):
+    id: str
+    title: str
+    status: TicketStatus
+    tracker: str  # its address
+    location: str
+    key: str = ""  # our id for it, if we filed it
 
 
 class Tracker(Protocol):
-    def find(self, ticket: Ticket) -> str | None:
-        """Where the ticket is, open or closed, if a run created it and was killed before saying so."""
+    address: str
+    is_public: bool  # then a ticket names no path and no machine
 
-    def create(self, ticket: Ticket, description: str, now: datetime) -> str:
-        """Creates the ticket, and returns where it is."""
+    def tickets(self) -> list[Existing]:
+        """Closed ones too."""
+
+    def closed_at(self, ticket: Existing) -> datetime:
+        """Where that is not recorded, the latest moment that it can have been."""
+
+    def create(self, key: str, title: str, body: str, tags: Sequence[str], now: datetime) -> Existing:
+        """The first tag is its type."""
+
+    def has_note(self, ticket: Existing, key: str) -> bool: ...
+
+    def add_note(self, ticket: Existing, body: str, now: datetime) -> None: ...
+
+    def reopen(self, ticket: Existing) -> None: ...
+
+
+def closed_status(tags: Iterable[str]) -> TicketStatus:
+    return "rejected" if _REJECTIONS & {re.sub(r"\W", "", tag.lower()) for tag in tags} else "closed"
+
+
+class Board:
+    """One project's tickets."""
+
+    def __init__(self, project: str, tickets: Iterable[Existing] = ()) -> None:
+        self.project = project
+        self._by_id: dict[str, Existing] = {}
+        self._by_key: dict[str, Existing] = {}
+        self._titles: Matcher[str] = Matcher()
+        for ticket in tickets:
+            self.add(ticket)
+
+    @property
+    def tickets(self) -> list[Existing]:
+        return list(self._by_id.values())
+
+    def add(self, ticket: Existing) -> None:
+        if ticket.id.casefold() not in self._by_id:
+            self._titles.add(ticket.id, ticket.title)
+        self._by_id[ticket.id.casefold()] = ticket
+        if ticket.key:
+            self._by_key[bare_key(ticket.key)] = ticket
+
+    def named(self, name: str) -> Existing | None:
+        """Never by a part of an id: `p-91c2` is not `resume-upload-loop-91c2`."""
+        return self._by_id.get(name.casefold().removeprefix(f"{self.project.casefold()}/"))
+
+    def mentioned(self, text: str) -> Existing | None:
+        return next(filter(None, map(self.named, re.findall(r"(?<![\w/-])\w+(?:-\w+)+", text))), None)
+
+    def ours(self, key: str) -> Existing | None:
+        return self._by_key.get(bare_key(key))
+
+    def alike(self, texts: Iterable[str]) -> Existing | None:
+        """One whose title is nearly the same, and an open one if there is."""
+        found = (self._by_id[name.casefold()] for text in texts for name in self._titles.matches(text))
+        return min(found, key=lambda ticket: ticket.status != "open", default=None)
+
+
+def bare_key(ticket_id: str) -> str:
+    """The hash in an id of ours, which stays the same when a project is renamed."""
+    return ticket_id.rpartition("-")[2]

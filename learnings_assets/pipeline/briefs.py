@@ -8,13 +8,11 @@ from msgspec import Struct
 
 from learnings_assets.archive.rollups import read_rollup
 from learnings_assets.domain.activity import Activity, mean_activity
-from learnings_assets.domain.patterns import Status
 from learnings_assets.domain.periods import Period
 from learnings_assets.domain.rollups import Brief, Counts, Overview
 from learnings_assets.domain.sessions import Claim
 from learnings_assets.domain.text import fingerprint, one_line, plural
 from learnings_assets.pipeline.home import Home
-from learnings_assets.pipeline.patterns import promotion_rule
 from learnings_assets.warehouse.database import Warehouse
 
 
@@ -49,7 +47,6 @@ class _LooseEnd(Struct):
 class _PatternDay(Struct):
     pattern_id: str
     noticed_on: date
-    status: Status
     description: str
     session_count: int
     project_count: int
@@ -117,8 +114,7 @@ def gather_briefs(
 
 
 def _standing(home: Home, day: _PatternDay) -> str:
-    status = day.status
-    if status == "pattern":  # it may not have been one yet
-        status = promotion_rule(home).status("observation", day.session_count, day.project_count)
+    """By its counts on that day. Whether it has been dealt with since is for its own file to say."""
+    status = home.settings.promotion_rule.status("observation", day.session_count, day.project_count)
     seen = f"{plural(day.session_count, 'session')} in {plural(day.project_count, 'project')}"
     return f"{one_line(day.description, 200)} ({status}, {seen})"

@@ -20,7 +20,6 @@ from learnings_assets.archive.repository import Repository
 from learnings_assets.domain.analyst import Analyst
 from learnings_assets.domain.errors import HaltedError, LearningsError
 from learnings_assets.domain.ledger import AnyEntry
-from learnings_assets.domain.tracker import Tracker
 from learnings_assets.files import to_path
 from learnings_assets.pipeline.journal import Journal, describe
 from learnings_assets.pipeline.load import load_archive
@@ -34,7 +33,6 @@ from learnings_assets.settings import (
     load_settings,
     save_settings,
 )
-from learnings_assets.trackers.archive import ArchiveTracker
 from learnings_assets.transcripts.digests import Digests
 from learnings_assets.warehouse.database import (
     DamagedDatabaseError,
@@ -52,7 +50,6 @@ class Home:
         settings: Settings,
         clock: Callable[[], datetime] = lambda: datetime.now(UTC),
         analyst: Analyst | None = None,
-        tracker: Tracker | None = None,
     ) -> None:
         self.folder = folder
         self.archive = folder / "archive"
@@ -64,7 +61,6 @@ class Home:
         self._analyst = analyst
         self._caller: Caller | None = None  # its accounts hold only while the lock does
         self._recording = threading.Lock()
-        self.tracker: Tracker = tracker or ArchiveTracker(self.archive)
         self.repository = Repository(self.archive)
         self.journal = Journal()
         self._lock = FileLock(folder / "lock")
@@ -179,6 +175,7 @@ class Home:
             )
         if not self.repository.exists:
             self.repository.create()
+        self.repository.recover()
         if not (self.folder / SHARED_FILE).exists():
             shared = {"format": FORMAT, "timezone": self.settings.timezone, "host": self.settings.host}
             save_settings(self.folder / SHARED_FILE, shared)

@@ -83,4 +83,6 @@ def file_text(home: Home, row: Row) -> str | None:
     """The text of the archive file behind a row, if it has one."""
     path = row.get("path") or row.get("location")
     file = home.archive / to_path(path or "")
-    return redact(decode(file.read_bytes())) if file.is_file() else None
+    # A location comes from the ledger, which another machine may have written.
+    is_ours = file.resolve().is_relative_to(home.archive.resolve()) or file.match(".tickets/*.md")
+    return redact(decode(file.read_bytes())) if is_ours and file.is_file() else None

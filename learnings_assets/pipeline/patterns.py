@@ -1,31 +1,27 @@
 """Finds patterns in a rolling window. The analyst groups, and SQL counts."""
 
+from collections import defaultdict
 from collections.abc import Collection
 from datetime import date
+from functools import partial
 
 from msgspec import Struct
-from msgspec.structs import replace
 
-from learnings_assets.archive.patterns import Mention, Standing, parse_pattern, pattern_path, render_pattern
+from learnings_assets.archive.patterns import Mention, new_pattern, pattern_path, with_evidence
 from learnings_assets.domain.ledger import Scan, Sighting
-from learnings_assets.domain.patterns import OBSERVED_AT_SESSIONS, Pattern, PromotionRule, numbered
+from learnings_assets.domain.patterns import OBSERVED_AT_SESSIONS, Pattern, numbered
 from learnings_assets.domain.periods import DAY
 from learnings_assets.domain.redaction import redact
 from learnings_assets.domain.sessions import Claim
-from learnings_assets.domain.text import one_line
-from learnings_assets.files import decode, to_path, write_atomically
+from learnings_assets.files import write_atomically
 from learnings_assets.pipeline.home import Home
+from learnings_assets.pipeline.pattern_files import edit_pattern, update_pattern_files
 from learnings_assets.warehouse.database import Warehouse
 
 
-class _Counted(Struct):
+class _Known(Struct):
+    pattern: Pattern
     path: str
-    standing: Standing
-    mentions: list[Mention]
-
-
-def promotion_rule(home: Home) -> PromotionRule:
-    return PromotionRule(home.settings.pattern_sessions, home.settings.pattern_projects)
 
 
 def unscanned_windows(home: Home, tables: Warehouse) -> list[Scan]:
@@ -60,16 +56,29 @@ def find_patterns(home: Home, days: Collection[date]) -> None:
 class _Catalogue:
     def __init__(self, home: Home, tables: Warehouse) -> None:
         self.home = home
-        self.patterns = {
-            pattern.pattern_id: pattern for pattern in tables.select(Pattern, "select_catalogue")
-        }
+        known = tables.select(_Known, "select_catalogue")
+        self.patterns = {entry.pattern.pattern_id: entry.pattern for entry in known}
+        self.paths = {entry.pattern.pattern_id: entry.path for entry in known}
+        self.found: dict[str, list[tuple[date, Claim]]] = defaultdict(list)  # and not written yet
         self.sighted: set[str] = set(tables.column("select_sighted_items"))
         self.last_number: int = tables.column("select_last_pattern_number")[0]
 
     def finish(self, done: list[Scan]) -> None:
-        """Only once the files are in step is a scan done."""
+        """A file has its lines before the ledger has their sightings: one without a line was taken out."""
+        for pattern_id, found in self.found.items():
+            mentions = [
+                Mention(c.day, c.project, c.session_id, c.item.text, c.item.item_id) for _, c in found
+            ]
+            if pattern_id in self.paths:
+                edit_pattern(self.home, self.paths[pattern_id], partial(with_evidence, added=mentions))
+            else:
+                self.paths[pattern_id] = pattern_path(pattern_id)
+                text = with_evidence(new_pattern(self.patterns[pattern_id]), mentions)
+                write_atomically(self.home.archive / self.paths[pattern_id], text)
+            self.home.record(Sighting(pattern_id, claim.item.item_id, day) for day, claim in found)
+        self.found.clear()
         if done:
-            _update_files(self.home)
+            update_pattern_files(self.home)
             self.home.record(done)
             done.clear()
 
@@ -87,34 +96,13 @@ class _Catalogue:
                 if len({claim.session_id for claim in claims}) < OBSERVED_AT_SESSIONS:
                     continue
                 pattern_id = self._create(group.description, group.action, group.signature)
-            self.home.record(Sighting(pattern_id, claim.item.item_id, day) for claim in claims)
+            self.found[pattern_id] += [(day, claim) for claim in claims]
             self.sighted.update(claim.item.item_id for claim in claims)
 
-    def _create(self, *texts: str) -> str:
+    def _create(self, description: str, action: str, signature: str) -> str:
         self.last_number += 1
-        pattern = Pattern(numbered(self.last_number), "observation", *map(redact, texts))
-        write_atomically(
-            self.home.archive / pattern_path(pattern.pattern_id), render_pattern(pattern, Standing(), [])
+        pattern = Pattern(
+            numbered(self.last_number), "observation", redact(description), redact(action), redact(signature)
         )
         self.patterns[pattern.pattern_id] = pattern
         return pattern.pattern_id
-
-
-def _update_files(home: Home) -> None:
-    with home.tables() as tables:
-        counted = tables.select(_Counted, "select_pattern_standings")
-    for entry in counted:
-        file = home.archive / to_path(entry.path)
-        text = decode(file.read_bytes())
-        pattern, _ = parse_pattern(text, entry.path)
-        if not entry.mentions and not pattern.signature:
-            continue  # somebody else's, and we have nothing to add
-        standing = entry.standing
-        status = promotion_rule(home).status(pattern.status, standing.session_count, len(standing.projects))
-        write_atomically(
-            file, render_pattern(replace(pattern, status=status), standing, entry.mentions, text)
-        )
-        if status != pattern.status:
-            home.journal.highlights.append(
-                f"Pattern {pattern.pattern_id}: {one_line(pattern.description, 90)}"
-            )

@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from learnings_assets.domain.periods import DAY
+from learnings_assets.domain.periods import DAY, local_day
 from learnings_assets.domain.sessions import Watermark, subject_of
 from learnings_assets.domain.text import fingerprint
 from learnings_assets.domain.turns import in_order, uncovered_days
@@ -78,6 +78,12 @@ def pending_session_days(home: Home, tables: Warehouse) -> set[date]:
         for day in digest.pending_days
         if subject_of(digest.session_id, day) not in parked
     }
+
+
+def read_through(home: Home) -> date:
+    """The last day that had ended when this machine last looked for transcripts."""
+    with home.digests() as digests:
+        return local_day(digests.scanned_at, home.settings.zone) - DAY if digests.scanned_at else date.min
 
 
 def days_to_summarize(

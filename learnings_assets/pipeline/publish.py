@@ -6,8 +6,7 @@ from learnings_assets.archive.machines import Heartbeat, write_heartbeat
 from learnings_assets.domain.periods import DAY
 from learnings_assets.git import GitError
 from learnings_assets.pipeline.home import Home
-from learnings_assets.pipeline.pending import pending_session_days
-from learnings_assets.pipeline.rollups import read_through
+from learnings_assets.pipeline.pending import pending_session_days, read_through
 
 
 def publish(home: Home) -> str | None:

@@ -14,17 +14,19 @@ from learnings_assets.analysts.claude.analyst import ClaudeAnalyst
 from learnings_assets.analysts.claude.asking import Desk
 from learnings_assets.analysts.claude.estimates import Estimate, Estimator
 from learnings_assets.analysts.offline.analyst import OfflineAnalyst
-from learnings_assets.domain.ledger import Classification, Link, Verdict
+from learnings_assets.domain.ledger import Classification, Link, Match, Verdict
 from learnings_assets.domain.patterns import Group, Pattern
 from learnings_assets.domain.periods import Period
 from learnings_assets.domain.rollups import Brief, Narrative
 from learnings_assets.domain.sessions import Claim, Summary
+from learnings_assets.domain.tickets import Source
+from learnings_assets.domain.tracker import Existing
 from learnings_assets.domain.turns import Turns
 from learnings_assets.pipeline.capture import capture_locally, read_transcripts
 from learnings_assets.pipeline.forcing import Redone
 from learnings_assets.pipeline.home import Home
 from learnings_assets.pipeline.plan import sessions_to_summarize
-from learnings_assets.pipeline.steps import build_periods
+from learnings_assets.pipeline.steps import analyse_days, roll_up
 from learnings_assets.settings import Settings
 from learnings_assets.transcripts.digests import rehearsal
 from learnings_assets.warehouse.database import Warehouse
@@ -52,6 +54,11 @@ class Understudy:
 
     def triage(self, new: Sequence[Claim], known: Sequence[Claim]) -> list[Verdict | Link]:
         return self._claude.triage(new, known)
+
+    def match(
+        self, sources: Sequence[Source], listed: Sequence[Existing], others: Sequence[Existing]
+    ) -> list[Match]:
+        return self._claude.match(sources, listed, others)
 
     def find_patterns(self, day: date, window: Sequence[Claim], catalogue: Sequence[Pattern]) -> list[Group]:
         return self._claude.find_patterns(day, window, catalogue)
@@ -81,7 +88,8 @@ def rehearse(real: Home, plan: Plan) -> Rehearsal:
             sessions = sessions_to_summarize(home, tables, periods, plan.is_forced)
             spent = tables.rows("select_spending", machine=home.settings.machine, since=home.today)
         if has_model:
-            build_periods(home, periods, plan.is_forced)
+            analyse_days(home, periods, plan.is_forced)
+            roll_up(home, periods, plan.is_forced)
 
     return Rehearsal(periods, len(sessions), estimator.estimates(), sum(row["cost_usd"] for row in spent))
 

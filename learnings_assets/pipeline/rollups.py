@@ -10,13 +10,13 @@ from learnings_assets.archive.machines import Heartbeat
 from learnings_assets.archive.rollups import read_rollup, rollup_path, write_rollup
 from learnings_assets.domain.errors import LearningsError
 from learnings_assets.domain.ledger import Seal
-from learnings_assets.domain.periods import DAY, LEVELS, Period, local_day
+from learnings_assets.domain.periods import LEVELS, Period
 from learnings_assets.domain.redaction import redact
 from learnings_assets.domain.rollups import Brief, Narrative, Rollup, SealingRule
 from learnings_assets.pipeline.briefs import PeriodState, gather_briefs, inputs_of, period_states
 from learnings_assets.pipeline.home import Home
 from learnings_assets.pipeline.patterns import unscanned_windows
-from learnings_assets.pipeline.pending import pending_session_days
+from learnings_assets.pipeline.pending import pending_session_days, read_through
 from learnings_assets.pipeline.triage import unprocessed_sessions
 from learnings_assets.warehouse.database import Warehouse
 
@@ -29,12 +29,6 @@ def unfinished_days(home: Home, tables: Warehouse) -> set[date]:
         | untriaged
         | {scan.day for scan in unscanned_windows(home, tables)}
     )
-
-
-def read_through(home: Home) -> date:
-    """The last day that had ended when this machine last looked for transcripts."""
-    with home.digests() as digests:
-        return local_day(digests.scanned_at, home.settings.zone) - DAY if digests.scanned_at else date.min
 
 
 def sealing_rule(home: Home, tables: Warehouse) -> SealingRule:

@@ -22,6 +22,12 @@ def status(home: Home) -> Row:
             "remote": redact(home.repository.remote or "") or None,
             "counts": tables.rows("count_everything")[0],
             "held_tickets": tables.rows("count_held_tickets"),
+            "new_tickets": tables.rows("count_kept_tickets")[0],
+            "unactioned_patterns": [
+                row
+                for row in tables.rows("select_pattern_list")
+                if row["status"] == "pattern" or row["recurred_on"]
+            ],
             "daily_budget_usd": settings.daily_budget_usd,
             "spent_today_usd": round(sum(row["today_usd"] for row in spending), 6),
             "spending": spending,

@@ -10,11 +10,15 @@ from learnings_assets.pipeline.summarize import summarize_days
 from learnings_assets.pipeline.triage import triage_days
 
 
-def build_periods(home: Home, periods: Collection[Period], is_forced: bool = False) -> None:
+def analyse_days(home: Home, periods: Collection[Period], is_forced: bool = False) -> None:
     days = days_among(periods)
     with home.writing():
         summarize_days(home, days, is_forced)
         triage_days(home, days)
         find_patterns(home, days)
+
+
+def roll_up(home: Home, periods: Collection[Period], is_forced: bool = False) -> None:
+    with home.writing():
         for level in LEVELS:
             build_rollups(home, [period for period in periods if period.level == level], is_forced)

@@ -11,7 +11,6 @@ from msgspec.structs import replace
 from learnings_assets.archive.sessions import mark_processed
 from learnings_assets.domain.ledger import Link, Verdict
 from learnings_assets.domain.sessions import Claim
-from learnings_assets.domain.ticket_ids import named_ticket
 from learnings_assets.pipeline.home import Home
 from learnings_assets.warehouse.database import Warehouse
 
@@ -20,7 +19,6 @@ class Unprocessed(Struct, frozen=True):
     path: str
     day: date
     project: str
-    tickets: list[str]
     is_processed: bool
     has_arrived_processed: bool
     item_ids: list[str]  # those without a verdict
@@ -89,6 +87,4 @@ def _overruled(verdict: Verdict, claim: Claim, session: Unprocessed) -> Verdict:
         verdict = replace(verdict, is_remembered=False)
         if verdict.action == "file":
             verdict = replace(verdict, action="review", reason="only a tool's output says so")
-    if verdict.action != "skip" and item.is_loose_end and (ticket := named_ticket(item, session.tickets)):
-        return replace(verdict, action="skip", reason=f"it already has the ticket {ticket}")
     return verdict

@@ -21,8 +21,11 @@ CREATE TABLE raw.items (
     evidence STRUCT(transcript TEXT, first_line BIGINT, last_line BIGINT, quote TEXT)[], category TEXT,
     is_hearsay BOOL, is_carried BOOL
 );
-CREATE TABLE raw.patterns (path TEXT, pattern_id TEXT, status TEXT, description TEXT, action TEXT, signature TEXT);
-CREATE TABLE raw.mentions (path TEXT, pattern_id TEXT, day DATE, project TEXT, session_id TEXT, text TEXT);
+CREATE TABLE raw.patterns (
+    path TEXT, pattern_id TEXT, status TEXT, description TEXT, action TEXT, signature TEXT, tickets TEXT[],
+    resolved_at TIMESTAMP, resolved_on DATE
+);
+CREATE TABLE raw.mentions (path TEXT, pattern_id TEXT, day DATE, project TEXT, session_id TEXT, text TEXT, item_id TEXT);
 CREATE TABLE raw.rollups (
     path TEXT, level TEXT, period_start DATE, period TEXT, revision INT, session_count BIGINT,
     item_count BIGINT, prompt_count BIGINT, tool_call_count BIGINT, output_tokens BIGINT, projects TEXT[],
@@ -33,15 +36,23 @@ CREATE TABLE raw.machines (path TEXT, machine TEXT, captured_through DATE);
 -- The ledger.
 CREATE TABLE raw.verdicts (
     path TEXT, line INT, "at" TIMESTAMP, item_id TEXT, session_id TEXT, action TEXT, is_remembered BOOL,
-    reason TEXT, analyst TEXT, was_resolved BOOL
+    reason TEXT, analyst TEXT, was_resolved BOOL, title TEXT
 );
 CREATE TABLE raw.links (path TEXT, line INT, "at" TIMESTAMP, item_id TEXT, relation TEXT, target_id TEXT);
 CREATE TABLE raw.sightings (path TEXT, line INT, "at" TIMESTAMP, pattern_id TEXT, item_id TEXT, noticed_on DATE);
 CREATE TABLE raw.scans (path TEXT, line INT, "at" TIMESTAMP, day DATE, inputs TEXT);
 CREATE TABLE raw.filings (
     path TEXT, line INT, "at" TIMESTAMP, ticket_id TEXT, project TEXT, type TEXT, title TEXT, source_id TEXT,
-    state TEXT, reason TEXT, location TEXT, filed_on DATE
+    state TEXT, reason TEXT, location TEXT, filed_on DATE, last_seen DATE, tracker TEXT, target TEXT, item_ids TEXT[]
 );
+CREATE TABLE raw.reviews (
+    path TEXT, line INT, "at" TIMESTAMP, ticket_id TEXT, decision TEXT, day DATE, item_ids TEXT[], title TEXT, text TEXT
+);
+CREATE TABLE raw.matchings (path TEXT, line INT, "at" TIMESTAMP, item_id TEXT, ticket TEXT, is_answered BOOL);
+CREATE TABLE raw.readbacks (
+    path TEXT, line INT, "at" TIMESTAMP, ticket_id TEXT, target TEXT, status TEXT, closed_at TIMESTAMP, closed_on DATE
+);
+CREATE TABLE raw.actionings (path TEXT, line INT, "at" TIMESTAMP, pattern_id TEXT, ticket TEXT);
 CREATE TABLE raw.seals (
     path TEXT, line INT, "at" TIMESTAMP, level TEXT, period_start DATE, revision INT, file TEXT, sha256 TEXT
 );

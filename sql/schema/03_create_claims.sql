@@ -5,6 +5,7 @@ SELECT
     session.session_id,
     session.day,
     session.project,
+    session.ended_at,
     (
         session.day,
         coalesce(session.ended_at, session.day + INTERVAL 1 DAY),

@@ -7,7 +7,8 @@ SELECT
     kind,  -- decision, problem, discovery, incomplete, success or workflow
     text,  -- the claim
     author,  -- user, agent or a subagent's name
-    is_loose_end AND resolved_by IS NULL AS is_open,  -- a problem or unfinished work that nothing has resolved
+    is_loose_end AND resolved_by IS NULL AND closed_on IS NULL
+        AS is_open,  -- a problem or unfinished work that no item has resolved and no person has closed
     is_stated,  -- a summary says it outright, as opposed to an analyst inferring it
     confidence,  -- from 0 to 1
     topic,  -- a file, tool or label
@@ -24,5 +25,6 @@ SELECT
 FROM raw.claims AS claim
 LEFT JOIN raw.standing_verdicts AS verdict USING (item_id)
 LEFT JOIN raw.resolutions USING (item_id)
+LEFT JOIN raw.closures USING (item_id)
 LEFT JOIN raw.repeats USING (item_id)
 ORDER BY day, claim.path, position;

@@ -6,13 +6,25 @@ SELECT
     day,  -- when
     project,  -- in which project
     text,  -- what was seen
-    noticed_on  -- the day on which it was recognised as evidence
+    noticed_on,  -- the day on which it was recognised as evidence
+    coalesce(status = 'resolved' AND is_later, false) AS is_recurrence  -- it is from after the pattern was resolved
 FROM (
-    SELECT pattern_id, item_id, session_id, day, project, text, min(noticed_on) AS noticed_on
-    FROM raw.sightings
-    JOIN raw.claims USING (item_id)
-    GROUP BY ALL
+    SELECT
+        pattern_id, item_id, claim.session_id, claim.day, claim.project, claim.text, status,
+        coalesce(min(noticed_on), claim.day) AS noticed_on,
+        -- Of a summary that has no time, only what was not known when the pattern was resolved.
+        bool_and(coalesce(
+            ended_at > resolved_at, claim.day > resolved_on OR (claim.day = resolved_on AND "at" > resolved_at)
+        )) AS is_later
+    FROM raw.mentions
+    JOIN raw.pattern_files USING (pattern_id, path)
+    JOIN raw.claims AS claim USING (item_id)
+    LEFT JOIN raw.sightings USING (pattern_id, item_id)
+    GROUP BY pattern_id, item_id, claim.session_id, claim.day, claim.project, claim.text, status
     UNION ALL
-    SELECT pattern_id, NULL, session_id, day, project, text, day FROM raw.mentions
+    SELECT pattern_id, NULL, session_id, day, project, text, status, day, day > resolved_on
+    FROM raw.mentions
+    JOIN raw.pattern_files USING (pattern_id, path)
+    WHERE item_id IS NULL
 )
 ORDER BY pattern_id, day, project, session_id, item_id, text;

@@ -3,13 +3,31 @@ SELECT
     ticket_id,  -- the same before and after it is filed
     project,  -- whose tracker it is for
     type,  -- bug, task, note or reopen
-    title,  -- one line
-    source_id,  -- the item that caused it
-    state,  -- filed, review, waiting or dismissed
-    reason,  -- why it is not filed
+    CASE WHEN is_decided AND review.title != '' THEN review.title ELSE filing.title END
+        AS title,  -- one line
+    source_id,  -- the item or pattern that caused it
+    CASE WHEN NOT is_decided THEN state WHEN decision = 'dismiss' THEN 'dismissed' ELSE 'waiting' END
+        AS state,  -- filed, review, waiting or dismissed
+    CASE WHEN NOT is_decided THEN reason WHEN decision = 'dismiss' THEN 'a person dismissed it' ELSE 'it is accepted, and the host files it next' END
+        AS reason,  -- why it is not filed
+    last_seen,  -- the day of its newest evidence
     filed_on,  -- the local day
-    nullif(location, '') AS location  -- where it was filed, within the archive
-FROM raw.filings
--- A receipt is final, whatever the clock says.
-QUALIFY row_number() OVER (PARTITION BY ticket_id ORDER BY state = 'filed' DESC, "at" DESC, path, line DESC) = 1
+    nullif(filing.target, '') AS target,  -- the tracker's id of the ticket that it is, or is about
+    nullif(location, '') AS location,  -- a path within the archive, a full path or a URL
+    CASE WHEN filing.state = 'filed' THEN coalesce(status, 'open') ELSE status END
+        AS status,  -- of that ticket, as last read: open, closed, rejected or gone
+    decision  -- a person's: accept or dismiss
+FROM raw.standing_filings AS filing
+LEFT JOIN raw.standing_reviews AS review USING (ticket_id)
+LEFT JOIN raw.standing_readbacks USING (ticket_id),
+    -- A decision that the host has not acted on yet.
+    LATERAL (
+        SELECT coalesce(
+            CASE decision
+                WHEN 'dismiss' THEN state IN ('review', 'waiting')
+                WHEN 'accept' THEN state = 'review' OR reason = 'a person dismissed it'
+            END,
+            false
+        ) AS is_decided
+    )
 ORDER BY project, ticket_id;

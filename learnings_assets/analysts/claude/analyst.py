@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from learnings_assets.analysts.claude import classify, narrate, patterns, summarize, triage
+from learnings_assets.analysts.claude import classify, match, narrate, patterns, summarize, triage
 from learnings_assets.analysts.claude.asking import Desk
 from learnings_assets.analysts.claude.prompts import load_prompt
 
@@ -16,6 +16,7 @@ class ClaudeAnalyst:
         self.prompt_version: str | None = load_prompt("summarize").version
         self.summarize = partial(summarize.summarize, desk)
         self.triage = partial(triage.triage, desk)
+        self.match = partial(match.match, desk)
         self.find_patterns = partial(patterns.find_patterns, desk)
         self.narrate = partial(narrate.narrate, desk)
         self.classify = partial(classify.classify, desk)

@@ -63,6 +63,7 @@ class SummaryReply(Struct):
 
 class Rating(Struct):
     id: str
+    title: str | None
     reason: str
     worth: Literal[1, 2, 3, 4, 5]
     is_remembered: bool
@@ -77,6 +78,15 @@ class Relation(Struct):
 class TriageReply(Struct):
     verdicts: list[Rating]
     links: list[Relation]
+
+
+class Pair(Struct):
+    id: str
+    ticket: str | None
+
+
+class MatchReply(Struct):
+    matches: list[Pair]
 
 
 class Theme(Struct):

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from learnings_assets.analysts.claude.asking import Desk, aliased, listing
 from learnings_assets.analysts.claude.grounding import LEFT_OUT, UNKNOWN_ID, supported
 from learnings_assets.analysts.claude.schemas import TriageReply
@@ -45,14 +47,14 @@ def triage(desk: Desk, new: Sequence[Claim], known: Sequence[Claim]) -> list[Ver
         verdicts = {}
         for rating in reply.verdicts:
             if claim := asked.get(rating.id):
-                why = one_line(supported(rating.reason, "".join(lists.values()), question.rejected), 200)
-                verdicts[rating.id] = rated(
-                    claim,
-                    rating.worth,
-                    rating.is_remembered,
-                    why.rstrip("."),
-                    desk.settings.filing_thresholds,
+                why, title = (
+                    one_line(supported(text, "".join(lists.values()), question.rejected), 200).rstrip(".")
+                    for text in (rating.reason, rating.title or "")
                 )
+                verdict = rated(
+                    claim, rating.worth, rating.is_remembered, why, desk.settings.filing_thresholds
+                )
+                verdicts[rating.id] = replace(verdict, title=title)
             else:
                 question.rejected[UNKNOWN_ID] += 1
         question.rejected[LEFT_OUT] += len(asked) - len(verdicts)

@@ -5,9 +5,11 @@ from collections.abc import Mapping, Sequence
 from datetime import date
 
 from learnings_assets.analysts.offline import narrate, patterns, summarize, triage
-from learnings_assets.domain.ledger import Classification
+from learnings_assets.domain.ledger import Classification, Match
 from learnings_assets.domain.patterns import Group, Pattern
 from learnings_assets.domain.sessions import Claim
+from learnings_assets.domain.tickets import Source
+from learnings_assets.domain.tracker import Existing
 
 
 class OfflineAnalyst:
@@ -18,6 +20,12 @@ class OfflineAnalyst:
     summarize = staticmethod(summarize.summarize)
     triage = staticmethod(triage.triage)
     narrate = staticmethod(narrate.narrate)
+
+    def match(
+        self, sources: Sequence[Source], listed: Sequence[Existing], others: Sequence[Existing]
+    ) -> list[Match]:
+        """It knows no more than the comparison of titles does."""
+        return []
 
     def find_patterns(self, day: date, window: Sequence[Claim], catalogue: Sequence[Pattern]) -> list[Group]:
         return patterns.find_patterns(window, catalogue)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from learnings_assets.analysts.offline.matching import Matcher
+from learnings_assets.domain.matching import Matcher
 from learnings_assets.domain.patterns import Group, Pattern
 from learnings_assets.domain.sessions import Claim, Item
 from learnings_assets.domain.text import words

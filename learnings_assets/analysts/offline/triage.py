@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-from learnings_assets.analysts.offline.matching import Matcher
 from learnings_assets.domain.ledger import Link, Verdict
+from learnings_assets.domain.matching import Matcher
 from learnings_assets.domain.sessions import Claim, Item
 
 
@@ -54,6 +54,10 @@ def _verdict(claim: Claim) -> Verdict:
     verdict = partial(Verdict, item.item_id, claim.session_id)
     is_fix = item.kind == "problem" and "Fix" in dict(item.details)
     is_remembered = item.is_stated or item.author == "user" or is_fix
+    if item.kind == "decision" and item.is_stated:
+        return verdict("file", is_remembered, "a summary states it")
+    if item.kind == "workflow" or (item.kind == "discovery" and item.is_stated):
+        return verdict("review", is_remembered, "only a person can say whether every session should read it")
     if not item.is_loose_end:
         return verdict("skip", is_remembered, "it leaves nothing to do")
     if not item.is_stated:

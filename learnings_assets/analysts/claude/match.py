@@ -1,0 +1,43 @@
+"""Has items compared with a tracker's tickets, just before they would be filed."""
+
+from collections.abc import Sequence
+
+from learnings_assets.analysts.claude.asking import Desk, aliased, listing
+from learnings_assets.analysts.claude.grounding import LEFT_OUT, UNKNOWN_ID
+from learnings_assets.analysts.claude.schemas import MatchReply
+from learnings_assets.domain.ledger import Match
+from learnings_assets.domain.similarity import closest
+from learnings_assets.domain.text import one_line
+from learnings_assets.domain.tickets import Source
+from learnings_assets.domain.tracker import Existing
+
+_ALIKE = 100
+
+
+def match(
+    desk: Desk, sources: Sequence[Source], listed: Sequence[Existing], others: Sequence[Existing]
+) -> list[Match]:
+    alike = closest([source.item.text for source in sources], others, lambda ticket: ticket.title, _ALIKE)
+    items, tickets = aliased("n", sources), aliased("t", dict.fromkeys([*listed[:_ALIKE], *alike]))
+
+    def line(source: Source) -> str:
+        own = {name.rpartition("/")[2].casefold() for name in source.tickets}
+        touched = ", ".join(name for name, ticket in tickets.items() if ticket.id.casefold() in own)
+        return one_line(source.item.described, 400) + (
+            f" (its session worked on {touched})" if touched else ""
+        )
+
+    lists = {
+        "tickets": listing(tickets, lambda ticket: f"({ticket.status}) {one_line(ticket.title, 200)}"),
+        "items": listing(items, line),
+    }
+    said: dict[str, str] = {}
+    with desk.question("match", sources[0].item_id) as question:
+        reply = question.ask_unless_parked(MatchReply, "Some items go to review uncompared", **lists)
+        for pair in reply.matches if reply else ():
+            if pair.id in items and (pair.ticket is None or pair.ticket in tickets):
+                said[pair.id] = tickets[pair.ticket].id if pair.ticket else ""
+            else:
+                question.rejected[UNKNOWN_ID] += 1
+        question.rejected[LEFT_OUT] += len(items) - len(said) if reply else 0
+    return [Match(source.item_id, said.get(name, ""), name in said) for name, source in items.items()]

@@ -1,0 +1,62 @@
+"""`learnings patterns`."""
+
+from typing import Annotated
+
+import typer
+
+from learnings_assets.cli.console import AsJson, say, say_json
+from learnings_assets.cli.outcome import finish
+from learnings_assets.domain.text import one_line, plural
+from learnings_assets.pipeline.home import open_home
+from learnings_assets.pipeline.pattern_files import resolve_pattern
+from learnings_assets.warehouse.database import Row
+
+app = typer.Typer(rich_markup_mode=None)
+
+
+@app.callback(invoke_without_command=True)
+def patterns(
+    context: typer.Context,
+    everything: Annotated[bool, typer.Option("--all", help="Also observations and resolved ones.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """List what recurs, and resolve it. Those that need a person come first."""
+    if context.invoked_subcommand:
+        return None
+    with open_home().published() as tables:
+        rows = tables.rows("select_pattern_list")
+    shown = [
+        row for row in rows if everything or row["recurred_on"] or row["status"] in ("pattern", "actioned")
+    ]
+    if as_json:
+        return say_json(shown)
+    for row in shown:
+        seen = f"{plural(row['session_count'], 'session')} in {', '.join(row['projects']) or 'no project'}"
+        say(f"{row['pattern_id']} ({row['status']}; {seen}): {one_line(row['description'], 200)}")
+        if line := standing(row):
+            say(f"  {line}")
+    hidden = f" `--all` adds {len(rows) - len(shown)} observed or resolved." if len(rows) > len(shown) else ""
+    return say(("`learnings show ID` prints one." if shown else "No pattern is open.") + hidden)
+
+
+def standing(row: Row) -> str:
+    if row["recurred_on"]:
+        return f"It was resolved, and came back on {row['recurred_on']}."
+    if row["status"] != "pattern":
+        return f"Ticket: {', '.join(row['tickets'])}" if row["tickets"] else ""
+    if not (held := row["held"]):
+        return "It has no ticket."
+    state = "in review" if held["state"] == "review" else held["state"]
+    return f"Its ticket {held['ticket_id']} is {state}: {held['reason']}."
+
+
+@app.command()
+def resolve(
+    pattern_id: Annotated[str, typer.Argument(metavar="ID", help="Such as ptr-001.")],
+    note: Annotated[str, typer.Option(metavar="TEXT", help="What was done, for its file.")] = "",
+) -> None:
+    """Mark a pattern as dealt with or accepted. Later evidence is flagged as a recurrence."""
+    home = open_home()
+    resolve_pattern(home, pattern_id.strip(), note)
+    say(f"{pattern_id.strip()} is resolved.")
+    finish(home)

@@ -1,0 +1,63 @@
+"""The inbox of what fell below the bar, and a person's decisions on it."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from learnings_assets.domain.errors import LearningsError, UsageError
+from learnings_assets.domain.ledger import Filing, Review
+from learnings_assets.domain.redaction import redact
+from learnings_assets.domain.routing import DISMISSED
+from learnings_assets.domain.text import one_line
+from learnings_assets.domain.tickets import TITLE_LENGTH
+from learnings_assets.pipeline.home import Home
+from learnings_assets.pipeline.publish import publish
+from learnings_assets.pipeline.tickets import file_tickets
+from learnings_assets.warehouse.database import Row, Warehouse
+
+Decision = Literal["accept", "dismiss"]
+
+
+def inbox(home: Home, has_waiting: bool = False, project: str | None = None) -> list[Row]:
+    """Newest first, each with its statement, details and evidence."""
+    with home.published() as tables:
+        rows = tables.rows("select_inbox", states=["review", *["waiting"] * has_waiting])
+    return [row for row in rows if project in (None, row["project"])]
+
+
+def _ticket(tables: Warehouse, given: str) -> Row:
+    found = (
+        [row["id"] for row in tables.rows("find_id", id=given) if row["noun"] == "ticket"] if given else []
+    )
+    if len(found) > 1:
+        raise UsageError(f"{len(found)} tickets' ids start with {given!r}. Give more of it.")
+    if not found:
+        raise LearningsError(f"No ticket has the id {given!r}. `learnings review` lists the candidates.")
+    return tables.rows("select_tickets", ids=found)[0]
+
+
+def decide(home: Home, ids: Sequence[str], decision: Decision, title: str = "", text: str = "") -> list[Row]:
+    """Records all of the decisions or none. Returns their tickets as they were."""
+    home.require_archive()
+    with home.writing():
+        with home.tables() as tables:
+            rows = [_ticket(tables, given.strip()) for given in ids]
+            items = {filing.ticket_id: filing.item_ids for filing in tables.select(Filing, "select_filings")}
+        for row in rows if decision == "accept" else ():
+            if row["state"] == "dismissed" and row["reason"] != DISMISSED:
+                raise LearningsError(f"{row['ticket_id']} cannot be filed, since {row['reason']}.")
+            if row["state"] == "filed" and (title or text):
+                raise LearningsError(f"{row['ticket_id']} is already filed. Edit it at {row['location']}.")
+        wording = one_line(redact(title), TITLE_LENGTH), one_line(redact(text))
+        home.record(
+            Review(row["ticket_id"], decision, home.today, items[row["ticket_id"]], *wording)
+            for row in rows
+            if row["decision"] != decision or any(wording)
+        )
+    return rows
+
+
+def carry_out(home: Home) -> None:
+    """On the host, what was accepted is filed now. Elsewhere the host gets it through the remote."""
+    with home.writing():
+        file_tickets(home)
+        publish(home)

@@ -1,0 +1,191 @@
+"""One project's night: what is due in its tracker, what is held back and why, and filing the rest."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from msgspec.structs import replace
+
+from learnings_assets.domain.errors import BadReplyError, DeferredError
+from learnings_assets.domain.ledger import Filing, Naming, Readback
+from learnings_assets.domain.patterns import Pattern
+from learnings_assets.domain.routing import NOT_THERE, History, Matter, Router, merged, source_of
+from learnings_assets.domain.tickets import FilingRule, Hold, Source, Ticket
+from learnings_assets.domain.tracker import ARCHIVED, TrackerError, bare_key
+from learnings_assets.pipeline.filing import Clerk, filing_of
+from learnings_assets.pipeline.home import Home
+from learnings_assets.pipeline.pattern_files import mark_actioned
+from learnings_assets.pipeline.trackers import archive_tracker, tracker_for
+
+
+@dataclass
+class Work:
+    """All that is for one project's tracker."""
+
+    matters: dict[object, list[Source]] = field(default_factory=lambda: defaultdict(list))
+    themes: list[tuple[Pattern, list[Source]]] = field(default_factory=list)
+    filings: dict[str, Filing] = field(default_factory=dict)
+    readbacks: dict[str, Readback] = field(default_factory=dict)
+
+
+class Round:
+    def __init__(
+        self, home: Home, project: str, work: Work, history: History, sources: dict[str, Source]
+    ) -> None:
+        self.home, self.project, self.work, self.history, self.sources = home, project, work, history, sources
+        self.clerk = Clerk(home, project, work.filings, work.readbacks)
+        settings = home.settings
+        self.rule = FilingRule(home.today, settings.filing_window_days, settings.tickets_per_project_per_day)
+        self.uncompared: set[str] = set()
+
+    def run(self, namings: list[Naming]) -> None:
+        home, clerk = self.home, self.clerk
+        try:
+            tracker = tracker_for(home, self.project, namings, list(clerk.filings.values()))
+            names = sorted({self.project, *(filing.project for filing in clerk.filings.values())})
+            clerk.open([archive_tracker(home, name) for name in names], tracker)
+        except TrackerError as error:
+            return self._wait(error)
+        router = self._router()
+        self._compare(router)
+        ready = self._hold_back(merged(self._tickets(router)))
+        filed_today = sum(filing.filed_on == self.rule.today for filing in clerk.filings.values())
+        # When not all can be filed today, tickets go before notes, and the newest first.
+        for ticket in sorted(ready, key=lambda t: (t.type == "note", -t.last_seen.toordinal())):
+            if not ticket.is_accepted and (hold := self.rule.too_many(filed_today)):
+                clerk.record([self._held(ticket, hold)])
+                continue
+            filed_today += 1
+            with home.journal.attempt(f"file {ticket.ticket_id} in {self.project}"):
+                clerk.file(ticket)
+        clerk.read_back()
+        return self._mark_patterns()
+
+    def _router(self) -> Router:
+        clerk = self.clerk
+        is_outside = not clerk.trackers or not clerk.tracker.address.startswith(ARCHIVED)
+        reviews_everything = self.home.settings.review_everything
+        return Router(
+            clerk.board,
+            self.history,
+            clerk.filings,
+            clerk.standing,
+            self.sources,
+            self.rule,
+            reviews_everything,
+            is_outside,
+        )
+
+    def _held(self, ticket: Ticket, hold: Hold | None) -> Filing:
+        return filing_of(replace(ticket, hold=hold), self.clerk.filings.get(bare_key(ticket.ticket_id)))
+
+    def _compare(self, router: Router) -> None:
+        """Has a model say which existing ticket each recent item is about, once."""
+        is_shared = self.project == self.home.settings.workflow_project
+        others = [ticket for ticket in router.board.tickets if is_shared or not ticket.key]
+        asked = [
+            source
+            for matter in self.work.matters.values()
+            if (source := source_of(matter)).verdict != "skip"
+            and not (source.resolved_by or self.rule.too_old(matter[-1].claim.day))
+            and not (
+                router.receipt(matter) or router.name_in(matter) or source.item_id in self.history.matches
+            )
+            and (any(map(router.board.named, source.tickets)) if source.item.kind == "decision" else others)
+        ]
+        if not asked or not self.home.analyst.model:
+            return
+        listed = [found for source in asked for name in source.tickets if (found := router.board.named(name))]
+        self.uncompared = {source.item_id for source in asked}
+        analyst = self.home.analyst
+        try:
+            for start in range(0, len(asked), analyst.items_at_once):
+                matches = analyst.match(asked[start : start + analyst.items_at_once], listed, others)
+                self.home.record(matches)
+                self.history.matches.update((match.item_id, match) for match in matches)
+                self.uncompared -= {match.item_id for match in matches}
+        except (DeferredError, BadReplyError) as error:
+            self.home.journal.note(f"compare the items of {self.project} with its tickets", error)
+
+    def _tickets(self, router: Router) -> Iterator[Ticket]:
+        lifted = {}
+        for pattern, evidence in self.work.themes:
+            doubt = _doubt_of(pattern, evidence)
+            if matter := self._sole_matter(evidence):
+                lifted[id(matter)] = not doubt
+            else:
+                yield router.for_pattern(pattern, evidence, doubt)
+        for matter in self.work.matters.values():
+            if lifted.get(id(matter)):  # what was below the bar once is above it as a pattern
+                matter = [s if s.item.is_hearsay else replace(s, verdict="file") for s in matter]
+            if ticket := router.for_matter(matter):
+                is_unsure = ticket.sources[0].item_id in self.uncompared and not ticket.is_accepted
+                waiting: Hold = "waiting", "it is yet to be compared with the tracker's tickets"
+                yield replace(ticket, hold=ticket.hold or waiting) if is_unsure else ticket
+
+    def _sole_matter(self, evidence: list[Source]) -> Matter | None:
+        """If all of a pattern is one thing said again, that thing's ticket is the pattern's too."""
+        fixes = {source.resolved_by for source in evidence}
+        keys = {source.key for source in evidence if source.item_id not in fixes}
+        matter = self.work.matters.get(keys.pop()) if len(keys) == 1 else None
+        return matter if matter and matter[0].item.kind != "decision" else None
+
+    def _hold_back(self, tickets: list[Ticket]) -> list[Ticket]:
+        """Records why each of the others is not filed, and returns those that can be."""
+        filings, ready, held = self.clerk.filings, [], []
+        for ticket in tickets:
+            earlier = filings.get(bare_key(ticket.ticket_id))
+            if earlier and earlier.state == "filed":
+                continue
+            if earlier and earlier.tracker not in ("", *self.clerk.trackers) and not ticket.is_accepted:
+                reason = f"it may already be in {earlier.tracker}, where a run began to file it"
+                held.append(replace(self._held(ticket, ("review", reason)), tracker=earlier.tracker))
+            elif not ticket.hold:
+                ready.append(ticket)
+            elif earlier or ticket.target or ticket.hold[0] != "dismissed":
+                held.append(self._held(ticket, ticket.hold))
+        current = {bare_key(ticket.ticket_id) for ticket in tickets}
+        held += [
+            replace(filing, state="dismissed", reason="it is no longer called for", tracker="")
+            for key, filing in filings.items()
+            if key not in current and filing.state in ("review", "waiting")
+        ]
+        self.clerk.record(held)
+        return ready
+
+    def _wait(self, error: TrackerError) -> None:
+        """With nothing to compare with, nothing is filed, and no earlier judgement is changed."""
+        filings, held = self.clerk.filings, []
+        for ticket in self._tickets(self._router()):
+            earlier = filings.get(bare_key(ticket.ticket_id))
+            if ticket.hold in (None, ("waiting", NOT_THERE)) and not earlier:
+                held.append(self._held(ticket, ("waiting", str(error))))
+            elif (
+                ticket.hold in (None, ("waiting", NOT_THERE))
+                and earlier
+                and earlier.state in ("waiting", "review")
+            ):
+                held.append(replace(earlier, state="waiting", reason=str(error)))
+            elif not earlier and ticket.hold and ticket.hold[0] != "dismissed":
+                held.append(self._held(ticket, ticket.hold))
+        self.clerk.record(held)
+        if any(filing.reason == str(error) for filing in held):
+            raise error
+        self.home.journal.warnings.append(f"The tickets of {self.project} could not be read: {error}.")
+
+    def _mark_patterns(self) -> None:
+        router = self._router()
+        own = {filing.source_id: filing for filing in self.clerk.filings.values() if filing.state == "filed"}
+        for pattern, evidence in self.work.themes:
+            matter = self._sole_matter(evidence)
+            if receipt := own.get(pattern.pattern_id) or (matter and router.receipt(matter)):
+                mark_actioned(self.home, pattern.pattern_id, receipt.target)
+
+
+def _doubt_of(pattern: Pattern, evidence: list[Source]) -> str:
+    """Only the offline analyst gives a pattern a signature, and it files nothing but what was stated."""
+    own = [source.item for source in evidence if not source.is_handled_elsewhere]
+    if not own:
+        return "all its summaries arrived already processed"
+    is_trusted = any(not item.is_hearsay and (item.is_stated or not pattern.signature) for item in own)
+    return "" if is_trusted else "it was inferred from transcripts"

@@ -1,0 +1,13 @@
+-- Those that need a person first. `held` is a ticket of the pattern's that is not filed.
+SELECT
+    patterns.*,
+    (
+        SELECT arg_min({ticket_id: ticket_id, state: state, reason: reason}, (state = 'dismissed', ticket_id))
+        FROM tickets
+        WHERE state != 'filed' AND (
+            source_id = pattern_id
+            OR source_id IN (SELECT item_id FROM raw.mentions WHERE mentions.pattern_id = patterns.pattern_id AND type != 'note')
+        )
+    ) AS held
+FROM patterns
+ORDER BY recurred_on IS NULL, list_position(['pattern', 'actioned', 'observation', 'resolved'], status), last_seen DESC, pattern_id;

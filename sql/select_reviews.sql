@@ -1,0 +1,1 @@
+SELECT * EXCLUDE (path, line, "at") FROM raw.reviews ORDER BY "at", path, line;

@@ -1,0 +1,1 @@
+SELECT path FROM raw.pattern_files WHERE (status = 'resolved') != (resolved_on IS NOT NULL);
