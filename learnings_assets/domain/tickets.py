@@ -16,7 +16,7 @@ CROSS_PROJECT = "cross-project"  # for what draws on several projects. It is alw
 Hold = tuple[TicketState, str]
 Purpose = Literal["new", "remark", "repeat", "closing"]
 _LEAD = re.compile(r"\*\*(.{25,}?)\*\*")
-_CLAUSE = re.compile(r"(.{40,}?)(?:[.;:] | [—–-]+ |, (?:so|because|but|which|since) )")
+_CLAUSE = re.compile(r"((?:[^`]|`[^`]*`){40,}?)(?:[.;:] | [—–-]+ |, (?:so|because|but|which|since) )")
 
 
 class Source(Struct, frozen=True):
