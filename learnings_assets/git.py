@@ -1,6 +1,7 @@
 """Runs the git program so that it never waits for a person."""
 
 import os
+import signal
 import subprocess
 from pathlib import Path
 
@@ -21,22 +22,24 @@ def git(folder: Path, *arguments: str, stdin: str = "") -> list[str]:
     """The lines that git prints."""
     environment = {name: value for name, value in os.environ.items() if name not in _INHERITED}
     environment |= {"GIT_TERMINAL_PROMPT": "0", "GCM_INTERACTIVE": "never", "LC_ALL": "C"}
-    try:
-        done = subprocess.run(
-            ["git", "-C", folder, *(argument.encode() for argument in arguments)],
-            input=stdin.encode(),
-            capture_output=True,
-            env=environment,
-            timeout=TIMEOUT_SECONDS,
-            start_new_session=True,  # with no terminal, ssh cannot ask for a passphrase
+    environment |= {"GIT_ASKPASS": "", "SSH_ASKPASS_REQUIRE": "never", "GIT_EDITOR": "true"}
+    command: list[str | bytes | Path] = ["git", "-C", folder, *(argument.encode() for argument in arguments)]
+    pipe = subprocess.PIPE
+    try:  # in a session with no terminal, where ssh cannot ask for a passphrase
+        child = subprocess.Popen(
+            command, stdin=pipe, stdout=pipe, stderr=pipe, env=environment, start_new_session=True
         )
     except FileNotFoundError:
         raise LearningsError("The git program was not found. Install git and run again.") from None
-    except subprocess.TimeoutExpired:
-        raise GitError(f"git did not finish within {TIMEOUT_SECONDS} seconds") from None
-    if done.returncode:
-        raise GitError(one_line(redact((done.stderr or done.stdout).decode(errors="replace")), 300))
-    return [line for line in done.stdout.decode(errors="replace").split("\n") if line]
+    with child:
+        try:
+            printed, complaint = child.communicate(stdin.encode(), TIMEOUT_SECONDS)
+        except subprocess.TimeoutExpired:
+            os.killpg(child.pid, signal.SIGKILL)  # with its ssh or credential helper
+            raise GitError(f"git did not finish within {TIMEOUT_SECONDS} seconds") from None
+    if child.returncode:
+        raise GitError(one_line(redact((complaint or printed).decode(errors="replace")), 300))
+    return [line for line in printed.decode(errors="replace").split("\n") if line]
 
 
 def ask_git(folder: Path, *arguments: str) -> list[str]:

@@ -12,7 +12,6 @@ from typing import Annotated, Any, Literal, get_args, get_origin
 from zoneinfo import ZoneInfo
 
 import msgspec
-import platformdirs
 from msgspec import Meta, Struct
 
 from learnings_assets.domain.errors import LearningsError, MalformedError
@@ -20,6 +19,7 @@ from learnings_assets.domain.ledger import Judgement
 from learnings_assets.domain.patterns import PromotionRule
 from learnings_assets.domain.verdicts import Route
 from learnings_assets.files import decode, write_atomically
+from learnings_assets.recall import options
 
 FORMAT = 1
 MACHINE_FILE = "config.toml"
@@ -39,6 +39,10 @@ class Settings(Struct, frozen=True, kw_only=True):
     analyst: AnalystName = "offline"
     transcript_folders: tuple[str, ...] = ()
     read_agent_folders: bool = True
+    exclude: tuple[str, ...] = ()
+    incremental_capture: Literal["every_turn", "buffered", "none"] = "buffered"
+    buffered_turns: AtLeastOne = options.Options.buffered_turns
+    api_key_command: str = ""
     daily_budget_usd: Dollars = 5.0
     parallel_calls: Annotated[int, Meta(ge=1, le=32)] = 4
     call_timeout_seconds: Annotated[int, Meta(ge=1, le=3600)] = 600
@@ -73,6 +77,10 @@ class Settings(Struct, frozen=True, kw_only=True):
         return str(getattr(self, f"{'triage' if judgement == 'match' else judgement}_model"))
 
     @property
+    def models(self) -> list[str]:
+        return [self.model_for(judgement) for judgement in get_args(Judgement)]
+
+    @property
     def zone(self) -> ZoneInfo:
         return ZoneInfo(self.timezone)
 
@@ -91,7 +99,7 @@ class Settings(Struct, frozen=True, kw_only=True):
 
     def folders(self) -> list[Path]:
         """Where transcripts are looked for."""
-        claude = Path(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude") / "projects"
+        claude = claude_folder() / "projects"
         codex = Path(os.environ.get("CODEX_HOME") or "~/.codex") / "sessions"
         added = [Path(folder) for folder in self.transcript_folders]
         return [
@@ -103,12 +111,12 @@ _TYPES = {field.name: field.type for field in msgspec.structs.fields(Settings)}
 MACHINE_SETTINGS = tuple(_TYPES)[: list(_TYPES).index("format")]
 
 
+def claude_folder() -> Path:
+    return Path(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude").expanduser().absolute()
+
+
 def default_home() -> Path:
-    return (
-        Path(os.environ.get("LEARNINGS_HOME") or platformdirs.user_data_dir("learnings"))
-        .expanduser()
-        .absolute()
-    )
+    return Path(options.default_home())
 
 
 def load_settings(home: Path, environment: Mapping[str, str] = os.environ) -> Settings:
@@ -123,20 +131,19 @@ def load_settings(home: Path, environment: Mapping[str, str] = os.environ) -> Se
 
 def checked(name: str, value: object, source: str, error_type: type[LearningsError] = LearningsError) -> Any:
     """`value` as the setting's type. `source` names where it came from, for the error."""
+    choices = get_args(_TYPES[name]) if get_origin(_TYPES[name]) is Literal else ()
     if name == "nightly_at" and isinstance(value, time):
         value = value.strftime("%H:%M")
-    if name == "transcript_folders" and isinstance(value, str):
+    if name in ("transcript_folders", "exclude") and isinstance(value, str):
         value = [folder for folder in value.split(os.pathsep) if folder]
     if isinstance(value, str):
-        value = value.strip().lower() if name == "analyst" else value.strip()
+        value = value.strip().lower() if choices else value.strip()
     if name == "daily_budget_usd" and isinstance(value, str):
         value = value.removeprefix("$")
     try:
         result = msgspec.convert(value, _TYPES[name], strict=False)
     except msgspec.ValidationError as error:
-        expected = (
-            f"use {', '.join(get_args(AnalystName))}" if name == "analyst" else str(error).replace("`", "")
-        )
+        expected = f"use {', '.join(choices)}" if choices else str(error).replace("`", "")
         raise error_type(
             f"{source}: {name} cannot be {value!r}: {expected[0].lower()}{expected[1:]}."
         ) from None

@@ -1,1 +1,1 @@
-SELECT session_id, day, path, watermark FROM raw.session_files WHERE day IS NOT NULL ORDER BY day;
+SELECT session_id, day, path, watermark, is_ongoing FROM raw.session_files WHERE day IS NOT NULL ORDER BY day;

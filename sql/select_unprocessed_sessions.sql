@@ -11,6 +11,8 @@ WITH
     triaged AS (SELECT DISTINCT session_id FROM raw.verdicts WHERE analyst != '')
 SELECT
     path,
+    session_id,
+    analyst IS NOT NULL AS is_ours,
     day,
     project,
     is_processed,

@@ -11,7 +11,7 @@ from hypothesis import HealthCheck, settings
 
 from tests.github import GitHub
 from tests.model import Model
-from tests.world import Checkout, World
+from tests.world import Checkout, World, git
 
 settings.register_profile(
     "seeded",
@@ -42,10 +42,10 @@ FOREIGN = (
 
 @pytest.fixture(scope="session")
 def programs(tmp_path_factory):
-    """A folder for the front of PATH, in which the agents' names lead nowhere."""
+    """A folder for the front of PATH, in which the agents' and the timers' names lead nowhere."""
     folder = tmp_path_factory.mktemp("bin")
-    for agent in ("claude", "codex"):
-        (folder / agent).symlink_to(shutil.which("false"))
+    for name in ("claude", "codex", "crontab", "systemctl", "launchctl"):
+        (folder / name).symlink_to(shutil.which("false"))
     return folder
 
 
@@ -128,3 +128,9 @@ def hub(monkeypatch):
         monkeypatch.setenv(name, value)
     yield server
     server.close()
+
+
+@pytest.fixture
+def remote(tmp_path):
+    git(tmp_path, "init", "-q", "--bare", "--initial-branch=main", "remote.git")
+    return tmp_path / "remote.git"

@@ -49,8 +49,9 @@ class Asked:
         self.body, self.headers, self.is_batched = body, headers, is_batched
         self.size = len(json.dumps(body, ensure_ascii=False).encode())
         self.tool = next(iter(body.get("tools") or []), None)
-        schema = self.tool["input_schema"] if self.tool else body["output_config"]["format"]["schema"]
-        self.judgement = next((JUDGEMENTS[key] for key in schema["properties"] if key in JUDGEMENTS), None)
+        wanted = self.tool["input_schema"] if self.tool else body.get("output_config", {}).get("format", {})
+        fields = wanted.get("schema", wanted).get("properties", ())
+        self.judgement = next((JUDGEMENTS[key] for key in fields if key in JUDGEMENTS), "chat")
         content = body["messages"][0]["content"]
         self.prompt = content if isinstance(content, str) else "\n".join(block["text"] for block in content)
 
@@ -100,6 +101,8 @@ def verdicts(asked, worth=5, links=()):
 def plausible(asked):
     """A valid answer to any request: a session's last reply is a loose end if it starts with TODO."""
     match asked.judgement:
+        case "chat":  # a session of the real client's
+            return Text("It is simple.")
         case "summarize":
             left = re.findall(r"(?m)^\[\d+\] agent: TODO (.+)", asked.prompt)
             return summary(*(item("incomplete", text, asked.cite(text)) for text in left))

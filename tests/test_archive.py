@@ -7,9 +7,8 @@ import sys
 import pytest
 
 from learnings_assets.analysts.offline.analyst import OfflineAnalyst
-from learnings_assets.domain.errors import LearningsError
-from learnings_assets.pipeline.setup import initialize, rebuild
-from tests.world import World, git
+from learnings_assets.pipeline.setup import rebuild
+from tests.world import git
 
 
 def history(world):
@@ -77,7 +76,8 @@ class Slow(OfflineAnalyst):
         return OfflineAnalyst.triage(new, known)
 
 
-def test_no_connection_is_held_across_a_model_call(world):
+def test_no_connection_is_held_across_a_model_call(world, monkeypatch):
+    monkeypatch.setenv("LEARNINGS_PARALLEL_CALLS", "1")  # or the probes would lock each other out
     history(world)
     analyst = world.parts["analyst"] = Slow(world.home().database)
     world.night()
@@ -90,45 +90,3 @@ def test_a_reader_is_not_held_up_by_a_writer(world):
     home = world.home()
     with home.writing(), home.tables():
         assert world.json("sql", "select count(*) as n from sessions") == [{"n": 2}]
-
-
-@pytest.fixture
-def remote(world):
-    git(world.folder, "init", "-q", "--bare", "remote.git")
-    return world.folder / "remote.git"
-
-
-def test_a_second_machine_joins_and_captures_and_the_host_files(world, remote, monkeypatch):
-    initialize(world.home(), str(remote), {"machine": "desk", "timezone": "Asia/Tokyo"})
-    laptop = World(world.folder / "laptop")
-    laptop.stated("s1", "03-08 20:00", problems=["Uploads stall at the last part (unresolved)"])
-    with monkeypatch.context() as patch:
-        patch.setenv("CLAUDE_CONFIG_DIR", str(laptop.claude))
-        assert not initialize(laptop.home(), str(remote), {"machine": "laptop"}).settings.is_host
-        laptop.night()
-    assert laptop.rows("from tickets") == laptop.rows("from rollups") == []
-
-    world.night()
-    assert world.rows("select machine, day::text from sessions") == [("laptop", "2026-03-09")]
-    assert world.column("select state from tickets") == ["filed"]
-    assert git(remote, "rev-parse", "main") == world.head()
-
-
-def test_an_unreachable_remote_keeps_the_commit_for_next_time(world, remote):
-    initialize(world.home(), str(remote), {})
-    history(world)
-    away = remote.rename(world.folder / "away")
-    (failure,) = world.night(may_fail=True).failures
-    assert "push" in failure
-    head = world.head()
-    away.rename(remote)
-    world.night()
-    assert git(remote, "rev-parse", "main") == head
-
-
-def test_a_remote_with_another_archive_is_refused(world, remote):
-    initialize(World(world.folder / "other").home(), str(remote), {"machine": "other"})
-    world.night()
-    with pytest.raises(LearningsError, match="another archive"):
-        initialize(world.home(), str(remote), {})
-    assert git(world.archive, "remote") == ""

@@ -56,9 +56,9 @@ def test_summaries_that_people_have(world, corpus):
     ]
     assert world.column(f"select author {harbor} and kind = 'decision'") == ["user", "user"]
     assert world.column(f"select is_open {harbor} and kind = 'problem'") == [False, True, True]
-    assert world.rows("select project, type, state, title like 'Checksums%' from tickets") == [
-        ("harbor", "bug", "filed", True)
-    ]
+    assert world.rows(
+        "select project, type, state, title like 'Checksums%' from tickets where state = 'filed'"
+    ) == [("harbor", "bug", "filed", True)]
 
 
 def test_what_the_real_clients_wrote(world, corpus, monkeypatch):
@@ -78,7 +78,10 @@ def test_what_the_real_clients_wrote(world, corpus, monkeypatch):
     assert overviews["0c3f7a10"].startswith("INSIDE_TAGS") and "After compaction" in overviews["0c3f7a10"]
     assert overviews["c3f30689"] == "FROM_ASSISTANT"
     assert "Third prompt" not in str(overviews)
-    assert world.column("select state from tickets") == ["filed"]
+    assert world.rows("select type, title from tickets order by 1") == [
+        ("bug", "Flaky sync"),
+        ("task", "Recurring: Chose X over Y"),
+    ]
 
 
 @pytest.mark.parametrize("bulk", ["tool output", "dialogue"])

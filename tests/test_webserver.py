@@ -6,7 +6,6 @@ import shutil
 import signal
 import socket
 import subprocess
-import time
 import urllib.request
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
@@ -16,7 +15,7 @@ import pytest
 from learnings_assets.domain.periods import LEVELS, Period
 from tests.conftest import ROOT
 from tests.test_dagster import ASSETS, day
-from tests.world import days_ago, git
+from tests.world import days_ago, git, until
 
 pytestmark = pytest.mark.second_tier
 
@@ -29,14 +28,6 @@ BACKFILL_STATUS = """query($id: String!) { partitionBackfillOrError(backfillId: 
   ... on PartitionBackfill { status } } }"""
 RUNS = "{ runsOrError { ... on Runs { results { runId jobName status tags { key value } } } } }"
 NODES = "{ assetNodes { assetKey { path } partitionKeys } }"
-
-
-def until(answer, what, seconds=240):
-    deadline = time.monotonic() + seconds
-    while not (found := answer()):
-        assert time.monotonic() < deadline, f"gave up waiting for {what}"
-        time.sleep(1)
-    return found
 
 
 class Server:

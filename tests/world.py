@@ -1,10 +1,14 @@
 """A scratch user with a history, a home and a clock that the test controls."""
 
+import fcntl
 import json
 import os
 import subprocess
 import sys
+import time
 from datetime import UTC, datetime, timedelta
+
+import psutil
 
 from learnings_assets.demo.script import ClaudeScript, marked_summary
 from learnings_assets.pipeline.capture import capture
@@ -44,6 +48,14 @@ def measured(*command):
         [sys.executable, "-c", measure, *command], text=True
     ).splitlines()
     return "\n".join(printed), int(peak) * (1 if sys.platform == "darwin" else 1024) / 1e6
+
+
+def until(answer, what, seconds=240):
+    deadline, pause = time.monotonic() + seconds, 0.02
+    while not (found := answer()):
+        assert time.monotonic() < deadline, f"gave up waiting for {what}"
+        time.sleep(pause := min(1, 1.5 * pause))
+    return found
 
 
 class World:
@@ -130,6 +142,34 @@ class World:
         assert "Traceback" not in done.stderr, done.stderr
         assert done.returncode == status, done.stdout + done.stderr
         return done
+
+    def hook(self, event, script=None, waits=True, **fields):
+        """Runs the hook as the client would, and returns what it printed."""
+        session = {"session_id": script.session_id, "transcript_path": str(script.save())} if script else {}
+        payload = json.dumps({"hook_event_name": event, "cwd": script and script.cwd, **session, **fields})
+        done = subprocess.run(["learnings-hook"], input=payload, capture_output=True, text=True, check=True)
+        assert done.stderr == ""
+        if waits:
+            self.settle()
+        return done.stdout
+
+    def processes(self):
+        """Whatever runs with this home in its environment: workers, and all that they start."""
+        mine = {os.getpid(), *(parent.pid for parent in psutil.Process().parents())}
+        return [
+            process
+            for process in psutil.process_iter(["environ", "status"])
+            if (process.info["environ"] or {}).get("LEARNINGS_HOME") == str(self.home_folder)
+            and process.pid not in mine
+            and process.info["status"] != psutil.STATUS_ZOMBIE
+        ]
+
+    def settle(self):
+        """Waits for the worker, which holds its lock from before the hook returns."""
+        if (self.home_folder / "worker.lock").exists():
+            with (self.home_folder / "worker.lock").open() as lock:
+                fcntl.flock(lock, fcntl.LOCK_SH)
+        until(lambda: not self.processes(), "the worker to end", 120)
 
     def json(self, *arguments):
         return json.loads(self.cli(*arguments, "--json").stdout)

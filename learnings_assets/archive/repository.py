@@ -1,20 +1,27 @@
 """The archive as a git repository. A failed sync leaves local commits for next time, and no rebase."""
 
+import random
+import time
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from learnings_assets.files import TEMPORARY_SUFFIX, write_atomically
+from learnings_assets.archive.conflicts import Winner, winner
+from learnings_assets.files import TEMPORARY_SUFFIX, to_path, write_atomically
 from learnings_assets.git import GitError, ask_git, git
 
 PUSH_TRIES = 3
 PATIENCE_SECONDS = 3
+_JITTER_SECONDS = 0.2
+_COPIES = ".merge_file_"  # how git names them
 # The user's own git settings must not make an unattended commit wait, fail or leave files out.
 _UNATTENDED = (
     "commit.gpgsign=false",
     "core.hooksPath=/dev/null",
     "core.excludesFile=/dev/null",
     "core.autocrlf=false",
+    "rerere.enabled=false",
+    "merge.renames=false",
     "gc.autoDetach=false",
     "maintenance.autoDetach=false",
     "user.name=learnings",
@@ -45,6 +52,11 @@ class Repository:
     @property
     def head(self) -> str | None:
         return self._ask("rev-parse", "--verify", "--quiet", "--short", "HEAD")
+
+    @property
+    def root(self) -> str | None:
+        """Its first commit, which tells one archive from another."""
+        return self._ask("rev-list", "--max-parents=0", "HEAD")
 
     @property
     def _branch(self) -> str:
@@ -85,31 +97,33 @@ class Repository:
     def _end_rebase(self) -> None:
         if any((self.folder / ".git" / name).exists() for name in ("rebase-merge", "rebase-apply")):
             self._git("rebase", "--abort")
+        elif self._settle(lambda *_: "local"):  # a file that is withheld from commits, and was stashed
+            self._git("reset", "--quiet")
+            self._git("stash", "drop", "--quiet")
         self._rebasing.unlink()
 
     def add_housekeeping(self) -> None:
         """Seals are hashes of bytes, so git must not convert line ends."""
         for name, content in (
             (".gitattributes", "* -text\n"),
-            (".gitignore", f"*{TEMPORARY_SUFFIX}\n.DS_Store\n"),
+            (".gitignore", f"*{TEMPORARY_SUFFIX}\n{_COPIES}*\n.DS_Store\n"),
         ):
             if not (self.folder / name).exists():
                 write_atomically(self.folder / name, content)
 
-    def connect(self, url: str) -> None:
-        """Makes `url` the remote. An archive with no history of its own takes the remote's."""
+    def connect(self, url: str) -> bool:
+        """Makes `url` the remote, unless it holds another archive. With no history, we take the remote's."""
         branches = [line.split("refs/heads/", 1)[1] for line in self._git("ls-remote", "--heads", "--", url)]
         branch = self._branch if self._branch in branches or not branches else branches[0]
         if branches and self.head:
             self._git("fetch", "--quiet", "--", url, branch)
             if not self._ask("merge-base", "HEAD", "FETCH_HEAD"):
-                raise GitError(
-                    "it holds another archive than this home does; join it from a new LEARNINGS_HOME"
-                )
+                return False
         self._git("remote", "set-url" if self.remote else "add", "--", "origin", url)
         if branches and not self.head:
             self._git("fetch", "--quiet", "origin")
             self._git("checkout", "--quiet", "-B", branch, f"origin/{branch}")
+        return True
 
     def commit(self, withheld: Iterable[str]) -> str | None:
         """Commits every change but those to `withheld`. Returns the commit, if there was one to make."""
@@ -125,18 +139,62 @@ class Repository:
         self._git("commit", "--quiet", "--file=-", stdin=message)
         return self.head
 
-    def pull(self) -> None:
-        if not self.remote:
-            return
-        self._git("fetch", "--quiet", "origin")
-        if self._ask("rev-parse", "--verify", "--quiet", f"origin/{self._branch}"):
-            self._rebasing.touch()
-            try:
-                self._git("rebase", "--quiet", "--autostash", f"origin/{self._branch}")
-            finally:
-                self._end_rebase()
+    @property
+    def unpushed_count(self) -> int:
+        return int(self._ask("rev-list", "--count", "HEAD", "--not", "--remotes=origin") or 0)
 
-    def push(self) -> None:
+    def reach(self) -> None:
+        self._git("ls-remote", "--heads", "origin")
+
+    def pull(self, is_host: bool) -> None:
+        self._git("fetch", "--quiet", "origin")
+        upstream = f"origin/{self._branch}"
+        if not int(self._ask("rev-list", "--count", f"HEAD..{upstream}") or 0):
+            return
+        self._rebasing.touch()
+        try:
+            step = ["--autostash", "--no-fork-point", upstream]
+            while not self._rebases(step, is_host):
+                step = ["--continue"] if self._git("diff", "--cached", "--name-only") else ["--skip"]
+        finally:
+            self._end_rebase()
+
+    def _rebases(self, step: list[str], is_host: bool) -> bool:
+        """False if it has stopped at conflicts, which are then settled."""
+        try:
+            self._git("rebase", *step)
+        except GitError:
+            if not self._settle(
+                lambda path, local, remote, is_new: winner(path, local, remote, is_new, is_host)
+            ):
+                raise
+            return False
+        return True
+
+    def _settle(self, choose: Callable[[str, bytes, bytes, bool], Winner]) -> bool:
+        """Whether there were conflicts. In a rebase, git's "ours" is the remote. An edit beats a deletion."""
+        listed = "\n".join(self._git("checkout-index", "--all", "--stage=all", "-z")).split("\0")
+        conflicts = {
+            path: names.split() for names, _, path in (entry.partition("\t") for entry in listed if entry)
+        }
+        for path, names in conflicts.items():
+            base, remote, local = (None if name == "." else self.folder / name for name in names)
+            kept = remote or local
+            if remote and local:
+                chosen = choose(path, local.read_bytes(), remote.read_bytes(), not base)
+                if base:
+                    side = {"local": "--theirs", "remote": "--ours", "both": "--union"}[chosen]
+                    self._git("merge-file", side, remote.name, base.name, local.name)
+                elif chosen != "remote":
+                    remote.write_bytes(remote.read_bytes() * (chosen == "both") + local.read_bytes())
+            if kept:
+                write_atomically(self.folder / to_path(path), kept.read_bytes())
+            self._git("update-index", "--add", "--remove", "--", path)
+        for copy in self.folder.glob(f"{_COPIES}*"):
+            copy.unlink()
+        return bool(conflicts)
+
+    def push(self, is_host: bool) -> None:
         for tries_left in reversed(range(PUSH_TRIES if self.remote and self.head else 0)):
             try:
                 self._git("push", "--quiet", "origin", self._branch)
@@ -144,4 +202,5 @@ class Repository:
             except GitError:
                 if not tries_left:
                     raise
-                self.pull()
+                time.sleep(random.uniform(0, _JITTER_SECONDS))  # or machines that collide would do so again
+                self.pull(is_host)

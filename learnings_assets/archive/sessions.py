@@ -17,7 +17,7 @@ from learnings_assets.domain import markdown, summary_text
 from learnings_assets.domain.activity import Activity
 from learnings_assets.domain.errors import MalformedError
 from learnings_assets.domain.names import file_name
-from learnings_assets.domain.sessions import UNKNOWN, Evidence, Item, Session, Watermark
+from learnings_assets.domain.sessions import UNKNOWN, Evidence, Experience, Item, Session, Watermark
 from learnings_assets.domain.text import one_line, printable
 from learnings_assets.files import decode, encoding_of, to_path, write_atomically
 
@@ -58,6 +58,7 @@ class _Provenance(Struct):
     covers: tuple[datetime, datetime] | None = None
     transcripts: list[_Source] = []
     activity: Activity | None = None
+    ongoing: Experience | None = None
     items: dict[str, _Notes] = {}
 
 
@@ -118,7 +119,7 @@ def parse_session(text: str, path: str) -> tuple[Session, list[str]]:
         tickets=tuple(dict.fromkeys(ticket.removeprefix(f"{project}/") for ticket in tickets)),
     )
     facts |= {name: document.moment(name) for name in ("started_at", "ended_at")}
-    facts["activity"] = provenance.activity
+    facts |= {"activity": provenance.activity, "ongoing": provenance.ongoing}
     processed = document.flag("processed")
     return Session(project, session_id, day, summary, processed, watermark=watermark, **facts), flags
 
@@ -209,6 +210,8 @@ def render_session(session: Session, path: str, previous: str = "") -> str:
         "activity": session.activity and asdict(session.activity),
         "tickets": list(session.summary.tickets),
         "processed": session.is_processed,
+        "ongoing": session.ongoing
+        and {name: v for name, v in msgspec.json.decode(msgspec.json.encode(session.ongoing)).items() if v},
         "covers": mark
         and [frontmatter.timestamp(datetime.fromtimestamp(t, UTC)) for t in (mark.since, mark.until)],
         "transcripts": [{"path": name, "last_line": line} for name, line in lines.items()],

@@ -7,7 +7,7 @@ import sys
 
 import typer
 
-from learnings_assets.cli import evaluate, patterns, reading, review, running, status, ui
+from learnings_assets.cli import doctor, evaluate, installing, patterns, reading, review, running, status, ui
 from learnings_assets.cli.console import warn
 from learnings_assets.domain.errors import LearningsError, UsageError
 from learnings_assets.pipeline.journal import describe
@@ -32,6 +32,11 @@ for command in (
     running.restate,
     running.rebuild,
     running.init,
+    installing.install,
+    installing.uninstall,
+    running.catch_up,
+    running.daily,
+    doctor.doctor,
     evaluate.score,
 ):
     app.command(

@@ -55,6 +55,8 @@ def report_run(home: Home) -> None:
     ]
     news = ", ".join(text for count, text in done if count)
     say(f"{news}." if news else "Nothing new.")
+    if captured := len(journal.triaged - journal.summarized):
+        say(f"Skipped summarizing {plural(captured, 'session')} that had been captured already.")
     for line in shortlist(sorted(journal.highlights, key=lambda line: not line.startswith("Ticket")), "."):
         say(f"  {line}")
     for name, noun, text in (

@@ -14,10 +14,12 @@ from learnings_assets.domain.errors import UsageError
 from learnings_assets.domain.periods import Period
 from learnings_assets.domain.redaction import redact
 from learnings_assets.domain.text import plural
+from learnings_assets.pipeline import catch_up as pipeline_catch_up
 from learnings_assets.pipeline import rollups, setup
 from learnings_assets.pipeline.batch import summarize_in_batches
+from learnings_assets.pipeline.daily import begin_try, finish_round
 from learnings_assets.pipeline.home import Home, open_home
-from learnings_assets.pipeline.plan import due_periods, periods_between
+from learnings_assets.pipeline.plan import due_periods, pending_periods, periods_between
 from learnings_assets.pipeline.publish import publish
 from learnings_assets.pipeline.rehearse import Plan, rehearse
 from learnings_assets.settings import checked
@@ -34,6 +36,27 @@ def run(dry_run: DryRun = False) -> None:
         return _rehearse(home, Plan(due_periods))
     _run_nightly(home)
     return report_run(home)
+
+
+def catch_up(dry_run: DryRun = False) -> None:
+    """Capture whatever hooks have missed on this machine, then push. It builds no tickets or rollups."""
+    home = open_home()
+    if dry_run:
+        return _rehearse(home, Plan(pending_periods, is_capture_only=True))
+    with progress(home.journal):
+        pipeline_catch_up.catch_up(home)
+    return report_run(home)
+
+
+def daily() -> None:
+    """What the timer runs every hour. Once a day it does `run` on the host, and `catch-up` elsewhere."""
+    home = open_home()
+    with home.locked():
+        name = begin_try(home)
+    if name:
+        say(f"{home.clock().astimezone(home.settings.zone):%Y-%m-%d %H:%M}")
+        (run if home.settings.is_host else catch_up)()
+        finish_round(home, name)
 
 
 def _run_nightly(home: Home) -> None:
@@ -109,9 +132,12 @@ def init(
     ] = None,
     timezone: Annotated[str | None, typer.Option(metavar="ZONE", help="Such as Europe/Berlin.")] = None,
     machine: Annotated[str | None, typer.Option(metavar="NAME", help="This machine's name.")] = None,
+    host: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The machine that runs the nightly.")
+    ] = None,
 ) -> None:
     """Set up a home, or change its main settings. Optional: `run` sets one up by itself."""
-    given = {"analyst": analyst, "timezone": timezone, "machine": machine}
+    given = {"analyst": analyst, "timezone": timezone, "machine": machine, "host": host}
     chosen = {
         name: checked(name, value, f"--{name}", UsageError)
         for name, value in given.items()
@@ -122,7 +148,8 @@ def init(
     role = "the nightly host" if settings.is_host else f"captures for {settings.host}"
     say(f"Home: {home.folder}\nMachine: {settings.machine} ({role})")
     say(f"Analyst: {settings.analyst}\nTime zone: {settings.timezone}")
-    say(f"Remote: {redact(home.repository.remote or 'none')}\nNext: `learnings run`.")
+    say(f"Remote: {redact(home.repository.remote or 'none')}")
+    say(f"Next: `learnings install`, and `learnings {'run' if settings.is_host else 'catch-up'}`.")
     finish(home)
 
 

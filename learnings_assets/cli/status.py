@@ -102,7 +102,7 @@ def _needs(found: Row) -> Iterator[str]:
     ]
     yield from shortlist(unactioned, "; `learnings patterns` lists all.")
     for row in found["silent_machines"]:
-        yield f"{row['machine']} is silent since {row['captured_through']}. Run `learnings run` there."
+        yield f"{row['machine']} is silent since {row['captured_through']}. Run `learnings doctor` there."
     for row in found["tickets_without_evidence"]:
         yield f"Ticket {row['ticket_id']} has lost its item. Restore its session file with git."
     yield from shortlist([f"{fault['path']}: {fault['message']}." for fault in found["faults"]], _REST)

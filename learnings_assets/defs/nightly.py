@@ -11,10 +11,8 @@ from learnings_assets.defs.jobs import asset_definitions, level_job
 from learnings_assets.defs.metadata import UNDER_LOCK
 from learnings_assets.defs.partitions import key_of
 from learnings_assets.domain.periods import LEVELS, Level, Period, days_among, stretches
-from learnings_assets.files import write_atomically
 from learnings_assets.pipeline.forcing import Redone
 from learnings_assets.pipeline.home import Home
-from learnings_assets.pipeline.journal import describe
 from learnings_assets.pipeline.plan import active_periods, buildable, due_periods, periods_between
 from learnings_assets.pipeline.summarize import summarize_days
 from learnings_assets.warehouse.database import Warehouse
@@ -86,7 +84,7 @@ def _run(
             if is_forced and not home.journal.setbacks:
                 Redone(home).clear(days)
         finally:
-            write_atomically(home.left_undone, "\n".join(dict.fromkeys(map(describe, home.journal.setbacks))))
+            home.note_setbacks()
             _execute(home, instance, definitions, "publish_and_check")
 
 

@@ -151,6 +151,8 @@ class Session(Struct, frozen=True):
     tool_call_count: int | None = None
     output_tokens: int | None = None
     watermark: Watermark | None = None
+    # Captured while it went on, so its loose ends and experience are to come. This is the draft of that.
+    ongoing: Experience | None = None
 
     def redacted(self) -> Self:
         summary = self.summary
@@ -160,6 +162,7 @@ class Session(Struct, frozen=True):
             summary=Summary(
                 _clean(summary.overview), items, tickets, summary.experience and summary.experience.redacted()
             ),
+            ongoing=self.ongoing and self.ongoing.redacted(),
             branch=self.branch and _clean(self.branch),
             first_prompt=self.first_prompt and _clean(self.first_prompt),
         )

@@ -36,10 +36,16 @@ class Turns(Struct, frozen=True):
     subject: str = ""  # the session and day
     marked_overview: str = ""  # of this day. The new overview follows it
     day: date | None = None
+    is_ongoing: bool = False  # more turns are expected, so the work in hand is no loose end
+    is_settling: bool = False  # it was ongoing, and has ended: its earlier turns may give loose ends too
 
     @property
     def has_dialogue(self) -> bool:
-        return any(event.kind in ("prompt", "reply", "call") for event in self.new)
+        return has_dialogue(self.new)
+
+
+def has_dialogue(events: Sequence[Event]) -> bool:
+    return any(event.kind in ("prompt", "reply", "call") for event in events)
 
 
 def in_order(events: Sequence[Event]) -> list[Event]:
@@ -118,6 +124,8 @@ def uncovered_days(
 
 def counted(session: Session, new: Sequence[Event]) -> Session:
     """`session` with its facts and watermark extended by `new`. Rewound turns count: they happened."""
+    if not new:
+        return session
     main = [event for event in new if not event.subagent]
     prompts = [event for event in main if event.kind == "prompt"]
     opening = prompts or [event for event in main if event.kind == "command"][-1:]

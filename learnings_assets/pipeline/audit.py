@@ -5,7 +5,7 @@ from learnings_assets.domain.periods import LEVELS, Level
 from learnings_assets.domain.sessions import subject_of
 from learnings_assets.pipeline.briefs import period_states
 from learnings_assets.pipeline.home import Home
-from learnings_assets.pipeline.pending import session_files, survey
+from learnings_assets.pipeline.pending import survey
 from learnings_assets.pipeline.plan import due_periods
 from learnings_assets.pipeline.staffing import parked_sessions
 from learnings_assets.warehouse.database import Row, Warehouse
@@ -28,7 +28,7 @@ def pending_sessions(home: Home, tables: Warehouse) -> list[Row]:
             "day": day,
             "parked": parked.get(subject_of(digest.session_id, day)),
         }
-        for digest in survey(home, session_files(tables))
+        for digest in survey(home, tables)
         for day in digest.pending_days
     ]
 

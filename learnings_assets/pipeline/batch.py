@@ -42,6 +42,7 @@ def summarize_in_batches(home: Home, first: date, last: date, is_forced: bool) -
                 summarize_days(home, days, is_forced)
                 with home.journal.attempt("submit a batch"):
                     batches.submit()
+                home.note_setbacks()
                 publish(home)
             if halt:
                 home.journal.note("go on", halt)

@@ -1,22 +1,28 @@
 """Reads what is new in the transcripts into the digests, and finds each session's project."""
 
+from collections.abc import Sequence
+from pathlib import Path
+
 from learnings_assets.domain.events import Place
 from learnings_assets.domain.ledger import Naming
 from learnings_assets.domain.projects import Checkout, Projects, normal_path
 from learnings_assets.domain.text import plural
 from learnings_assets.git import GitError
+from learnings_assets.pipeline.exclusion import Exclusion
 from learnings_assets.pipeline.home import Home
 from learnings_assets.pipeline.journal import describe
+from learnings_assets.pipeline.publish import pull
 from learnings_assets.transcripts.checkouts import likely_checkout, live_checkout
 from learnings_assets.transcripts.digests import Digest, Digests
 from learnings_assets.transcripts.discovery import Transcript, find_transcripts
+from learnings_assets.warehouse.database import Warehouse
 
 
 def capture(home: Home) -> list[Digest]:
     """Returns the digests that grew."""
     with home.writing():
         try:
-            home.repository.pull()
+            pull(home)
         except GitError as error:
             home.journal.warnings.append(
                 f"The archive could not be pulled, so this run may lack other machines' work: {error}"
@@ -25,29 +31,48 @@ def capture(home: Home) -> list[Digest]:
         return capture_locally(home)
 
 
-def capture_locally(home: Home) -> list[Digest]:
-    grown = read_transcripts(home)
+def capture_locally(home: Home, handed: Sequence[Path] = ()) -> list[Digest]:
+    grown = read_transcripts(home, handed)
     _name_projects(home, grown)
     return grown
 
 
-def all_transcripts(home: Home) -> list[Transcript]:
+def all_transcripts(home: Home, handed: Sequence[Path] = ()) -> list[Transcript]:
+    """A transcript that a hook has handed over may be of a client with another config folder."""
+
     def report(error: OSError) -> None:
         home.journal.warnings.append(f"A transcript or folder cannot be read: {describe(error)}")
 
-    found = find_transcripts(home.settings.folders(), report)
+    folders = home.settings.folders()
+    known = [folder.resolve() for folder in folders]
+    others = [path for path in handed if not any(map(path.resolve().is_relative_to, known))]
+    others = others if home.settings.read_agent_folders else []
+    found = list(find_transcripts([*folders, *(path.with_suffix("") for path in others)], report))
+    found += [
+        Transcript(path, path.stat().st_size, path.stat().st_mtime_ns) for path in others if path.is_file()
+    ]
     # A folder of transcripts may hold the home, whose digests and ledger are JSONL too.
     ours = (f"{home.folder}/digests/", f"{home.archive}/")
     return [transcript for transcript in found if not str(transcript.path).startswith(ours)]
 
 
-def read_transcripts(home: Home) -> list[Digest]:
+def unread_transcripts(
+    home: Home, tables: Warehouse, digests: Digests, found: list[Transcript] | None = None
+) -> list[Transcript]:
+    return Exclusion(home.settings, tables).allowed(
+        digests.unread(all_transcripts(home) if found is None else found)
+    )
+
+
+def read_transcripts(home: Home, handed: Sequence[Path] = ()) -> list[Digest]:
     began = int(home.clock().timestamp())
-    found = all_transcripts(home)
+    found = all_transcripts(home, handed)
     home.journal.tally["transcripts found"] = len(found)
     with home.digests() as digests:
         sizes = {digest.session_id: digest.size for digest in digests.all()}
-        if unread := digests.unread(found):
+        with home.tables() as tables:
+            unread = unread_transcripts(home, tables, digests, found)
+        if unread:
             digests.note_beginning(min(transcript.began_at() for transcript in unread))
         for transcript in home.journal.track("Reading transcripts", unread):
             with home.journal.attempt(f"read {transcript.name}"):
@@ -77,6 +102,7 @@ def _name_projects(home: Home, grown: list[Digest]) -> None:
     """Looks at each folder now, while it is likeliest to exist, and records what it is."""
     with home.tables() as tables:
         projects = Projects(tables.select(Naming, "select_namings"), home.settings.machine)
+        exclusion = Exclusion(home.settings, tables)
     named = {naming.folder: naming for naming in projects.here}
     with home.digests() as digests:
         unnamed = [
@@ -85,7 +111,7 @@ def _name_projects(home: Home, grown: list[Digest]) -> None:
             if digest.place and normal_path(digest.place.folder) not in named
         ]
     places: dict[str, Place] = {}
-    for digest in [*unnamed, *grown]:
+    for digest in (digest for digest in [*unnamed, *grown] if not exclusion.covers(digest.place)):
         if digest.place and not (normal_path(digest.place.folder) in places and not digest.place.remote):
             places[normal_path(digest.place.folder)] = digest.place
     live = {

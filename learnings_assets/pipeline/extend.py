@@ -1,6 +1,6 @@
 """Extends one day of a session by its new turns: marked summaries first, then the analyst."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 
 from msgspec.structs import replace
@@ -9,9 +9,9 @@ from learnings_assets.domain.activity import activity_of
 from learnings_assets.domain.analyst import Analyst
 from learnings_assets.domain.events import Event
 from learnings_assets.domain.marked import marked_summary
-from learnings_assets.domain.sessions import Item, Session, Summary, subject_of
+from learnings_assets.domain.sessions import Experience, Item, Session, Summary, subject_of
 from learnings_assets.domain.tools import Classifier
-from learnings_assets.domain.turns import Turns, counted
+from learnings_assets.domain.turns import Turns, counted, has_dialogue
 from learnings_assets.files import bundled
 
 _AFTER = " After that: "
@@ -23,7 +23,13 @@ class Extender:
     classifier: Classifier
 
     def extended(
-        self, session: Session, new: list[Event], kept: list[Event], earlier: list[Item], folder: str
+        self,
+        session: Session,
+        new: list[Event],
+        kept: list[Event],
+        earlier: list[Item],
+        folder: str,
+        is_ongoing: bool,
     ) -> Session:
         """`kept` are the session's standing events, of every day; `new` are this day's pending ones."""
         pending = {id(event) for event in new}
@@ -44,20 +50,24 @@ class Extender:
             folder,
             [event for event in today[:rest] if id(event) in pending],
             after,
-            summary.experience,
+            session.ongoing or summary.experience,
             activity_of(today, self.classifier),
             subject_of(session.session_id, session.day),
             lead,
             session.day,
+            is_ongoing,
+            session.ongoing is not None and not is_ongoing,
         )
         found = self.analyst.summarize(turns)
         overview = summary.overview
         if not lead:
             overview = found.overview or overview
-        elif any(event.kind in ("prompt", "reply", "call") for event in today[rest:]):
+        elif has_dialogue(today[rest:]):
             overview = f"{lead}{_AFTER}{found.overview}"
         tickets = tuple(dict.fromkeys(summary.tickets + found.tickets))
-        summary = Summary(overview, summary.items, tickets, found.experience or summary.experience)
+        arc = found.experience or turns.earlier_experience or Experience()
+        told = summary.experience if is_ongoing or arc == Experience() else arc
+        summary = Summary(overview, summary.items, tickets, told)
         spoken = {(event.transcript, event.line) for event in kept if event.kind not in ("result", "start")}
         items = [
             item
@@ -72,6 +82,7 @@ class Extender:
             summary=with_items(summary, _named(items, session)),
             analyst=self.analyst.name,
             activity=turns.activity,
+            ongoing=arc if is_ongoing else None,
         ).redacted()
 
 
@@ -79,18 +90,29 @@ def _with_marked(session: Session, today: list[Event], pending: set[int]) -> tup
     """A marked summary accounts for all before it. Also gives the last one's overview, and where it ends."""
     template = bundled("prompts", "session_summary.md")
     summary, lead, rest = session.summary, "", 0
-    taken: list[Item] = []
+    places: set[tuple[str, int]] = set()  # of the marked summaries so far
+
+    def doubted(is_overtaken: Callable[[Item], bool], but: Collection[str] = ()) -> tuple[Item, ...]:
+        """What was left at one point may have been dealt with since, and is then no longer stated."""
+        return tuple(
+            replace(item, is_stated=item.item_id in but)
+            if is_overtaken(item) and any((e.transcript, e.first_line) in places for e in item.evidence)
+            else item
+            for item in summary.items
+        )
+
     for number, event in enumerate(today):
         if marked := marked_summary(event, template):
             lead, rest = marked.overview or lead, number + 1
             if id(event) in pending:
-                # A loose end that the next summary no longer states may have been dealt with in between.
-                taken = [replace(item, is_stated=False) if item.is_loose_end else item for item in taken]
                 stated = _named(marked.items, session)
-                taken = list({item.item_id: item for item in [*taken, *stated]}.values())
+                items = doubted(lambda item: item.is_loose_end, but={item.item_id for item in stated})
                 tickets = tuple(dict.fromkeys(summary.tickets + marked.tickets))
-                summary = replace(summary, overview=lead, tickets=tickets)
-    return with_items(summary, taken), lead, rest
+                summary = with_items(replace(summary, overview=lead, items=items, tickets=tickets), stated)
+            places.add((event.transcript, event.line))
+    if any(event.kind == "call" and event.action == "edit" for event in today[rest:]):
+        summary = replace(summary, items=doubted(lambda item: item.kind == "incomplete"))
+    return summary, lead, rest
 
 
 def _named(items: Iterable[Item], session: Session) -> list[Item]:

@@ -1,5 +1,6 @@
 """A home: its folders, its settings, and the lock under which they are written."""
 
+import json
 import shutil
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -20,10 +21,11 @@ from learnings_assets.archive.repository import Repository
 from learnings_assets.domain.analyst import Analyst
 from learnings_assets.domain.errors import HaltedError, LearningsError
 from learnings_assets.domain.ledger import AnyEntry
-from learnings_assets.files import to_path
+from learnings_assets.files import to_path, write_atomically
 from learnings_assets.pipeline.journal import Journal, describe
 from learnings_assets.pipeline.load import load_archive
 from learnings_assets.pipeline.staffing import open_caller
+from learnings_assets.recall import options
 from learnings_assets.settings import (
     FORMAT,
     MACHINE_FILE,
@@ -41,6 +43,8 @@ from learnings_assets.warehouse.database import (
     publish_snapshot,
     remove_database,
 )
+
+_LEFT_UNDONE = "left-undone.txt"
 
 
 class Home:
@@ -63,6 +67,7 @@ class Home:
         self._recording = threading.Lock()
         self.repository = Repository(self.archive)
         self.journal = Journal()
+        self.lock_seconds = -1  # to wait for another writer, or for ever
         self._lock = FileLock(folder / "lock")
         self._tables: Warehouse | None = None  # kept open under the lock, since opening takes 25 ms
 
@@ -142,7 +147,10 @@ class Home:
             self._lock.acquire(timeout=0)
         except Timeout:
             self.journal.on_progress("Waiting for another run to finish", 0, 0)
-            self._lock.acquire()
+            try:
+                self._lock.acquire(timeout=self.lock_seconds)
+            except Timeout:
+                raise LearningsError("Another run has held the home for too long. End it.") from None
         try:
             yield
         finally:
@@ -180,6 +188,8 @@ class Home:
             shared = {"format": FORMAT, "timezone": self.settings.timezone, "host": self.settings.host}
             save_settings(self.folder / SHARED_FILE, shared)
         self.repository.add_housekeeping()
+        chosen = {name: getattr(self.settings, name) for name in options.NAMES}
+        write_atomically(self.folder / options.FILE, json.dumps(chosen))
 
     @contextmanager
     def tables(self) -> Iterator[Warehouse]:
@@ -237,9 +247,15 @@ class Home:
             ledger.append(self.archive, self.settings.machine, self.clock(), entries)
 
     @property
-    def left_undone(self) -> Path:
-        """Why the last run left the analyst's work pending, a reason a line."""
-        return self.folder / "left-undone.txt"
+    def setbacks(self) -> list[str]:
+        """Why the last run left the analyst's work pending."""
+        file = self.folder / _LEFT_UNDONE
+        return file.read_text("utf-8", "replace").splitlines() if file.exists() else []
+
+    def note_setbacks(self) -> None:
+        write_atomically(
+            self.folder / _LEFT_UNDONE, "\n".join(dict.fromkeys(map(describe, self.journal.setbacks)))
+        )
 
     def set_aside(self, path: str) -> None:
         """Moves a malformed file out of the archive before it is regenerated, so that nothing is lost."""

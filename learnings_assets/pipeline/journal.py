@@ -31,6 +31,7 @@ class Journal:
     on_progress: Callable[[str, int, int], None] = lambda task, done, total: None
     tally: Counter[str] = field(default_factory=Counter)
     summarized: set[str] = field(default_factory=set)  # session ids
+    triaged: set[str] = field(default_factory=set)
     highlights: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)  # input that was passed over
     failures: list[str] = field(default_factory=list)  # work that an error left undone

@@ -109,6 +109,7 @@ def _session(path: str, text: str, aliases: Mapping[str, str]) -> Rows:
             session.project, session.session_id, session.day, summary.overview, claims, counts
         ),
         "experience": summary.experience,
+        "is_ongoing": session.ongoing is not None,
         "summary": None,
     }
     yield "sessions", asdict(session) | facts

@@ -12,6 +12,7 @@ from learnings_assets.domain.periods import DAY, local_day
 from learnings_assets.domain.sessions import Watermark, subject_of
 from learnings_assets.domain.text import fingerprint
 from learnings_assets.domain.turns import in_order, uncovered_days
+from learnings_assets.pipeline.exclusion import Exclusion
 from learnings_assets.pipeline.forcing import Redone
 from learnings_assets.pipeline.home import Home
 from learnings_assets.pipeline.staffing import parked_sessions
@@ -24,6 +25,7 @@ class SessionFile(Struct, frozen=True):
     day: date
     path: str
     watermark: str | None  # as JSON; None in a file that we did not write
+    is_ongoing: bool = False
 
 
 def session_files(tables: Warehouse) -> dict[str, list[SessionFile]]:
@@ -43,30 +45,29 @@ def coverage(files: Iterable[SessionFile], zone: tzinfo) -> dict[date, Watermark
     }
 
 
-def survey(home: Home, files: dict[str, list[SessionFile]]) -> list[Digest]:
+def survey(home: Home, tables: Warehouse) -> list[Digest]:
     """Every digest with its pending days. Only one that changed, or whose files did, is opened."""
-    zone = home.settings.zone
+    zone, files = home.settings.zone, session_files(tables)
     with home.digests() as digests:
         found = {digest.session_id: digest for digest in digests.all()}
         states = {
             session_id: fingerprint(
-                digest.size, zone, [(f.day, f.watermark) for f in files.get(session_id, ())]
+                digest.size, zone, [(f.day, f.watermark, f.is_ongoing) for f in files.get(session_id, ())]
             )
             for session_id, digest in found.items()
         }
         changed = [digest for digest in found.values() if digest.surveyed != states[digest.session_id]]
         for digest in changed:
             covered = coverage(files.get(digest.session_id, ()), zone)
-            days = sorted(
-                {
-                    day
-                    for events in digests.windows(digest)
-                    for day in uncovered_days(in_order(events), covered, zone)
-                }
+            uncovered = (
+                uncovered_days(in_order(events), covered, zone) for events in digests.windows(digest)
             )
+            unsettled = {file.day for file in files.get(digest.session_id, ()) if file.is_ongoing}
+            days = sorted(unsettled.union(*uncovered))
             digests.set_pending(digest.session_id, states[digest.session_id], days)
             found[digest.session_id] = replace(digest, pending_days=days)
-    return list(found.values())
+    exclusion = Exclusion(home.settings, tables)
+    return [digest for digest in found.values() if not exclusion.covers(digest.place)]
 
 
 def pending_session_days(home: Home, tables: Warehouse) -> set[date]:
@@ -74,7 +75,7 @@ def pending_session_days(home: Home, tables: Warehouse) -> set[date]:
     parked = parked_sessions(home.settings, tables)
     return {
         day
-        for digest in survey(home, session_files(tables))
+        for digest in survey(home, tables)
         for day in digest.pending_days
         if subject_of(digest.session_id, day) not in parked
     }

@@ -16,10 +16,14 @@ from learnings_assets.pipeline.triage import unprocessed_sessions
 from learnings_assets.warehouse.database import Warehouse
 
 
+def pending_periods(home: Home, tables: Warehouse) -> set[Period]:
+    return {Period("daily", day) for day in pending_session_days(home, tables) if day <= home.today}
+
+
 def due_periods(home: Home, tables: Warehouse) -> set[Period]:
     """Late sessions and missed nights need no rule of their own: their inputs differ from what was built."""
     if not home.settings.is_host:
-        return {Period("daily", day) for day in pending_session_days(home, tables) if day <= home.today}
+        return pending_periods(home, tables)
     states = period_states(tables)
     unfinished, rule = unfinished_days(home, tables), sealing_rule(home, tables)
     days = unfinished | {session.day for session in unprocessed_sessions(tables)}
@@ -54,7 +58,7 @@ def periods_between(home: Home, tables: Warehouse, first: date, last: date, is_f
         files = session_files(tables)
         days = {
             day
-            for digest in survey(home, files)
+            for digest in survey(home, tables)
             for day in [
                 *digest.pending_days,
                 *(f.day for f in files.get(digest.session_id, ()) if f.watermark),
@@ -76,7 +80,7 @@ def sessions_to_summarize(home: Home, tables: Warehouse, periods: set[Period], i
     parked = {} if is_forced else parked_sessions(home.settings, tables)
     return {
         digest.session_id
-        for digest in survey(home, files)
+        for digest in survey(home, tables)
         for day in days_to_summarize(digest, files, redone)
         if Period("daily", day) in periods and subject_of(digest.session_id, day) not in parked
     }

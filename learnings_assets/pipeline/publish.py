@@ -1,4 +1,4 @@
-"""Commits the archive and pushes it."""
+"""Commits the archive, pushes it and pulls it."""
 
 from datetime import date
 
@@ -7,21 +7,36 @@ from learnings_assets.domain.periods import DAY
 from learnings_assets.git import GitError
 from learnings_assets.pipeline.home import Home
 from learnings_assets.pipeline.pending import pending_session_days, read_through
+from learnings_assets.settings import SHARED_FILE, load_settings
 
 
 def publish(home: Home) -> str | None:
     """Returns the commit, if anything had changed."""
     with home.writing():
         with home.tables() as tables:
-            withheld = [fault["path"] for fault in tables.rows("select_faults") if fault["is_withheld"]]
             captured = min([read_through(home), *(day - DAY for day in pending_session_days(home, tables))])
         if captured > date.min:
             write_heartbeat(home.archive, Heartbeat(home.settings.machine, captured))
-        try:
-            commit = home.repository.commit(withheld)
-        except GitError as error:
-            raise GitError(f"The archive {home.archive} could not be committed: {error}") from None
-        home.journal.tally["commits"] += bool(commit)
+        commit = _commit(home)
         with home.journal.attempt("push the archive, whose commits are kept for next time"):
-            home.repository.push()
+            home.repository.push(home.settings.is_host)
         return commit
+
+
+def pull(home: Home) -> None:
+    """Shared settings that come with it hold at once: the host may have changed."""
+    if home.repository.remote:
+        _commit(home)
+        before = (home.folder / SHARED_FILE).read_bytes()
+        home.repository.pull(home.settings.is_host)
+        if (home.folder / SHARED_FILE).read_bytes() != before:
+            home.settings = load_settings(home.folder)
+
+
+def _commit(home: Home) -> str | None:
+    with home.tables() as tables:
+        withheld = [fault["path"] for fault in tables.rows("select_faults") if fault["is_withheld"]]
+    try:
+        return home.repository.commit(withheld)
+    except GitError as error:
+        raise GitError(f"The archive {home.archive} could not be committed: {error}") from None

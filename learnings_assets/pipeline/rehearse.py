@@ -16,7 +16,7 @@ from learnings_assets.analysts.claude.estimates import Estimate, Estimator
 from learnings_assets.analysts.offline.analyst import OfflineAnalyst
 from learnings_assets.domain.ledger import Classification, Link, Match, Verdict
 from learnings_assets.domain.patterns import Group, Pattern
-from learnings_assets.domain.periods import Period
+from learnings_assets.domain.periods import Period, days_among
 from learnings_assets.domain.rollups import Brief, Narrative
 from learnings_assets.domain.sessions import Claim, Summary
 from learnings_assets.domain.tickets import Source
@@ -27,6 +27,7 @@ from learnings_assets.pipeline.forcing import Redone
 from learnings_assets.pipeline.home import Home
 from learnings_assets.pipeline.plan import sessions_to_summarize
 from learnings_assets.pipeline.steps import analyse_days, roll_up
+from learnings_assets.pipeline.summarize import summarize_days
 from learnings_assets.settings import Settings
 from learnings_assets.transcripts.digests import rehearsal
 from learnings_assets.warehouse.database import Warehouse
@@ -76,6 +77,7 @@ class Plan:
     periods: Callable[[Home, Warehouse], set[Period]]
     is_forced: bool = False
     is_batched: bool = False
+    is_capture_only: bool = False
 
 
 def rehearse(real: Home, plan: Plan) -> Rehearsal:
@@ -87,7 +89,9 @@ def rehearse(real: Home, plan: Plan) -> Rehearsal:
             periods = plan.periods(home, tables)
             sessions = sessions_to_summarize(home, tables, periods, plan.is_forced)
             spent = tables.rows("select_spending", machine=home.settings.machine, since=home.today)
-        if has_model:
+        if has_model and plan.is_capture_only:
+            summarize_days(home, days_among(periods))
+        elif has_model:
             analyse_days(home, periods, plan.is_forced)
             roll_up(home, periods, plan.is_forced)
 

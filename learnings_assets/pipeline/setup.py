@@ -1,5 +1,6 @@
 """Makes homes ready: a new one, the demo's, or one whose database is to be rebuilt."""
 
+import os
 from collections.abc import Mapping
 from datetime import datetime
 from pathlib import Path
@@ -7,6 +8,7 @@ from pathlib import Path
 from learnings_assets.domain.errors import LearningsError, UsageError
 from learnings_assets.git import GitError
 from learnings_assets.pipeline.home import Home
+from learnings_assets.pipeline.joining import free_name, join
 from learnings_assets.pipeline.publish import publish
 from learnings_assets.settings import (
     MACHINE_FILE,
@@ -23,17 +25,23 @@ def initialize(home: Home, remote: str | None, chosen: Mapping[str, str]) -> Hom
     with home.locked():
         if not home.repository.exists:
             home.repository.create()
+        is_renaming_host = (home.folder / MACHINE_FILE).exists() and load_settings(home.folder, {}).is_host
+        root = home.repository.root
         if remote:
             try:
-                home.repository.connect(str(Path(remote).absolute()) if Path(remote).exists() else remote)
+                join(home, str(Path(remote).absolute()) if Path(remote).exists() else remote)
             except GitError as error:
                 raise LearningsError(f"The remote cannot be used: {error}") from None
         is_new = not (home.folder / SHARED_FILE).exists()
-        is_renaming_host = (home.folder / MACHINE_FILE).exists() and load_settings(home.folder, {}).is_host
+        if home.repository.root != root:  # it has joined an archive
+            is_renaming_host = False
+            if "machine" not in chosen and not os.environ.get("LEARNINGS_MACHINE"):
+                name = free_name(home.archive, home.settings.machine, load_settings(home.folder).host)
+                chosen = {**chosen, "machine": name}
         home.set_up()
         shared = {name: value for name, value in chosen.items() if name not in MACHINE_SETTINGS}
         if "machine" in chosen and (is_new or is_renaming_host):
-            shared["host"] = chosen["machine"]
+            shared.setdefault("host", chosen["machine"])
         save_settings(
             home.folder / MACHINE_FILE, {name: chosen[name] for name in chosen if name in MACHINE_SETTINGS}
         )

@@ -39,7 +39,7 @@ def open_caller(
         """The SDK takes seconds to import, which a night with nothing to ask should not spend."""
         from learnings_assets.analysts.claude.api import Api
 
-        return Api(settings.call_timeout_seconds)
+        return Api(settings.call_timeout_seconds, settings.api_key_command)
 
     return Caller(
         api, accounts, Batches(api, accounts, tables.select(Call, "select_batched_calls", machine=machine))

@@ -2,7 +2,7 @@
 
 from learnings_assets.domain.redaction import redact
 from learnings_assets.pipeline import audit
-from learnings_assets.pipeline.capture import all_transcripts
+from learnings_assets.pipeline.capture import all_transcripts, unread_transcripts
 from learnings_assets.pipeline.forcing import Redone
 from learnings_assets.pipeline.home import Home
 from learnings_assets.warehouse.database import Row
@@ -32,12 +32,10 @@ def status(home: Home) -> Row:
             "spent_today_usd": round(sum(row["today_usd"] for row in spending), 6),
             "spending": spending,
             "rejections": tables.rows("count_rejections"),
-            "left_undone": home.left_undone.read_text("utf-8").splitlines()
-            if home.left_undone.exists()
-            else [],
+            "left_undone": home.setbacks,
             "unfinished_forced_days": Redone(home).span,
             "transcript_count": len(found),
-            "unread_transcript_count": len(digests.unread(found)),
+            "unread_transcript_count": len(unread_transcripts(home, tables, digests, found)),
             "pending_sessions": audit.pending_sessions(home, tables),
             "unbuilt_partitions": audit.unbuilt_partitions(home, tables),
             "late_periods": audit.late_periods(home, tables),

@@ -1,6 +1,6 @@
 """Turns pending turns into session files. A file that exists is extended, and its items keep their ids."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import date
 from functools import partial
@@ -21,6 +21,7 @@ from learnings_assets.pipeline.extend import Extender, with_items
 from learnings_assets.pipeline.forcing import Redone
 from learnings_assets.pipeline.home import Home
 from learnings_assets.pipeline.pending import SessionFile, coverage, days_to_summarize, session_files, survey
+from learnings_assets.pipeline.recollection import without_recollection
 from learnings_assets.pipeline.staffing import parked_sessions
 from learnings_assets.transcripts.digests import Digest, Digests
 
@@ -38,8 +39,13 @@ class _Job:
     filed_items: set[str]
 
 
-def summarize_days(home: Home, days: Collection[date], is_forced: bool = False) -> None:
-    """With `is_forced`, what was summarized before is summarized again from its digest."""
+def summarize_days(
+    home: Home, days: Collection[date], is_forced: bool = False, only: Mapping[str, bool] | None = None
+) -> None:
+    """With `is_forced`, what was summarized before is summarized again from its digest.
+
+    `only` limits it to some sessions, and says of each whether it has ended. Otherwise all count as ended.
+    """
     with home.writing():
         with home.tables() as tables:
             files, malformed = session_files(tables), tables.column("select_malformed_files")
@@ -48,11 +54,14 @@ def summarize_days(home: Home, days: Collection[date], is_forced: bool = False) 
             ]
             filed = set(tables.column("select_filed_items")) if is_forced else set()
             parked = parked_sessions(home.settings, tables)
+            surveyed = [
+                digest for digest in survey(home, tables) if only is None or digest.session_id in only
+            ]
         redone = Redone(home) if is_forced else None
         if home.caller.is_retrying_parked if home.caller else is_forced:  # a dry run has no caller
             parked = {}
         due = []
-        for digest in survey(home, files):
+        for digest in surveyed:
             chosen = days_to_summarize(digest, files, redone).intersection(days)
             if chosen := {day for day in chosen if subject_of(digest.session_id, day) not in parked}:
                 due.append((digest, chosen))
@@ -82,13 +91,18 @@ def summarize_days(home: Home, days: Collection[date], is_forced: bool = False) 
             job = _Job(home, digests, Extender(home.analyst, classifier), redone, projects, malformed, filed)
             work = {
                 f"summarize session {digest.session_id}": partial(
-                    _summarize_session, job, digest, chosen, files.get(digest.session_id, [])
+                    _summarize_session,
+                    job,
+                    digest,
+                    chosen,
+                    files.get(digest.session_id, []),
+                    not only or only[digest.session_id],
                 )
                 for digest, chosen in due
             }
             home.work("Summarizing sessions", work)
         if any(home.replies.pinned(session_id) is None for session_id in grown):
-            summarize_days(home, days, is_forced)  # the turns that came while a batch held the earlier ones
+            summarize_days(home, days, is_forced, only)  # turns that came while a batch held earlier ones
 
 
 def _can_go_on(home: Home, digest: Digest) -> bool:
@@ -96,7 +110,9 @@ def _can_go_on(home: Home, digest: Digest) -> bool:
     return not home.caller or home.caller.can_summarize or home.replies.pinned(digest.session_id) is not None
 
 
-def _summarize_session(job: _Job, digest: Digest, days: set[date], files: list[SessionFile]) -> None:
+def _summarize_session(
+    job: _Job, digest: Digest, days: set[date], files: list[SessionFile], has_ended: bool
+) -> None:
     home, zone, session_id = job.home, job.home.settings.zone, digest.session_id
     if home.caller and not _can_go_on(home, digest):
         home.caller.raise_if_halted()  # classifying may have met the cause, and tells nobody
@@ -116,10 +132,17 @@ def _summarize_session(job: _Job, digest: Digest, days: set[date], files: list[S
     changed: dict[date, Session] = {}
     undone: dict[date, Exception] = {}
     events: list[Event] = []
+    ongoing_day = None if has_ended else max(days)
     for window in job.digests.windows(digest):
         events = in_order(events[-_CARRIED_EVENTS:] + window)
-        kept = standing(events)
-        for day, new in uncovered_days(events, covered, zone).items():
+        kept = without_recollection(standing(events), home.folder)
+        unsettled = (
+            day
+            for day, session in sessions.items()
+            if session.ongoing and day != ongoing_day and _ends_among(session, events)
+        )
+        due = {day: list[Event]() for day in unsettled} | uncovered_days(events, covered, zone)
+        for day, new in sorted(due.items()):
             # A day that has to wait holds up the later ones, which need its items. One that failed does not.
             is_waiting = day in undone or any(
                 isinstance(e, DeferredError) and on < day for on, e in undone.items()
@@ -129,7 +152,9 @@ def _summarize_session(job: _Job, digest: Digest, days: set[date], files: list[S
             earlier = [item for on in sorted(sessions) if on <= day for item in sessions[on].summary.items]
             session = sessions.get(day) or replace(blank, day=day)
             try:
-                sessions[day] = changed[day] = job.extender.extended(session, new, kept, earlier, folder)
+                sessions[day] = changed[day] = job.extender.extended(
+                    session, new, kept, earlier, folder, day == ongoing_day
+                )
             except (DeferredError, BadReplyError, ParkedError) as error:
                 undone[day] = error
                 changed.pop(day, None)
@@ -152,6 +177,10 @@ def _summarize_session(job: _Job, digest: Digest, days: set[date], files: list[S
         home.journal.note(f"summarize session {session_id} of {day}", cause)
 
 
+def _ends_among(session: Session, events: list[Event]) -> bool:
+    return session.watermark is None or any(event.at >= session.watermark.until for event in events)
+
+
 def _save(job: _Job, path: str, session: Session, before: Session | None) -> None:
     home = job.home
     if before:  # a filed ticket keeps its lineage, whatever a second analysis finds
@@ -172,7 +201,7 @@ def _blank_session(job: _Job, digest: Digest, project: str | None) -> Session:
     settings, place = job.home.settings, digest.place
     project = project or job.projects.get(normal_path(place.folder) if place else "", UNKNOWN)
     return Session(
-        settings.aliases.get(project, project),
+        project,  # aliases are applied on loading, so that they can be undone
         digest.session_id,
         None,
         Summary(),

@@ -17,6 +17,8 @@ from learnings_assets.warehouse.database import Warehouse
 
 class Unprocessed(Struct, frozen=True):
     path: str
+    session_id: str
+    is_ours: bool
     day: date
     project: str
     is_processed: bool
@@ -73,6 +75,8 @@ def _triage_project(home: Home, sessions: list[Unprocessed], claims: list[Claim]
         home.journal.count("new items", len(verdicts))
         known = sorted([*known, *new.values()], key=lambda claim: claim.order)
     for session in sessions:
+        if session.is_ours:
+            home.journal.triaged.add(session.session_id)
         if not session.is_processed:
             mark_processed(home.archive, session.path)
 

@@ -4,13 +4,16 @@ import json
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from learnings_assets.domain.events import Place
 from learnings_assets.files import to_text
 from learnings_assets.transcripts.claude import ClaudeReader
 from learnings_assets.transcripts.codex import CodexReader
 from learnings_assets.transcripts.condense import NAME, condense
+from learnings_assets.transcripts.lines import whole_lines
 from learnings_assets.transcripts.reader import seconds_of
 
 AnyReader = ClaudeReader | CodexReader
@@ -44,6 +47,15 @@ class Transcript:
 
     def began_at(self) -> int:
         return seconds_of(next(_times(self.peek()), None)) or self.modified_ns // 10**9
+
+    def place(self) -> Place | None:
+        """Where it began, without storing anything."""
+        reader = self.new_reader()
+        with suppress(OSError):
+            for line, _ in whole_lines(self.path, 0):
+                if found := next((event.place for _, event in reader.read(line) if event.place), None):
+                    return found
+        return None
 
     def seniority(self) -> tuple[bool, bool, str, str, str]:
         """Sorts an original before its forks and subagents, to credit it with the turns they share."""

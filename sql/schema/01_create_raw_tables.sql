@@ -13,7 +13,8 @@ CREATE TABLE raw.sessions (
     overview TEXT, branch TEXT, first_prompt TEXT, started_at TIMESTAMP, ended_at TIMESTAMP,
     duration_minutes BIGINT, message_count BIGINT, prompt_count BIGINT, tool_call_count BIGINT,
     output_tokens BIGINT, tickets TEXT[], is_processed BOOL, watermark TEXT, contents TEXT, model TEXT,
-    prompt_version TEXT, activity activity, experience STRUCT(goal TEXT, strategy TEXT, outcome TEXT, steps TEXT[])
+    prompt_version TEXT, activity activity, experience STRUCT(goal TEXT, strategy TEXT, outcome TEXT, steps TEXT[]),
+    is_ongoing BOOL
 );
 CREATE TABLE raw.items (
     path TEXT, position INT, item_id TEXT, kind TEXT, text TEXT, author TEXT, is_resolved BOOL,

@@ -24,6 +24,7 @@ SELECT
     branch,  -- the last git branch
     first_prompt,  -- the day's first, shortened
     tickets,  -- ids that its summary lists
+    is_ongoing,  -- captured while it went on; its loose ends and experience are still to come
     is_processed,  -- every item has a verdict
     path  -- within the archive
 FROM raw.session_files

@@ -1,6 +1,5 @@
 """The `claude-api` transport. The SDK never retries, so that every try is in the ledger."""
 
-import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from datetime import datetime
@@ -12,6 +11,7 @@ import httpx2
 from anthropic.types import Message
 from msgspec.structs import replace
 
+from learnings_assets.analysts.claude.keys import api_key
 from learnings_assets.analysts.claude.transport import CUT_OFF, Request, Response, Usage, names_a_limit
 from learnings_assets.domain.errors import HaltedError
 
@@ -23,15 +23,13 @@ _STOPS = {"max_tokens": CUT_OFF, "model_context_window_exceeded": CUT_OFF}
 class Api:
     name = "claude-api"
 
-    def __init__(self, timeout_seconds: int) -> None:
-        self.timeout_seconds = timeout_seconds
+    def __init__(self, timeout_seconds: int, key_command: str) -> None:
+        self.timeout_seconds, self.key_command = timeout_seconds, key_command
 
     @cached_property
     def _client(self) -> anthropic.Anthropic:
         # Given outright: left to itself, the SDK would look for other credentials.
-        key = os.environ.get("ANTHROPIC_API_KEY", "").strip()
-        if not key or not (key.isascii() and key.isprintable()):
-            raise HaltedError("The claude-api analyst has no key. Set ANTHROPIC_API_KEY and run again.")
+        key = api_key(self.key_command)
         try:
             return anthropic.Anthropic(api_key=key, max_retries=0, timeout=self.timeout_seconds)
         except httpx2.InvalidURL:

@@ -19,9 +19,18 @@ from learnings_assets.analysts.claude.prices import Prices, cost_usd
 from learnings_assets.analysts.claude.transport import CUT_OFF, Request, Response, Usage, names_a_limit
 from learnings_assets.domain.errors import HaltedError
 from learnings_assets.domain.text import one_line
+from learnings_assets.recall.options import OUR_OWN_CALL
 
 # Each silently beats the login, and so bills a subscriber. The program's settings can hold them too.
 _KEYS = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")
+# A worker inherits these from the session whose hook started it, and the child is no part of that.
+_SESSION = (
+    "CLAUDECODE",
+    "CLAUDE_CODE_ENTRYPOINT",
+    "CLAUDE_CODE_SESSION_ID",
+    "CLAUDE_CODE_SSE_PORT",
+    "CLAUDE_PROJECT_DIR",
+)
 _WITHOUT_KEYS = json.dumps({"apiKeyHelper": "", "env": dict.fromkeys(_KEYS, "")})
 _ISOLATED = ("-p", "--safe-mode", "--strict-mcp-config", "--tools", "", "--no-session-persistence")
 _ADDED_TOKENS = 2000  # the program's own instructions
@@ -77,7 +86,8 @@ class Program:
             "--max-turns": "2",
             "--max-budget-usd": f"{limit:.6f}",
         }
-        environment = {name: value for name, value in os.environ.items() if name not in _KEYS} | {
+        environment = {name: value for name, value in os.environ.items() if name not in _KEYS + _SESSION} | {
+            OUR_OWN_CALL: "1",
             "CLAUDE_CODE_DISABLE_ATTACHMENTS": "1",  # or `@path` in a transcript would send that file
             "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
             "CLAUDE_CODE_MAX_RETRIES": "0",

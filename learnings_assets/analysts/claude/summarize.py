@@ -1,5 +1,7 @@
 """Summarizes a session's new turns, a part at a time, each with what the earlier ones gave."""
 
+from msgspec.structs import replace
+
 from learnings_assets.analysts.claude import excerpt
 from learnings_assets.analysts.claude.asking import Desk, aliased, listing
 from learnings_assets.analysts.claude.grounding import Part, supported
@@ -7,14 +9,16 @@ from learnings_assets.analysts.claude.schemas import SummaryReply
 from learnings_assets.domain.activity import Field, stressed
 from learnings_assets.domain.sessions import Experience, Item, Summary
 from learnings_assets.domain.text import one_line
-from learnings_assets.domain.turns import Turns
+from learnings_assets.domain.turns import Turns, has_dialogue
 
-_EARLIER_ITEMS, _EARLIER_ENTRIES, _STEPS = 60, 3, 8
+_EARLIER_ITEMS, _EARLIER_ENTRIES, _STEPS, _ENDING = 60, 3, 8, 4
 _NOTHING = "Nothing was kept of this day's turns."
 
 
 def summarize(desk: Desk, turns: Turns) -> Summary:
     overview, experience = turns.earlier_overview, turns.earlier_experience
+    if not turns.has_dialogue and turns.is_settling and has_dialogue(turns.earlier_today):
+        return _settled(desk, turns)
     if not turns.has_dialogue:
         return Summary(overview or _NOTHING, experience=experience)
     before = [*turns.earlier_days, *turns.earlier_today]
@@ -32,11 +36,12 @@ def summarize(desk: Desk, turns: Turns) -> Summary:
         for entries in parts:
             earlier = aliased("e", [*turns.earlier_items, *items][-_EARLIER_ITEMS:])
             transcript = "\n".join(entry.numbered(number) for number, entry in enumerate(entries, 1))
-            context = _context(turns, overview, experience, earlier, lead_in, entries is not parts[-1])
-            stress = _stress(stressed(turns.activity, desk.settings.stress_threshold))
-            reply = question.ask(
-                SummaryReply, transcript, context=context, transcript=transcript, stress=stress
+            context = _context(
+                turns, overview, experience, earlier, lead_in, turns.is_ongoing or entries is not parts[-1]
             )
+            stress = _stress(stressed(turns.activity, desk.settings.stress_threshold))
+            about = transcript + "ended" * turns.is_settling
+            reply = question.ask(SummaryReply, about, context=context, transcript=transcript, stress=stress)
             if reply is None:
                 continue
             part = Part(entries, source, question.rejected)
@@ -54,6 +59,15 @@ def summarize(desk: Desk, turns: Turns) -> Summary:
             experience, lead_in = Experience(goal, strategy, arc.outcome, tuple(steps)), entries
     told = overview or (experience and experience.goal) or _NOTHING
     return Summary(told, tuple(items), tuple(dict.fromkeys(tickets)), experience)
+
+
+def _settled(desk: Desk, turns: Turns) -> Summary:
+    """The session ended with no new turns. Its last few events say how, and give only what is left open."""
+    events = turns.earlier_today
+    spoken = [number for number, event in enumerate(events) if has_dialogue([event])]
+    start = spoken[-_ENDING:][0]
+    found = summarize(desk, replace(turns, earlier_today=events[:start], new=events[start:]))
+    return replace(found, items=tuple(item for item in found.items if item.is_loose_end))
 
 
 def _context(

@@ -20,6 +20,17 @@ def _claim(item: Item) -> tuple[bool, str]:
 
 
 def summarize(turns: Turns) -> Summary:
+    found = _summarize(turns)
+    if turns.is_ongoing:
+        return replace(found, items=tuple(item for item in found.items if not item.is_loose_end))
+    if turns.is_settling:
+        known, whole = [*turns.earlier_items, *found.items], [*turns.earlier_today, *turns.new]
+        again = _summarize(replace(turns, new=whole, earlier_today=(), earlier_items=known))
+        return replace(again, items=(*found.items, *(item for item in again.items if item.is_loose_end)))
+    return found
+
+
+def _summarize(turns: Turns) -> Summary:
     timeline = Timeline(turns)
     made = commits(timeline)
     day = turns_of(timeline, made)

@@ -1,0 +1,38 @@
+"""Who wins where two machines have changed the same lines of an archive file. The other lines are merged."""
+
+from contextlib import suppress
+from typing import Literal
+
+from learnings_assets.archive import frontmatter
+from learnings_assets.domain.errors import MalformedError
+from learnings_assets.files import decode
+
+Winner = Literal["local", "remote", "both"]
+
+
+def winner(path: str, local: bytes, remote: bytes, is_new: bool, is_host: bool) -> Winner:
+    """`is_new` means that each side has created the file."""
+    match path.partition("/")[0]:
+        case "ledger":
+            return "both"
+        case "sessions":  # the capturing machine's has the later turns. The host sets `processed` again
+            ours, theirs = _extent(local), _extent(remote)
+            return "local" if ours > theirs or (ours == theirs and not is_host and not is_new) else "remote"
+        case "tickets":  # notes from both sides
+            return "remote" if is_new else "both"
+        case "patterns":  # away from the host only a person writes them, and the host counts again
+            return "remote" if is_new or is_host else "local"
+        case "rollups":  # what was published first may be sealed
+            return "remote"
+        case _:
+            return "remote" if is_new else "local"
+
+
+def _extent(content: bytes) -> tuple[list[str], int]:
+    with suppress(MalformedError):
+        document = frontmatter.split(decode(content))
+        counts = (
+            document.number(name) or 0 for name in ("message_count", "tool_call_count", "output_tokens")
+        )
+        return document.texts("covers")[1:], sum(counts) + ("ongoing" not in document.fields)
+    return [], 0

@@ -1,0 +1,62 @@
+"""`learnings install` and `uninstall`."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from learnings_assets.cli.console import say, warn
+from learnings_assets.domain.errors import UsageError
+from learnings_assets.hooks.main import EVENTS
+from learnings_assets.pipeline.home import open_home
+from learnings_assets.pipeline.install import Change, forget_receipt, plan_install, plan_uninstall
+from learnings_assets.system.timers import all_timers, usual_timer
+
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Show the changes, and make none.")]
+Yes = Annotated[bool, typer.Option("--yes", help="Do not ask. Without a terminal it never does.")]
+
+
+def install(
+    timer: Annotated[
+        str | None,
+        typer.Option(metavar="KIND", help="launchd, systemd, cron or none. Default: the system's."),
+    ] = None,
+    dry_run: DryRun = False,
+    yes: Yes = False,
+) -> None:
+    """Add the hooks to Claude Code, and set up a daily timer. It shows the changes first."""
+    if timer not in (None, "none", *all_timers()):
+        raise UsageError(f"--timer cannot be {timer!r}: use launchd, systemd, cron or none.")
+    home, chosen = open_home(), all_timers().get(timer) if timer else usual_timer()
+    changes = list(plan_install(home, EVENTS, chosen))
+    if not _is_agreed(changes, dry_run, yes):
+        return
+    with home.writing():
+        for change in changes:
+            change.make()
+    say("Installed. New Claude Code sessions are captured." if changes else "It is all installed already.")
+    if not chosen and not timer:
+        warn("Warning: found no launchd, systemd or cron. Have something run `learnings daily` hourly.")
+    say("`learnings catch-up` takes in earlier sessions, and `learnings doctor` checks the set-up.")
+
+
+def uninstall(dry_run: DryRun = False, yes: Yes = False) -> None:
+    """Take out what `install` added. Your archive stays."""
+    home = open_home()
+    changes = list(plan_uninstall(home))
+    if _is_agreed(changes, dry_run, yes):
+        for change in changes:
+            change.make()
+        forget_receipt(home)
+        say(f"Uninstalled. Your data is still in {home.folder}." if changes else "Nothing is installed.")
+
+
+def _is_agreed(changes: list[Change], dry_run: bool, yes: bool) -> bool:
+    for change in changes:
+        say("\n  ".join([f"{change.what}:", *change.lines]) + "\n")
+    if dry_run or (
+        changes and not yes and sys.stdin.isatty() and not typer.confirm("Make these changes?", True)
+    ):
+        say("Nothing was changed.")
+        return False
+    return True

@@ -1,0 +1,71 @@
+"""`learnings-hook [--home FOLDER]`. Whatever happens, it exits 0 with valid output or none."""
+
+import json
+import os
+import sys
+
+from learnings_assets.recall.options import OUR_OWN_CALL, Options, default_home
+
+EVENTS = ("PreCompact", "PostCompact", "Stop", "SessionEnd")
+FAULT = "hook-fault.txt"
+
+
+def main() -> None:
+    home = sys.argv[2] if sys.argv[1:2] == ["--home"] and sys.argv[2:] else default_home()
+    try:
+        if sys.stdin.isatty() or {"-h", "--help"} & set(sys.argv):
+            output = (
+                "Claude Code runs this, with an event as JSON on stdin. `learnings install` sets that up."
+            )
+        else:
+            payload = sys.stdin.buffer.read()
+            output = "" if os.environ.get(OUR_OWN_CALL) else _answer(home, payload)
+        sys.stdout.buffer.write(output.encode(errors="replace"))
+        sys.stdout.buffer.flush()
+    except BaseException as error:
+        _note(home, error)
+    os._exit(0)  # a closed stdout would fail Python's own way out
+
+
+def _answer(home: str, payload: bytes) -> str:
+    try:
+        event = json.loads(payload.decode("utf-8-sig", "replace"))
+        name = event["hook_event_name"]
+    except (ValueError, KeyError, TypeError):
+        raise ValueError("its input was empty" if not payload.strip() else "its input was garbled") from None
+    if name == "PreCompact":
+        return _request()
+    session_id, transcript = event.get("session_id"), event.get("transcript_path")
+    # A session that never began, such as that of `claude mcp list`, ends too.
+    if (
+        name in EVENTS
+        and isinstance(session_id, str)
+        and isinstance(transcript, str)
+        and os.path.isfile(transcript)
+    ):
+        from learnings_assets.hooks import handover, turns
+
+        size = os.path.getsize(transcript)
+        if name != "Stop" or turns.is_due(home, Options(home), session_id, transcript, size):
+            handover.hand_over(
+                home, {"event": name, "session_id": session_id, "transcript": transcript, "size": size}
+            )
+            turns.restart(home, session_id, None if name == "SessionEnd" else size)
+    return ""
+
+
+def _request() -> str:
+    package = os.path.dirname(os.path.dirname(__file__))
+    folder = f"{package}/prompts" if os.path.isdir(f"{package}/prompts") else f"{package}/../prompts"
+    with open(f"{folder}/session_summary.md", encoding="utf-8") as file:
+        return f"Inside the <summary> tags, after the rest: {file.read()}"
+
+
+def _note(home: str, error: BaseException) -> None:
+    """For `doctor`. Any other error's text might hold the user's words."""
+    is_plain = isinstance(error, OSError) or str(error).startswith("its input")
+    try:
+        with open(f"{home}/{FAULT}", "w", encoding="utf-8", errors="replace") as file:
+            file.write(str(error) if is_plain else type(error).__name__)
+    except OSError:
+        return

@@ -1,0 +1,1 @@
+"""Other programs' settings: Claude Code's, and the system's timers."""

@@ -1,0 +1,100 @@
+"""Our hooks in Claude Code's settings. Every other byte of the file stays as it is."""
+
+import json
+from collections.abc import Collection, Iterator
+from pathlib import Path
+from typing import Any
+
+from learnings_assets.domain.errors import LearningsError, MalformedError
+from learnings_assets.files import decode, edit_text, write_atomically
+from learnings_assets.settings import claude_folder
+from learnings_assets.system.json_text import Route, appended, removed
+
+PROGRAM = "learnings-hook"
+TIMEOUT_SECONDS = 10
+_BLANK = "{}\n"
+
+
+def settings_file() -> Path:
+    return claude_folder() / "settings.json"
+
+
+def hook_group(command: str) -> dict[str, object]:
+    return {"hooks": [{"type": "command", "command": command, "timeout": TIMEOUT_SECONDS}]}
+
+
+class ClaudeSettings:
+    """Changes are made to a copy, until `save`."""
+
+    def __init__(self, file: Path) -> None:
+        self.file = file
+        try:
+            self._before = decode(file.read_bytes()) if file.exists() else ""
+            self.text = self._before if self._before.strip() else _BLANK
+            hooks = self.values.get("hooks", {})
+            if not all(isinstance(groups, list) for groups in hooks.values()):
+                raise MalformedError("its hooks are not lists by event")
+        except (OSError, ValueError, MalformedError, AttributeError, RecursionError) as error:
+            cause = "it, or its `hooks`, is no JSON object" if isinstance(error, AttributeError) else error
+            raise LearningsError(
+                f"{file} cannot be read ({cause}), and was left as it is. Correct it."
+            ) from None
+
+    @property
+    def values(self) -> dict[str, Any]:
+        values: dict[str, Any] = json.loads(self.text)
+        return values
+
+    def _ours(self) -> Iterator[tuple[tuple[str, str, int, str, int], str]]:
+        for event, groups in self.values.get("hooks", {}).items():
+            for number, group in enumerate(groups):
+                hooks = group.get("hooks") if isinstance(group, dict) else None
+                for place, hook in enumerate(hooks if isinstance(hooks, list) else ()):
+                    if isinstance(hook, dict) and _is_ours(command := str(hook.get("command"))):
+                        yield ("hooks", event, number, "hooks", place), command
+
+    @property
+    def commands(self) -> list[tuple[str, str]]:
+        """Ours, each with its event."""
+        return [(route[1], command) for route, command in self._ours()]
+
+    @property
+    def vacancies(self) -> list[str]:
+        """What is there and empty, as `remove_hooks` must leave it. The file itself is "."."""
+        hooks = self.values.get("hooks")
+        empty = [event for event, groups in (hooks or {}).items() if not groups]
+        return [*["."] * self.file.exists(), *["hooks"] * (hooks == {}), *empty]
+
+    def add_hooks(self, events: Collection[str], command: str) -> None:
+        if "hooks" not in self.values:
+            self.text = appended(self.text, [], "hooks", {})
+        for event in events:
+            if event not in self.values["hooks"]:
+                self.text = appended(self.text, ["hooks"], event, [])
+            self.text = appended(self.text, ["hooks", event], None, hook_group(command))
+
+    def remove_hooks(self, vacancies: Collection[str]) -> None:
+        while found := next(self._ours(), None):
+            route: Route = found[0]
+            event, hooks = found[0][1], self.values["hooks"]
+            if len(hooks[event][found[0][2]]["hooks"]) == 1:
+                route = route[:3]
+                if len(hooks[event]) == 1 and event not in vacancies:
+                    route = route[:1] if len(hooks) == 1 and "hooks" not in vacancies else route[:2]
+            self.text = removed(self.text, route)
+
+    def save(self, vacancies: Collection[str] = (".",)) -> None:
+        if self.text == _BLANK and "." not in vacancies:
+            self.file.unlink(missing_ok=True)
+        elif self.file.exists():
+            edit_text(self.file, lambda now: self.text if now == self._before else _changed(self.file))
+        else:
+            write_atomically(self.file.resolve(), self.text)
+
+
+def _is_ours(command: str) -> bool:
+    return command.partition(" --home ")[0].rstrip("'\"").rpartition("/")[2] == PROGRAM
+
+
+def _changed(file: Path) -> str:
+    raise LearningsError(f"{file} has just been changed by something else. Run this again.")
