@@ -7,6 +7,7 @@ from datetime import timedelta
 import pytest
 
 from tests.model import item, summary, verdicts
+from tests.test_review import decide
 from tests.world import Checkout, at, days_ago, git
 
 STALL = "Uploads stall at the last part"
@@ -232,3 +233,18 @@ def test_a_real_summary_with_its_tickets_present_gives_one_bug_and_no_twin(world
     assert [notes(texts.pop(name)) for name in present] == [0, 1, 0]
     (new,) = texts.values()
     assert "type: bug" in new and "# Checksums differ for files over 4 GB\n" in new
+
+
+def test_one_loose_end_under_two_headings_is_one_ticket(world, checkout):
+    problems, left = [f"**{STALL}** — nothing is flushed (unresolved)"], [f"**{STALL}** — write the test"]
+    world.stated("s1", "03-09", checkout.root, problems=problems, incomplete=left)
+    world.night()
+    ((name, text),) = checkout.texts().items()
+    assert world.rows(ROWS) == [("bug", name, "filed"), ("note", name, "filed")] and "write the test" in text
+
+
+def test_one_ticket_stands_in_for_one_that_the_tracker_lacks(world):
+    world.stated("s1", "03-09", incomplete=["Port the index, ticket ENG-12", "Test it, ticket ENG-12"])
+    world.night()
+    decide(world, "accept")
+    assert world.column("select type from tickets where state = 'filed' order by 1") == ["note", "task"]

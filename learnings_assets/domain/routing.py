@@ -68,6 +68,24 @@ class Router:
     def receipt(self, matter: Matter) -> Filing | None:
         return next((self.receipts[s.item_id] for s in matter if s.item_id in self.receipts), None)
 
+    @cached_property
+    def _stand_ins(self) -> dict[str, str]:
+        """By the name of a ticket that the tracker lacks: the one that a person had filed in its place."""
+        return {
+            name.rpartition("/")[2]: filing.target
+            for filing in self.filings.values()
+            if filing.state == "filed" and filing.type in ("bug", "task") and filing.source_id in self.sources
+            if (name := self.name_in([self.sources[filing.source_id]]))
+        }
+
+    def target_of(self, matter: Matter) -> Existing | None:
+        """The existing ticket that it is about."""
+        if name := self.name_in(matter):
+            return self.board.named(name) or self.board.named(
+                self._stand_ins.get(name.rpartition("/")[2], "")
+            )
+        return self._likest(matter, source_of(matter))
+
     def for_matter(self, matter: Matter) -> Ticket | None:
         if receipt := self.receipt(matter):
             return self._follow_up(matter, receipt)
@@ -86,8 +104,7 @@ class Router:
         review = self.history.review(new)
         if source.verdict == "skip" and not review:
             return None
-        name = self.name_in(matter)
-        target = self.board.named(name) if name else self._likest(matter, source)
+        name, target = self.name_in(matter), self.target_of(matter)
         if kind == "decision" and not target:
             return None
         ticket, hold = new, None

@@ -37,6 +37,7 @@ class Round:
         settings = home.settings
         self.rule = FilingRule(home.today, settings.filing_window_days, settings.tickets_per_project_per_day)
         self.uncompared: set[str] = set()
+        self.tried: set[str] = set()  # bare keys. A failure may have filed it all the same
 
     def run(self, namings: list[Naming]) -> None:
         home, clerk = self.home, self.clerk
@@ -46,20 +47,39 @@ class Round:
             clerk.open([archive_tracker(home, name) for name in names], tracker)
         except TrackerError as error:
             return self._wait(error)
-        router = self._router()
-        self._compare(router)
-        ready = self._hold_back(merged(self._tickets(router)))
-        filed_today = sum(filing.filed_on == self.rule.today for filing in clerk.filings.values())
-        # When not all can be filed today, tickets go before notes, and the newest first.
-        for ticket in sorted(ready, key=lambda t: (t.type == "note", -t.last_seen.toordinal())):
-            if not ticket.is_accepted and (hold := self.rule.too_many(filed_today)):
-                clerk.record([self._held(ticket, hold)])
-                continue
-            filed_today += 1
-            with home.journal.attempt(f"file {ticket.ticket_id} in {self.project}"):
-                clerk.file(ticket)
+        self._compare(self._router())
+        while self._file_due():
+            pass
         clerk.read_back()
         return self._mark_patterns()
+
+    def _file_due(self) -> bool:
+        """Returns whether it opened a ticket. The rest may belong on that one, and must be routed again."""
+        clerk, has_opened = self.clerk, False
+        ready = self._hold_back(merged(self._tickets(self._router())))
+        filed_today = sum(
+            filing.filed_on == self.rule.today or key in self.tried for key, filing in clerk.filings.items()
+        )
+        # When not all can be filed today, tickets go before notes, and the newest first.
+        for ticket in sorted(ready, key=lambda t: (t.type == "note", -t.last_seen.toordinal())):
+            key = bare_key(ticket.ticket_id)
+            if key in self.tried or (has_opened and self._must_be_routed_again(ticket)):
+                continue
+            if not ticket.is_accepted and (hold := self.rule.too_many(filed_today)):
+                if not has_opened:
+                    clerk.record([self._held(ticket, hold)])
+                continue
+            filed_today += 1
+            self.tried.add(key)
+            with self.home.journal.attempt(f"file {ticket.ticket_id} in {self.project}"):
+                clerk.file(ticket)
+                has_opened |= ticket.type != "note"
+        return has_opened
+
+    def _must_be_routed_again(self, ticket: Ticket) -> bool:
+        if target := self.clerk.board.named(ticket.target):
+            return ticket.type == "note" or target.status == "open"
+        return not ticket.pattern and self._router().target_of(ticket.sources) is not None
 
     def _router(self) -> Router:
         clerk = self.clerk
