@@ -248,3 +248,20 @@ def test_one_ticket_stands_in_for_one_that_the_tracker_lacks(world):
     world.night()
     decide(world, "accept")
     assert world.column("select type from tickets where state = 'filed' order by 1") == ["note", "task"]
+
+
+def test_tickets_follow_a_project_that_is_renamed_moved_and_renamed_back(world, checkout, monkeypatch):
+    checkout.add("ap-1a2b", "Port the index")
+    world.stated("s1", "03-07", checkout.root, problems=[f"{STALL} (unresolved)"])
+    world.night()
+    monkeypatch.setenv("LEARNINGS_ALIASES", '{app = "shop"}')
+    moved = checkout.root.rename(checkout.root.with_name("shop"))
+    monkeypatch.setenv("LEARNINGS_TRACKERS", f'{{app = "{moved}", shop = "{moved}"}}')
+    left = ["Add the retry button", "Half is left of ticket app/ap-1a2b"]
+    world.stated("s2", "03-09", checkout.root, problems=[f"{STALL} (resolved)"], incomplete=left)
+    for _ in range(2):
+        world.night()
+        assert world.rows("select type, state from tickets order by 1") == [
+            (kind, "filed") for kind in ("bug", "note", "note", "task")
+        ]
+        monkeypatch.setenv("LEARNINGS_ALIASES", "{}")

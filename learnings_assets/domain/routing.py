@@ -162,10 +162,11 @@ class Router:
         return reopening, None
 
     def _follow_up(self, matter: Matter, receipt: Filing) -> Ticket | None:
-        target, source = self.board.named(receipt.target), source_of(matter)
-        if not target or target.tracker != receipt.tracker or source.item.kind == "decision":
+        target, source = self.board.target_of(receipt), source_of(matter)
+        project = self.board.project
+        if not target or source.item.kind == "decision":
             return None
-        review = self.history.review(Ticket(matter[0].key, receipt.project, "note", "", tuple(matter)))
+        review = self.history.review(Ticket(matter[0].key, project, "note", "", tuple(matter)))
         if review and review.decision == "dismiss":
             return None
         if source.resolved_by:
@@ -173,9 +174,7 @@ class Router:
             if not fix or target.status != "open":
                 return None
             title = f"May be done: {headline(receipt.title)}"
-            closing = Ticket(
-                f"{matter[0].key} done", receipt.project, "note", title, (fix,), "closing", target.id
-            )
+            closing = Ticket(f"{matter[0].key} done", project, "note", title, (fix,), "closing", target.id)
             return self._decided(closing, None, "")
         told = {(s.claim.session_id, s.claim.day) for s in matter if s.item_id in self.receipts}
         fresh = tuple(
@@ -187,7 +186,7 @@ class Router:
         if not fresh:
             return None
         title = f"Seen again: {headline(receipt.title.removeprefix('Seen again: '))}"
-        repeat = Ticket(f"{fresh[0].item_id} again", receipt.project, "note", title, fresh, "repeat")
+        repeat = Ticket(f"{fresh[0].item_id} again", project, "note", title, fresh, "repeat")
         ticket, hold = self._onto(repeat, target, is_named=bool(self.name_in(fresh)))
         doubt = (
             source_of(fresh).reason if ticket.type == "reopen" and source_of(fresh).verdict != "file" else ""

@@ -8,7 +8,7 @@ from typing import Protocol
 from msgspec import Struct
 
 from learnings_assets.domain.errors import LearningsError
-from learnings_assets.domain.ledger import TicketStatus
+from learnings_assets.domain.ledger import Filing, TicketStatus
 from learnings_assets.domain.matching import Matcher
 
 ARCHIVED = "tickets/"  # how the address of a tracker in the archive starts
@@ -56,8 +56,11 @@ def closed_status(tags: Iterable[str]) -> TicketStatus:
 class Board:
     """One project's tickets."""
 
-    def __init__(self, project: str, tickets: Iterable[Existing] = ()) -> None:
+    def __init__(
+        self, project: str, tickets: Iterable[Existing] = (), former_names: Iterable[str] = ()
+    ) -> None:
         self.project = project
+        self._prefixes = {name.casefold() for name in ("", project, *former_names)}
         self._by_id: dict[str, Existing] = {}
         self._by_key: dict[str, Existing] = {}
         self._titles: Matcher[str] = Matcher()
@@ -77,7 +80,13 @@ class Board:
 
     def named(self, name: str) -> Existing | None:
         """Never by a part of an id: `p-91c2` is not `resume-upload-loop-91c2`."""
-        return self._by_id.get(name.casefold().removeprefix(f"{self.project.casefold()}/"))
+        prefix, _, bare = name.casefold().rpartition("/")
+        return self._by_id.get(bare) if prefix in self._prefixes else None
+
+    def target_of(self, filing: Filing) -> Existing | None:
+        """A file keeps its id when it is moved. An issue's number means nothing in another repository."""
+        found = self.named(filing.target)
+        return found if found and (found.id[0] != "#" or filing.tracker in ("", found.tracker)) else None
 
     def mentioned(self, text: str) -> Existing | None:
         return next(filter(None, map(self.named, re.findall(r"(?<![\w/-])\w+(?:-\w+)+", text))), None)

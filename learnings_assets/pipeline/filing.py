@@ -49,7 +49,10 @@ class Clerk:
     def open(self, former: Sequence[Tracker], current: Tracker) -> None:
         self.trackers = {tracker.address: tracker for tracker in former if tracker.address != current.address}
         self.trackers[current.address] = current
-        board = Board(self.project, (t for tracker in self.trackers.values() for t in tracker.tickets()))
+        names = [name for name, alias in self.home.settings.aliases.items() if alias == self.project]
+        board = Board(
+            self.project, (t for tracker in self.trackers.values() for t in tracker.tickets()), names
+        )
         for intent in [f for f in self.filings.values() if f.state == "waiting" and f.tracker]:
             if found := self._look_up(board, intent):
                 self._receive(intent, found)
@@ -82,7 +85,7 @@ class Clerk:
                 filing.ticket_id, filing.target, "open"
             )
             now = earlier
-            if ticket := self.board.named(filing.target):
+            if ticket := self.board.target_of(filing):
                 now = replace(self.standing(ticket), ticket_id=filing.ticket_id)
             elif filing.state == "filed" and filing.tracker in self.trackers and earlier.status != "gone":
                 now = replace(

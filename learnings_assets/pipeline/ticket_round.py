@@ -43,7 +43,9 @@ class Round:
         home, clerk = self.home, self.clerk
         try:
             tracker = tracker_for(home, self.project, namings, list(clerk.filings.values()))
-            names = sorted({self.project, *(filing.project for filing in clerk.filings.values())})
+            names = sorted(
+                {self.project, *(filing.project for filing in clerk.filings.values() if filing.tracker)}
+            )
             clerk.open([archive_tracker(home, name) for name in names], tracker)
         except TrackerError as error:
             return self._wait(error)

@@ -49,7 +49,7 @@ def _history(tables: Warehouse) -> History:
 
 def _works(home: Home, tables: Warehouse, sources: dict[str, Source]) -> dict[str, Work]:
     works: dict[str, Work] = defaultdict(Work)
-    aliases, everywhere = home.settings.aliases, dict[str, str]()
+    everywhere: dict[str, str] = {}
     for source in sources.values():
         item = source.item
         if item.kind == "workflow":  # triage links within a project, and these come from all of them
@@ -62,10 +62,24 @@ def _works(home: Home, tables: Warehouse, sources: dict[str, Source]) -> dict[st
         if evidence := [sources[name] for name in theme.item_ids if name in sources]:
             project = theme.projects[0] if len(theme.projects) == 1 else CROSS_PROJECT
             works[project].themes.append((theme.pattern, evidence))
+    _share_out(home, tables, works)
+    return works
+
+
+def _share_out(home: Home, tables: Warehouse, works: dict[str, Work]) -> None:
+    """A filing goes with its cause, which a setting or an edit may since have moved to another project."""
+    owners = {s.item_id: name for name, work in works.items() for said in work.matters.values() for s in said}
+    owners |= {pattern.pattern_id: name for name, work in works.items() for pattern, _ in work.themes}
+    filings = tables.select(Filing, "select_filings")
+    by_ticket = {
+        (f.tracker, f.target): owners[f.source_id]
+        for f in filings
+        if f.tracker and f.target and f.source_id in owners
+    }
     readbacks = {readback.ticket_id: readback for readback in tables.select(Readback, "select_readbacks")}
-    for filing in tables.select(Filing, "select_filings"):
-        work = works[aliases.get(filing.project, filing.project)]
+    for filing in filings:
+        owner = owners.get(filing.source_id) or by_ticket.get((filing.tracker, filing.target))
+        work = works[owner or home.settings.aliases.get(filing.project, filing.project)]
         work.filings[bare_key(filing.ticket_id)] = filing
         if readback := readbacks.get(filing.ticket_id):
             work.readbacks[filing.ticket_id] = readback
-    return works
