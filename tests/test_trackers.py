@@ -9,6 +9,7 @@ import subprocess
 import pytest
 
 from learnings_assets.domain.ledger import Filing
+from learnings_assets.domain.tracker import Board, Existing
 from learnings_assets.pipeline import review
 from learnings_assets.pipeline.filing import Clerk
 from learnings_assets.pipeline.home import Home
@@ -303,3 +304,19 @@ def test_a_stale_git_lock_is_cleared_and_a_live_one_is_not(world, monkeypatch):
     world.stated("s1", "03-09", **BUG)
     world.night()
     assert git(world.archive, "status", "--porcelain") == ""
+
+
+@pytest.mark.parametrize(
+    ("text", "is_meant"),
+    [
+        ("Two tables are left (#2)", True),
+        ("Finish #2", True),
+        ("It is https://github.com/me/app/issues/2.", True),
+        ("Wait for https://github.com/they/lib/issues/2", False),
+        ("Attempt #2 failed", False),
+        ("See #21", False),
+    ],
+)
+def test_an_issue_is_known_by_its_number_or_link(text, is_meant):
+    issue = Existing("#2", "Port the index", "open", "github:me/app", "https://github.com/me/app/issues/2")
+    assert bool(Board("app", [issue]).mentioned(text)) == is_meant

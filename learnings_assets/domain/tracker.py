@@ -14,6 +14,9 @@ from learnings_assets.domain.matching import Matcher
 ARCHIVED = "tickets/"  # how the address of a tracker in the archive starts
 # Tags with which a person says that a closed ticket should not have been filed.
 _REJECTIONS = {"wontfix", "invalid", "duplicate", "noise"}
+_HYPHENATED = re.compile(r"(?<![\w/-])\w+(?:-\w+)+")
+_NUMBERED = re.compile(r"(?i)(?:^|[(*]|\b(?:see|in|of|for|on|under|finish) )(#\d+)\b")  # not "attempt #2"
+_LINKED = re.compile(r"(//\S+/issues/(\d+))")
 
 
 class TrackerError(LearningsError):
@@ -89,7 +92,11 @@ class Board:
         return found if found and (found.id[0] != "#" or filing.tracker in ("", found.tracker)) else None
 
     def mentioned(self, text: str) -> Existing | None:
-        return next(filter(None, map(self.named, re.findall(r"(?<![\w/-])\w+(?:-\w+)+", text))), None)
+        names = [*_HYPHENATED.findall(text), *_NUMBERED.findall(text)]
+        for link, number in _LINKED.findall(text):
+            if (issue := self.named(f"#{number}")) and issue.location.casefold().endswith(link.casefold()):
+                return issue
+        return next(filter(None, map(self.named, names)), None)
 
     def ours(self, key: str) -> Existing | None:
         return self._by_key.get(bare_key(key))
