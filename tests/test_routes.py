@@ -265,3 +265,25 @@ def test_tickets_follow_a_project_that_is_renamed_moved_and_renamed_back(world, 
             (kind, "filed") for kind in ("bug", "note", "note", "task")
         ]
         monkeypatch.setenv("LEARNINGS_ALIASES", "{}")
+
+
+def test_a_rejected_ticket_gets_no_decision_and_a_fix_proposes_closing_once(world, checkout):
+    checkout.add("ap-1a2b", "Port the index")
+    file = checkout.add("ap-3c4d", "Choose storage", closed="03-01")
+    file.write_text(file.read_text().replace("deps: []", "tags: [wontfix]"))
+    faults = ["The index of ap-1a2b is slow", "Two tables of ap-1a2b are empty"]
+    for day, tag in ((8, "unresolved"), (9, "resolved")):
+        problems = [f"{fault} ({tag})" for fault in faults]
+        world.stated(f"s{day}", f"03-0{day}", checkout.root, problems=problems, decisions=["S3 for ap-3c4d"])
+        world.night()
+    texts = checkout.texts()
+    assert (texts["ap-1a2b"].count("can probably be closed"), notes(texts["ap-3c4d"])) == (1, 0)
+
+
+def test_a_candidate_stays_in_review_while_its_tracker_is_missing(world, checkout):
+    checkout.add("ap-3c4d", "Add the retry button", closed="03-01")
+    world.stated("s1", "03-09", checkout.root, incomplete=["Add the retry button", "Port the index"])
+    world.night()
+    shutil.rmtree(checkout.tickets)
+    world.night()
+    assert world.rows(ROWS)[0] == ("reopen", "ap-3c4d", "review")

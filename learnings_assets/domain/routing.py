@@ -144,7 +144,7 @@ class Router:
     def _onto(self, ticket: Ticket, target: Existing, is_named: bool) -> tuple[Ticket, Hold | None]:
         """As a note on `target`, or its reopening."""
         note, item = replace(ticket, type="note", target=target.id), ticket.sources[0].item
-        if target.status == "open" or item.kind == "decision":
+        if target.status == "open" or (item.kind == "decision" and target.status == "closed"):
             return note, None
         closed, last = self.standing(target), max(ticket.sources, key=lambda source: source.claim.order)
         assert closed.closed_at and closed.closed_on
@@ -173,8 +173,9 @@ class Router:
             fix = self.sources.get(source.resolved_by)
             if not fix or target.status != "open":
                 return None
+            key = f"{target.id} done in {fix.claim.session_id}"  # one note, however much it settles there
             title = f"May be done: {headline(receipt.title)}"
-            closing = Ticket(f"{matter[0].key} done", project, "note", title, (fix,), "closing", target.id)
+            closing = Ticket(key, project, "note", title, (fix,), "closing", target.id)
             return self._decided(closing, None, "")
         told = {(s.claim.session_id, s.claim.day) for s in matter if s.item_id in self.receipts}
         fresh = tuple(
@@ -230,13 +231,8 @@ def merged(tickets: Iterable[Ticket]) -> list[Ticket]:
         together[(ticket.target, ticket.sources[0].claim.session_id) if is_plain else ticket.key].append(
             ticket
         )
+    ordered = (sorted(notes, key=lambda note: note.type != "reopen") for notes in together.values())
     return [
-        replace(
-            first := min(notes, key=lambda note: note.type != "reopen"),
-            sources=(
-                *first.sources,
-                *(source for note in notes if note is not first for source in note.sources),
-            ),
-        )
-        for notes in together.values()
+        replace(notes[0], sources=tuple({s.item_id: s for note in notes for s in note.sources}.values()))
+        for notes in ordered
     ]

@@ -180,16 +180,12 @@ class Round:
         filings, held = self.clerk.filings, []
         for ticket in self._tickets(self._router()):
             earlier = filings.get(bare_key(ticket.ticket_id))
-            if ticket.hold in (None, ("waiting", NOT_THERE)) and not earlier:
-                held.append(self._held(ticket, ("waiting", str(error))))
-            elif (
-                ticket.hold in (None, ("waiting", NOT_THERE))
-                and earlier
-                and earlier.state in ("waiting", "review")
-            ):
+            is_due = ticket.hold in (None, ("waiting", NOT_THERE))
+            if not earlier:
+                hold: Hold = ticket.hold if ticket.hold and not is_due else ("waiting", str(error))
+                held += [self._held(ticket, hold)] if hold[0] != "dismissed" else []
+            elif is_due and earlier.state != "filed" and (earlier.state == "waiting" or ticket.is_accepted):
                 held.append(replace(earlier, state="waiting", reason=str(error)))
-            elif not earlier and ticket.hold and ticket.hold[0] != "dismissed":
-                held.append(self._held(ticket, ticket.hold))
         self.clerk.record(held)
         if any(filing.reason == str(error) for filing in held):
             raise error
