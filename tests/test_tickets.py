@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from learnings_assets.analysts.offline.analyst import OfflineAnalyst
 from learnings_assets.demo.script import marked_summary
+from learnings_assets.domain.tickets import headline
 from learnings_assets.pipeline.summarize import summarize_days
 from tests.test_summary_files import FILE
 
@@ -212,3 +213,8 @@ def test_a_forced_analysis_keeps_the_lineage_of_filed_tickets(world):
     assert set(world.rows("from lineage")) >= set(lineage)
     assert world.column("select state from tickets") == ["filed"]
     assert world.rows("select prompt_count, output_tokens from sessions") == counts
+
+
+@pytest.mark.parametrize("text", ["-1 is returned for `f(**options)`", "--force is ignored", "#12 is back"])
+def test_a_title_keeps_signs_that_mean_something(text):
+    assert headline(text) == headline(f"- **{text}**") == text

@@ -147,7 +147,7 @@ def test_github_gets_issues_comments_and_reopenings_and_nothing_private(world, h
     ]
     assert [len(comments) for comments in hub.comments.values()] == [1, 0, 1, 0, 0]
     reopened, *_, new = hub.issues
-    assert (reopened["state"], new["title"]) == ("open", TRAPS[2][1:])
+    assert (reopened["state"], new["title"]) == ("open", TRAPS[2])
     assert [label["name"] for label in new["labels"]] == ["task", "learnings", "generated"]
     sent = str([new["body"], hub.comments])
     assert not any(private in sent for private in (str(world.folder), "--resume", "@me"))

@@ -7,6 +7,7 @@ from typing import Literal
 from msgspec import Struct
 
 from learnings_assets.domain.ledger import TicketState, TicketType
+from learnings_assets.domain.markdown import outside_code
 from learnings_assets.domain.patterns import Pattern
 from learnings_assets.domain.sessions import Claim, Item
 from learnings_assets.domain.text import fingerprint, one_line
@@ -16,6 +17,7 @@ CROSS_PROJECT = "cross-project"  # for what draws on several projects. It is alw
 Hold = tuple[TicketState, str]
 Purpose = Literal["new", "remark", "repeat", "closing"]
 _LEAD = re.compile(r"\*\*(.{25,}?)\*\*")
+_MARKER = re.compile(r"^(?:[-#]+ )+")
 _CLAUSE = re.compile(r"((?:[^`]|`[^`]*`){40,}?)(?:[.;:] | [—–-]+ |, (?:so|because|but|which|since) )")
 
 
@@ -81,9 +83,9 @@ class Ticket(Struct, frozen=True):
 
 def headline(text: str) -> str:
     """Its bold opening, or all of it, or else its first clause."""
-    plain = one_line(text.replace("**", "")).lstrip("-# ")
+    plain = _MARKER.sub("", outside_code(one_line(text), r"\*\*", "").strip())
     lead = _LEAD.match(text) or (len(plain) > TITLE_LENGTH and _CLAUSE.match(plain))
-    return one_line(lead[1].lstrip("-# ") if lead else plain, TITLE_LENGTH).rstrip(".:") or "Untitled"
+    return one_line(_MARKER.sub("", lead[1]) if lead else plain, TITLE_LENGTH).rstrip(".:") or "Untitled"
 
 
 def title_of(source: Source) -> str:

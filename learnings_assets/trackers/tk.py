@@ -54,7 +54,7 @@ class TkFolder:
 
     def _existing(self, file: Path, text: str) -> Existing:
         ticket_id, head = to_text(file.stem), _HEAD.match(text)
-        title = re.search(r"(?m)^# +(.+)", text[head.end() if head else 0 :])
+        title = re.search(r"(?m)^#[^\S\n]+(.+)", text[head.end() if head else 0 :])
         is_closed = _field(text, "status").lower() in _CLOSED
         return Existing(
             ticket_id,
