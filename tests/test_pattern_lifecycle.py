@@ -136,3 +136,36 @@ def test_a_file_that_becomes_unreadable_is_left_alone_and_loses_nothing(world):
     edit(world, "03-11", "[actioned", "actioned")
     world.night()
     assert world.rows("select status, session_count from patterns") == [("actioned", 2)]
+
+
+@pytest.mark.parametrize("decision", ["accept", "dismiss"])
+def test_a_repeated_workflow_suggestion_has_one_ticket_or_stays_dismissed(world, decision, monkeypatch):
+    text = "<!-- BEGIN_SESSION_SUMMARY -->\n### Workflow\n- Lint before each commit\n<!-- END_SESSION_SUMMARY -->"
+    world.put("sessions/a/2026-03-08-s1.md", text)
+    world.night()
+    decide(world, decision)
+    monkeypatch.setenv("LEARNINGS_WORKFLOW_PROJECT", "habits")
+    world.put("sessions/b/2026-03-09-s2.md", text)
+    world.night()
+    filed = world.column("select ticket_id from tickets where type = 'task' and state = 'filed'")
+    assert len(filed) == len(world.files("tickets/*/*")) == (decision == "accept")
+    assert world.rows(STATUS) == [("actioned" if filed else "pattern", filed)]
+
+
+def test_what_was_dismissed_is_not_filed_as_a_pattern(world):
+    world.stated("s1", "03-08", "/code/a", discoveries=FACT)
+    world.night()
+    decide(world, "dismiss")
+    world.stated("s2", "03-09", "/code/b", discoveries=FACT)
+    world.night()
+    assert world.column("select state from tickets where source_id = 'ptr-001'") == ["review"]
+
+
+def test_a_pattern_that_is_all_about_one_ticket_gets_no_twin(world, checkout):
+    checkout.add("ap-1a2b", "Port the index")
+    for day in (7, 8, 9):
+        world.stated(
+            f"s{day}", f"03-0{day}", checkout.root, problems=["Locks time out in ap-1a2b (resolved)"]
+        )
+    world.night()
+    assert (world.rows(STATUS), list(checkout.texts())) == ([("actioned", ["ap-1a2b"])], ["ap-1a2b"])

@@ -35,6 +35,9 @@ class History:
             for name in (bare_key(review.ticket_id), *review.item_ids)
         }
 
+    def is_dismissed(self, source: Source) -> bool:
+        return source.item_id in self._reviews and self._reviews[source.item_id][1].decision == "dismiss"
+
     def review(self, ticket: Ticket) -> Review | None:
         """A decision on an item holds for all that say the same."""
         is_first = not ticket.pattern and ticket.purpose in ("new", "remark")
@@ -122,7 +125,19 @@ class Router:
         latest = sorted(evidence, key=lambda source: (source.item.is_hearsay, -source.claim.order))
         title = f"Recurring: {headline(pattern.description)}"
         ticket = Ticket(pattern.pattern_id, self.board.project, "task", title, tuple(latest), pattern=pattern)
+        if any(map(self.history.is_dismissed, evidence)):
+            doubt = "a person dismissed some of its evidence"
         return ticket if self.board.ours(ticket.ticket_id) else self._decided(ticket, None, doubt)
+
+    def shared_ticket(self, evidence: Sequence[Source]) -> Existing | None:
+        """The open ticket that all of it is about."""
+        found = {
+            self.board.target_of(receipt)
+            if (receipt := self.receipt([s]))
+            else self.name_in([s]) and self.target_of([s])
+            for s in evidence
+        }
+        return ticket if len(found) == 1 and (ticket := found.pop()) and ticket.status == "open" else None
 
     def name_in(self, matter: Matter) -> str | None:
         """A change to CLAUDE.md is a ticket of its own, whichever one it came up in."""

@@ -135,7 +135,7 @@ class Round:
             doubt = _doubt_of(pattern, evidence)
             if matter := self._sole_matter(evidence):
                 lifted[id(matter)] = not doubt
-            else:
+            elif not router.shared_ticket(evidence):
                 yield router.for_pattern(pattern, evidence, doubt)
         for matter in self.work.matters.values():
             if lifted.get(id(matter)):  # what was below the bar once is above it as a pattern
@@ -198,6 +198,8 @@ class Round:
             matter = self._sole_matter(evidence)
             if receipt := own.get(pattern.pattern_id) or (matter and router.receipt(matter)):
                 mark_actioned(self.home, pattern.pattern_id, receipt.target)
+            elif shared := router.shared_ticket(evidence):
+                mark_actioned(self.home, pattern.pattern_id, shared.id)
 
 
 def _doubt_of(pattern: Pattern, evidence: list[Source]) -> str:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from learnings_assets.domain.ledger import Filing, Match, Naming, Readback, Review
 from learnings_assets.domain.patterns import Pattern
@@ -55,12 +56,15 @@ def _works(home: Home, tables: Warehouse, sources: dict[str, Source]) -> dict[st
         if item.kind == "workflow":  # triage links within a project, and these come from all of them
             same = everywhere.setdefault(" ".join(words(item.text)), everywhere.get(source.key, source.key))
             everywhere[source.key] = same
-            works[home.settings.workflow_project].matters[same].append(source)
+            sources[source.item_id] = replace(source, key=same)
+            works[home.settings.workflow_project].matters[same].append(sources[source.item_id])
         elif item.kind != "success" and not item.is_resolved:
             works[source.claim.project].matters[source.key].append(source)
     for theme in tables.select(_Theme, "select_unactioned_patterns"):
         if evidence := [sources[name] for name in theme.item_ids if name in sources]:
             project = theme.projects[0] if len(theme.projects) == 1 else CROSS_PROJECT
+            if {(s.key, s.item.kind) for s in evidence} == {(evidence[0].key, "workflow")}:
+                project = home.settings.workflow_project  # where that suggestion's ticket is
             works[project].themes.append((theme.pattern, evidence))
     _share_out(home, tables, works)
     return works
