@@ -129,13 +129,16 @@ def test_a_file_that_becomes_unreadable_is_left_alone_and_loses_nothing(world):
     world.stated("s2", "03-09", "/code/b", discoveries=FACT)
     world.night()
     broken = edit(world, "03-10", "status: actioned", "status: [actioned").read_text()
-    world.night("03-11")
-    assert (world.archive / "patterns/ptr-001.md").read_text() == broken
+    world.stated("s3", "03-10", "/code/a", discoveries=FACT)
+    world.stated("s4", "03-10", "/code/b", discoveries=FACT)
+    assert "New evidence was not added" in str(world.night("03-11").warnings)
+    assert world.files("patterns/*") == {"patterns/ptr-001.md": broken.encode()}
     assert world.json("status")["tickets_without_evidence"] == []
     assert "No readable pattern" in world.cli("patterns", "resolve", "ptr-001", status=1).stderr
     edit(world, "03-11", "[actioned", "actioned")
+    world.stated("s5", "03-11 08:00", "/code/b", discoveries=FACT)
     world.night()
-    assert world.rows("select status, session_count from patterns") == [("actioned", 2)]
+    assert world.rows("select status, session_count from patterns") == [("actioned", 5)]
 
 
 @pytest.mark.parametrize("decision", ["accept", "dismiss"])

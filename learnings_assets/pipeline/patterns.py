@@ -2,18 +2,21 @@
 
 from collections import defaultdict
 from collections.abc import Collection
+from contextlib import suppress
 from datetime import date
 from functools import partial
 
 from msgspec import Struct
 
-from learnings_assets.archive.patterns import Mention, new_pattern, pattern_path, with_evidence
+from learnings_assets.archive.patterns import Mention, new_pattern, parse_pattern, pattern_path, with_evidence
+from learnings_assets.domain.errors import MalformedError
 from learnings_assets.domain.ledger import Scan, Sighting
 from learnings_assets.domain.patterns import OBSERVED_AT_SESSIONS, Pattern, numbered
 from learnings_assets.domain.periods import DAY
 from learnings_assets.domain.redaction import redact
 from learnings_assets.domain.sessions import Claim
 from learnings_assets.files import write_atomically
+from learnings_assets.git import ask_git
 from learnings_assets.pipeline.home import Home
 from learnings_assets.pipeline.pattern_files import edit_pattern, update_pattern_files
 from learnings_assets.warehouse.database import Warehouse
@@ -59,6 +62,15 @@ class _Catalogue:
         known = tables.select(_Known, "select_catalogue")
         self.patterns = {entry.pattern.pattern_id: entry.pattern for entry in known}
         self.paths = {entry.pattern.pattern_id: entry.path for entry in known}
+        # A file that a slip has made unreadable is known as last committed, or its theme would get a twin.
+        self.unreadable: dict[str, str] = {}
+        for path in (
+            path for path in tables.column("select_malformed_files") if path.startswith("patterns/")
+        ):
+            with suppress(MalformedError):
+                pattern, _ = parse_pattern("\n".join(ask_git(home.archive, "show", f"HEAD:{path}")), path)
+                if self.patterns.setdefault(pattern.pattern_id, pattern) is pattern:
+                    self.unreadable[pattern.pattern_id] = path
         self.found: dict[str, list[tuple[date, Claim]]] = defaultdict(list)  # and not written yet
         self.sighted: set[str] = set(tables.column("select_sighted_items"))
         self.last_number: int = tables.column("select_last_pattern_number")[0]
@@ -92,6 +104,12 @@ class _Catalogue:
         ):
             claims = [unsighted.pop(item_id) for item_id in group.item_ids if item_id in unsighted]
             pattern_id = group.pattern_id
+            if pattern_id in self.unreadable:
+                warning = (
+                    f"New evidence was not added to {self.unreadable[pattern_id]}, which cannot be read."
+                )
+                self.home.journal.warnings += [warning] * (warning not in self.home.journal.warnings)
+                continue
             if pattern_id not in self.patterns:
                 if len({claim.session_id for claim in claims}) < OBSERVED_AT_SESSIONS:
                     continue
