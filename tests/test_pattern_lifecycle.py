@@ -102,11 +102,12 @@ def test_a_persons_edits_to_our_own_lines_survive(world):
     file = edit(
         world, "03-10", wrong, "", "status: pattern", edits[0], "session s1:", edits[1], "Find the", edits[2]
     )
+    edit(world, "03-10", "occurrences: 3", "occurrences: 9  # too many")
     failing(world, "s4", "03-05")
     world.night("03-11")
     assert [kept for kept in edits if kept not in file.read_text()] == []
     assert world.column("select session_id from pattern_evidence") == ["s1", "s3", "s4"]
-    assert "occurrences: 3" in file.read_text() and "session s2" not in file.read_text()
+    assert "occurrences: 3  # too many\n" in file.read_text() and "session s2" not in file.read_text()
 
 
 def test_the_file_gives_one_projects_fix_while_another_still_suffers(world):

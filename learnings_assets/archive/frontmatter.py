@@ -99,8 +99,8 @@ def updated(text: str, fields: Mapping[str, Any]) -> str:
         line = _written(name, value)
         expected[name] = yaml.load(line, _Loader)[name] if line else None
         if expected[name] != before.get(name):
-            key = rf"(?mi)^[\"']?{name.replace('_', '[ _-]')}[\"']? *:.*\n(?:[ \t-].*\n)*"
-            block, count = re.subn(key, line.replace("\\", "\\\\"), block)
+            key = rf"(?mi)^[\"']?{name.replace('_', '[ _-]')}[\"']? *:.*?([ \t]+#.*)?\n(?:[ \t-].*\n)*"
+            block, count = re.subn(key, line.replace("\\", "\\\\").replace("\n", "\\1\n", 1), block)
             block += "" if count else line
     expected = {name: value for name, value in expected.items() if value is not None}
     changed = text[: found.start(1)] + block + text[found.end(1) :]
