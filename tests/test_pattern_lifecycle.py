@@ -144,7 +144,7 @@ def test_a_file_that_becomes_unreadable_is_left_alone_and_loses_nothing(world):
 
 @pytest.mark.parametrize("decision", ["accept", "dismiss"])
 def test_a_repeated_workflow_suggestion_has_one_ticket_or_stays_dismissed(world, decision, monkeypatch):
-    text = "<!-- BEGIN_SESSION_SUMMARY -->\n### Workflow\n- Lint before each commit\n<!-- END_SESSION_SUMMARY -->"
+    text = "<!-- BEGIN_SESSION_SUMMARY -->\n### Workflow\n- Lint each commit\n<!-- END_SESSION_SUMMARY -->"
     world.put("sessions/a/2026-03-08-s1.md", text)
     world.night()
     decide(world, decision)

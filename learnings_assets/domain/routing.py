@@ -116,7 +116,7 @@ class Router:
         elif name and not (review and review.decision == "accept"):
             ticket, hold = replace(new, type="note", purpose="remark", target=name), ("waiting", NOT_THERE)
         if source.resolved_by:
-            return replace(ticket, hold=("dismissed", f"it was resolved by {source.resolved_by}"))
+            return replace(ticket, target="", hold=("dismissed", f"it was resolved by {source.resolved_by}"))
         if any(other.is_handled_elsewhere for other in matter):
             hold = "dismissed", "a summary that arrived already processed has it"
         return self._decided(ticket, hold, self._doubt(ticket))

@@ -72,18 +72,19 @@ def _works(home: Home, tables: Warehouse, sources: dict[str, Source]) -> dict[st
 
 def _share_out(home: Home, tables: Warehouse, works: dict[str, Work]) -> None:
     """A filing goes with its cause, which a setting or an edit may since have moved to another project."""
-    owners = {s.item_id: name for name, work in works.items() for said in work.matters.values() for s in said}
-    owners |= {pattern.pattern_id: name for name, work in works.items() for pattern, _ in work.themes}
-    filings = tables.select(Filing, "select_filings")
-    by_ticket = {
-        (f.tracker, f.target): owners[f.source_id]
-        for f in filings
-        if f.tracker and f.target and f.source_id in owners
-    }
+    owners: dict[str | None, set[str]] = defaultdict(set)
+    for project, work in works.items():
+        said = [source for matter in work.matters.values() for source in matter]
+        themes = [pattern.pattern_id for pattern, _ in work.themes]
+        for cause in (*themes, *(s.item_id for s in said), *(s.resolved_by for s in said)):
+            owners[cause].add(project)
     readbacks = {readback.ticket_id: readback for readback in tables.select(Readback, "select_readbacks")}
-    for filing in filings:
-        owner = owners.get(filing.source_id) or by_ticket.get((filing.tracker, filing.target))
-        work = works[owner or home.settings.aliases.get(filing.project, filing.project)]
+    for filing in tables.select(Filing, "select_filings"):
+        project, projects = (
+            home.settings.aliases.get(filing.project, filing.project),
+            owners[filing.source_id],
+        )
+        work = works[project if project in projects else min(projects, default=project)]
         work.filings[bare_key(filing.ticket_id)] = filing
         if readback := readbacks.get(filing.ticket_id):
             work.readbacks[filing.ticket_id] = readback
