@@ -287,3 +287,11 @@ def test_a_candidate_stays_in_review_while_its_tracker_is_missing(world, checkou
     shutil.rmtree(checkout.tickets)
     world.night()
     assert world.rows(ROWS)[0] == ("reopen", "ap-3c4d", "review")
+
+
+def test_a_discovery_that_claude_takes_for_a_repeat_of_a_decision_is_not_lost(world, model):
+    link = {"item": "n2", "relation": "repeats", "target": "n1"}
+    model.answers["triage"] = lambda asked: verdicts(asked) | {"links": [link]}
+    world.stated("s1", "03-09", decisions=["Flush by hand (auto)"], discoveries=["The pool never flushes"])
+    world.night()
+    assert world.column("select title from tickets") == ["CLAUDE.md: The pool never flushes"]

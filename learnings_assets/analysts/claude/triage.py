@@ -81,7 +81,9 @@ def _can_hold(claim: Claim, relation: str, target: Claim) -> bool:
         return False
     if relation == "repeats":
         is_back = target.resolved_on is not None and target.resolved_on < claim.day
-        return claim.item.is_loose_end == target.item.is_loose_end and not is_back
+        # A decision is never a ticket, so what was taken for a repeat of one would be lost with it.
+        sorts = {(said.item.is_loose_end, said.item.kind == "decision") for said in (claim, target)}
+        return len(sorts) == 1 and not is_back
     if claim.item.is_hearsay or claim.order < target.order:
         return False
     return relation == "supersedes" or (target.item.is_loose_end and not claim.item.is_loose_end)
