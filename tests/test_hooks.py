@@ -216,7 +216,9 @@ def test_with_the_plugin_one_session_gives_one_summary_and_no_grandchild(
     seen, model.answers["summarize"] = [], descendants
     monkeypatch.setenv("LEARNINGS_ANALYST", "claude-cli")
     monkeypatch.setenv("LEARNINGS_CLAUDE_PROGRAM", str(client))
-    monkeypatch.setenv("CLAUDE_CODE_OAUTH_TOKEN", "made-up-login")
+    # The client keeps a login in the environment from its hooks.
+    login = {"accessToken": "made-up-login", "expiresAt": 4_000_000_000_000, "scopes": ["user:inference"]}
+    (world.claude / ".credentials.json").write_text(json.dumps({"claudeAiOauth": login}))
     claude("plugin", "marketplace", "add", ROOT)
     claude("plugin", "install", "learnings@learnings")
     claude("-p", "Explain s1")

@@ -18,6 +18,7 @@ class Pattern(Struct, frozen=True):
     tickets: tuple[str, ...] = ()
     resolved_at: datetime | None = None
     resolved_on: date | None = None
+    origin: str = ""  # its first item. Another archive, which may share a tracker, has the same pattern ids
 
 
 class Group(Struct, frozen=True):

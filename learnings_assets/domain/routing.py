@@ -124,7 +124,8 @@ class Router:
     def for_pattern(self, pattern: Pattern, evidence: Sequence[Source], doubt: str) -> Ticket:
         latest = sorted(evidence, key=lambda source: (source.item.is_hearsay, -source.claim.order))
         title = f"Recurring: {headline(pattern.description)}"
-        ticket = Ticket(pattern.pattern_id, self.board.project, "task", title, tuple(latest), pattern=pattern)
+        key = f"{pattern.pattern_id} {pattern.origin}"
+        ticket = Ticket(key, self.board.project, "task", title, tuple(latest), pattern=pattern)
         if any(map(self.history.is_dismissed, evidence)):
             doubt = "a person dismissed some of its evidence"
         return ticket if self.board.ours(ticket.ticket_id) else self._decided(ticket, None, doubt)

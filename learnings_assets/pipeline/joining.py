@@ -12,6 +12,7 @@ from learnings_assets.pipeline.home import Home
 # The host builds patterns and rollups anew, so the entries about the old ones stay behind with them.
 _BROUGHT = ("sessions", "tickets", "ledger")
 _LEFT = ("-seals.jsonl", "-scans.jsonl", "-sightings.jsonl", "-actionings.jsonl")
+_FOR_A_PATTERN = b'"source_id":"ptr-'
 
 
 def join(home: Home, remote: str) -> None:
@@ -28,7 +29,9 @@ def join(home: Home, remote: str) -> None:
             continue
         copy.parent.mkdir(parents=True, exist_ok=True)
         with copy.open("ab") as target:
-            target.write(file.read_bytes())
+            target.writelines(
+                line for line in file.read_bytes().splitlines(True) if _FOR_A_PATTERN not in line
+            )
     aside = home.archive.rename(home.folder / f"archive.before-{home.clock():%Y%m%dT%H%M%S}")
     joined.folder.rename(home.archive)
     home.journal.warnings.append(

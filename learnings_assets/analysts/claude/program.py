@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -24,12 +25,8 @@ from learnings_assets.recall.options import OUR_OWN_CALL
 # Each silently beats the login, and so bills a subscriber. The program's settings can hold them too.
 _KEYS = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")
 # A worker inherits these from the session whose hook started it, and the child is no part of that.
-_SESSION = (
-    "CLAUDECODE",
-    "CLAUDE_CODE_ENTRYPOINT",
-    "CLAUDE_CODE_SESSION_ID",
-    "CLAUDE_CODE_SSE_PORT",
-    "CLAUDE_PROJECT_DIR",
+_SESSION = re.compile(
+    r"CLAUDECODE|CLAUDE_(?:EFFORT|PID|PLUGIN_|PROJECT_DIR|CODE_(?:CHILD_|ENTRYPOINT|MESSAGING_|SESSION_|SSE_))"
 )
 _WITHOUT_KEYS = json.dumps({"apiKeyHelper": "", "env": dict.fromkeys(_KEYS, "")})
 _ISOLATED = ("-p", "--safe-mode", "--strict-mcp-config", "--tools", "", "--no-session-persistence")
@@ -86,7 +83,11 @@ class Program:
             "--max-turns": "2",
             "--max-budget-usd": f"{limit:.6f}",
         }
-        environment = {name: value for name, value in os.environ.items() if name not in _KEYS + _SESSION} | {
+        environment = {
+            name: value
+            for name, value in os.environ.items()
+            if name not in _KEYS and not _SESSION.match(name)
+        } | {
             OUR_OWN_CALL: "1",
             "CLAUDE_CODE_DISABLE_ATTACHMENTS": "1",  # or `@path` in a transcript would send that file
             "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
