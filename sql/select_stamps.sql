@@ -1,1 +1,1 @@
-SELECT path, stamp FROM raw.files;
+SELECT path, stamp, tables FROM raw.files;

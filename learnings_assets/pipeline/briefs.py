@@ -67,10 +67,12 @@ def gather_briefs(
     """Each period as it stood on its last day: what happened later belongs to later rollups."""
     if not periods:
         return []
-    span = {"first": min(period.start for period in periods), "last": max(period.end for period in periods)}
+    # Whole years, which the annual rollup needs anyway, so that every level asks the same questions.
+    first, last = min(period.start for period in periods), max(period.end for period in periods)
+    span = {"first": Period.of("annual", first).start, "last": Period.of("annual", last).end}
     sessions = tables.select(_Session, "select_overviews", **span)
     loose_ends = tables.select(_LooseEnd, "select_unresolved_items", **span)
-    history = tables.select(_PatternDay, "select_pattern_history", **span)
+    history = tables.select(_PatternDay, "select_pattern_history", **span) if tables.rows("select_catalogue") else []
     claims = defaultdict(list)
     if days := [period.start for period in periods if period.level == "daily"]:
         for claim in tables.select(Claim, "select_claims", first=min(days), last=max(days), projects=None):

@@ -30,7 +30,11 @@ _SECRET = "it holds what looks like a secret, so it is not committed; take that 
 
 def load_archive(archive: Path, tables: Warehouse, aliases: Mapping[str, str], journal: Journal) -> None:
     found = dict(_files(archive, fingerprint(sorted(aliases.items()), length=6)))
-    loaded = {row["path"]: row["stamp"] for row in tables.rows("select_stamps")}
+    known = tables.rows("select_stamps")
+    loaded, filled = (
+        {row["path"]: row["stamp"] for row in known},
+        {row["path"]: row["tables"] for row in known},
+    )
     changed = sorted(
         path for path in found.keys() | loaded.keys() if found.get(path, ("", ""))[1] != loaded.get(path)
     )
@@ -40,7 +44,7 @@ def load_archive(archive: Path, tables: Warehouse, aliases: Mapping[str, str], j
         for path in batch:
             for table, row in _rows(path, *found[path], aliases) if path in found else ():
                 rows[table].append(row | {"path": path})
-        tables.replace(batch, rows, has_old_rows=any(path in loaded for path in batch))
+        tables.replace(batch, rows, {table for path in batch for table in filled.get(path, ())})
 
 
 def _files(archive: Path, salt: str) -> Iterator[tuple[str, tuple[str, str]]]:

@@ -52,6 +52,8 @@ def edit_pattern(home: Home, path: str, change: Callable[[str], str]) -> None:
 
 def update_pattern_files(home: Home) -> None:
     with home.tables() as tables:
+        if not tables.rows("select_catalogue"):
+            return
         for path in tables.column("select_undated_resolutions"):
             edit_pattern(home, path, str)
     with home.tables() as tables:

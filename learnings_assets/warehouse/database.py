@@ -1,6 +1,7 @@
 """One DuckDB file, and the statements in `sql/` that read and write it."""
 
 import os
+import re
 import shutil
 from collections.abc import Collection, Mapping, Sequence
 from functools import cache, cached_property
@@ -37,11 +38,25 @@ def _statement(name: str) -> str:
     return bundled("sql", f"{name}.sql")
 
 
+@cache
+def _views() -> dict[str, str]:
+    return dict(re.findall(r"(?s)CREATE VIEW ([\w.]+) AS\n(.*?);\n", "".join(schema())))
+
+
+@cache
+def _reads(query: str) -> frozenset[str]:
+    """The raw tables that it may read. A public view must follow FROM or JOIN, and not a comma."""
+    names = set(re.findall(r"raw\.\w+|(?<=FROM |JOIN )\w+", query))
+    views = (_views()[name] for name in names & _views().keys() if _views()[name] != query)
+    return frozenset(name.removeprefix("raw.") for name in names if "." in name).union(*map(_reads, views))
+
+
 class Warehouse:
     def __init__(self, path: Path | None, is_read_only: bool = False) -> None:
         """Opens the file, creating it if need be. With no path, it is an empty one in memory."""
         is_new = path is None or not path.exists()
         self._answers: dict[tuple[str, str], tuple[list[str], list[tuple[Any, ...]]]] = {}
+        self._shaped: dict[tuple[str, str], list[Any]] = {}
         try:
             self._db = duckdb.connect(to_text(path or ":memory:"), is_read_only, _CONFIG)
         except duckdb.Error as error:
@@ -77,7 +92,7 @@ class Warehouse:
         self._db.close()
 
     def _fetch(self, query: str, parameters: Mapping[str, object]) -> list[Row]:
-        """Answers are kept until the next write: planning a query over the views takes 10 ms or more."""
+        """Answers are kept until a table that they read changes: planning one takes 10 ms or more."""
         key = query, repr(parameters)
         if key not in self._answers:
             cursor = self._db.execute(query, parameters or None)
@@ -95,28 +110,36 @@ class Warehouse:
         return [next(iter(row.values())) for row in self.rows(statement, **parameters)]
 
     def select(self, shape: type[T], statement: str, /, **parameters: object) -> list[T]:
-        return [msgspec.convert(row, shape) for row in self.rows(statement, **parameters)]
+        key = _statement(statement), repr((shape, parameters))
+        if key not in self._shaped:
+            self._shaped[key] = [msgspec.convert(row, shape) for row in self.rows(statement, **parameters)]
+        return list(self._shaped[key])
 
     def ask(self, query: str) -> list[Row]:
         """Runs a user's own query."""
         try:
             if not duckdb.extract_statements(query):
                 raise UsageError('The query is empty. Try "from sessions".')
+            self._answers.pop((query, "{}"), None)
             return self._fetch(query, {})
         except duckdb.Error as error:
             raise UsageError(one_line(str(error).split("\n\nLINE")[0])) from None
 
-    def replace(self, paths: Collection[str], rows: Mapping[str, Sequence[Row]], has_old_rows: bool) -> None:
-        """In one transaction, drops all that came from these archive files and adds `rows`, by raw table."""
+    def replace(
+        self, paths: Collection[str], rows: Mapping[str, Sequence[Row]], filled: Collection[str]
+    ) -> None:
+        """In one transaction, drops these files' rows from the tables that they `filled`, and adds `rows`."""
         listed = msgspec.json.encode(list(paths)).decode()
-        filled = self.column("select_filled_tables", paths=listed) if has_old_rows else []
-        self._answers.clear()
+        changed = {*filled, *rows}
+        for kept in (self._answers, self._shaped):
+            for key in [key for key in kept if _reads(key[0]) & changed]:
+                del kept[key]
         self._db.begin()
         for table in self._shapes.keys() & filled:
             self._db.execute(_statement("delete_rows").format(table=table), {"paths": listed})
         for table, added in rows.items():
             parameters = {"rows": msgspec.json.encode(added).decode(), "shape": self._shapes[table]}
-            self._db.sql(_statement("unnest_rows"), params=parameters).insert_into(f"raw.{table}")
+            self._db.execute(_statement("insert_rows").format(table=table), parameters)
         self._db.commit()
 
     @cached_property

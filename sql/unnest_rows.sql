@@ -1,1 +1,0 @@
-SELECT unnest(from_json($rows, $shape), max_depth := 2);
