@@ -42,6 +42,9 @@ class Settings(Struct, frozen=True, kw_only=True):
     exclude: tuple[str, ...] = ()
     incremental_capture: Literal["every_turn", "buffered", "none"] = "buffered"
     buffered_turns: AtLeastOne = options.Options.buffered_turns
+    inject_memory: bool = True
+    topic_warning_characters: AtLeastOne = options.Options.topic_warning_characters
+    holdout_share: Annotated[float, Meta(ge=0, le=1)] = 0.0
     api_key_command: str = ""
     daily_budget_usd: Dollars = 5.0
     parallel_calls: Annotated[int, Meta(ge=1, le=32)] = 4

@@ -14,6 +14,7 @@ SELECT
     action AS verdict,
     reason,
     title,
+    is_remembered,
     verdict.analyst = '' AS is_handled_elsewhere,
     resolved_by,
     overview,

@@ -36,6 +36,7 @@ FOREIGN = (
     "XDG_",
     "GIT_",
     "GH_",
+    "HF_HOME",
     "GITHUB_",
 )
 
@@ -60,6 +61,7 @@ def user(tmp_path, monkeypatch, programs):
     monkeypatch.setenv("TZ", "UTC")
     monkeypatch.setenv("ANTHROPIC_BASE_URL", "http://127.0.0.1:9")  # a call by mistake goes nowhere
     monkeypatch.setenv("no_proxy", "127.0.0.1")
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
     monkeypatch.setenv(
         "PATH", os.pathsep.join([str(programs), str(Path(sys.executable).parent), AMBIENT["PATH"]])

@@ -7,7 +7,19 @@ import sys
 
 import typer
 
-from learnings_assets.cli import doctor, evaluate, installing, patterns, reading, review, running, status, ui
+from learnings_assets.cli import (
+    doctor,
+    evaluate,
+    installing,
+    memory,
+    patterns,
+    reading,
+    review,
+    running,
+    server,
+    status,
+    ui,
+)
 from learnings_assets.cli.console import warn
 from learnings_assets.domain.errors import LearningsError, UsageError
 from learnings_assets.pipeline.journal import describe
@@ -26,6 +38,7 @@ for command in (
     status.status,
     reading.show,
     reading.trace,
+    memory.search,
     reading.sql,
     ui.ui,
     running.backfill,
@@ -37,12 +50,14 @@ for command in (
     running.catch_up,
     running.daily,
     doctor.doctor,
+    server.mcp,
     evaluate.score,
 ):
     app.command(
         _RENAMED.get(command), short_help=(command.__doc__ or "").partition(". ")[0].rstrip(".") + "."
     )(command)
 app.add_typer(review.app, name="review", short_help="Decide on possible tickets.")
+app.add_typer(memory.app, name="memory", short_help="Show what later sessions are told, and change it.")
 app.add_typer(patterns.app, name="patterns", short_help="List what recurs, and resolve it.")
 
 

@@ -11,6 +11,7 @@ from learnings_assets.domain.periods import LEVELS, stretches
 from learnings_assets.domain.text import plural
 from learnings_assets.pipeline import audit
 from learnings_assets.pipeline.home import Home
+from learnings_assets.pipeline.memory import TOLD, take_changes
 from learnings_assets.pipeline.rehearse import Rehearsal
 
 
@@ -59,6 +60,8 @@ def report_run(home: Home) -> None:
         say(f"Skipped summarizing {plural(captured, 'session')} that had been captured already.")
     for line in shortlist(sorted(journal.highlights, key=lambda line: not line.startswith("Ticket")), "."):
         say(f"  {line}")
+    if changes := take_changes(home):
+        say("\n  ".join(["Memory:", *shortlist(changes, f", in {home.folder / TOLD}.")]))
     for name, noun, text in (
         ("tickets_in_review", "possible ticket", "in review: `learnings review`"),
         ("tickets_waiting", "ticket", "waiting: `learnings status` says why"),

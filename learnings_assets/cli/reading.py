@@ -44,7 +44,7 @@ def show(given: Id, as_json: AsJson = False) -> None:
             say(f"{home.archive / str(row.get('path') or row['location'])}\n")
             say(_without_bookkeeping(row["content"]))
         else:
-            say("\n".join(_lines(home, found)))
+            say("\n".join(trace_lines(home, found)))
     return None if rows else say(f"{found.id} has sessions, and no rollup yet. `learnings run` builds it.")
 
 
@@ -64,7 +64,7 @@ def trace(given: Id, as_json: AsJson = False) -> None:
     if as_json:
         say_json(asdict(found))
     else:
-        say("\n".join(_lines(home, found)))
+        say("\n".join(trace_lines(home, found)))
 
 
 def _ticket(ticket: Row) -> str:
@@ -80,7 +80,7 @@ def _pattern(pattern: Row) -> str:
     return f"Pattern {pattern['pattern_id']} ({pattern['status']}; {seen}): {description}"
 
 
-def _lines(home: Home, found: lookup.Trace) -> Iterator[str]:
+def trace_lines(home: Home, found: lookup.Trace) -> Iterator[str]:
     effects = {ticket["ticket_id"]: _ticket(ticket) for ticket in found.tickets}
     effects |= {pattern["pattern_id"]: _pattern(pattern) for pattern in found.patterns}
     if found.id in effects:

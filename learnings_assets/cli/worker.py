@@ -18,7 +18,7 @@ from learnings_assets.settings import default_home
 
 LOCK_SECONDS = 1800  # then another writer is stuck, and the next scan will find the sessions
 _COMPACTION_SECONDS, _REPLY_SECONDS = 10, 0.5
-_FORGOTTEN_SECONDS = 7 * 86400
+_FORGOTTEN_SECONDS = 31 * 86400
 
 
 class _Job(Struct):

@@ -12,6 +12,7 @@ from learnings_assets.domain.periods import LEVELS, Level, Period
 from learnings_assets.pipeline.capture import capture
 from learnings_assets.pipeline.forcing import Redone
 from learnings_assets.pipeline.home import Home
+from learnings_assets.pipeline.memory import embed_documents, memory_sizes, refresh_memory
 from learnings_assets.pipeline.patterns import find_patterns
 from learnings_assets.pipeline.publish import publish
 from learnings_assets.pipeline.rollups import build_rollups
@@ -142,7 +143,22 @@ def tickets(context: dg.AssetExecutionContext, home: HomeResource) -> Result:
     return dg.MaterializeResult(metadata={**counts, "preview": preview(rows)})
 
 
-@dg.asset(deps=["tickets", *ROLLUPS.values()], group_name=GROUP, kinds={"git"}, freshness_policy=NIGHTLY)
+@dg.asset(deps=["items", "patterns"], group_name=GROUP, kinds={"yaml", "sqlite"}, freshness_policy=NIGHTLY)
+def memory(context: dg.AssetExecutionContext, home: HomeResource) -> Result:
+    """One index for each project, with its topic files, and the search index. Hooks read nothing else."""
+    rows = []
+    with logged(context, home), home.journal.attempt("write the memory"):
+        refresh_memory(home)
+        embed_documents(home)
+        rows = memory_sizes(home)
+    return dg.MaterializeResult(
+        metadata={"entries": sum(row["entries"] for row in rows), "preview": preview(rows)}
+    )
+
+
+@dg.asset(
+    deps=["tickets", "memory", *ROLLUPS.values()], group_name=GROUP, kinds={"git"}, freshness_policy=NIGHTLY
+)
 def published(context: dg.AssetExecutionContext, home: HomeResource) -> Result:
     """The archive, committed and pushed. The nightly does this last, also after a step has failed."""
     with logged(context, home):

@@ -23,7 +23,7 @@ def asset_definitions(home: Home, first_day: date) -> dg.Definitions:
         "analyse_days": only("sessions", "items", "patterns"),
         **{level_job(level): only(name).without_checks() for level, name in assets.ROLLUPS.items()},
         "file_tickets": only("tickets").without_checks(),
-        "publish_and_check": only("published") | dg.AssetSelection.all_asset_checks(),
+        "publish_and_check": only("memory", "published") | dg.AssetSelection.all_asset_checks(),
     }
     return dg.Definitions(
         assets=[
@@ -31,6 +31,7 @@ def asset_definitions(home: Home, first_day: date) -> dg.Definitions:
             *assets.daily_assets(partitions, home.settings.pattern_window_days),
             *(assets.rollup_asset(level, partitions) for level in LEVELS),
             assets.tickets,
+            assets.memory,
             assets.published,
         ],
         asset_checks=CHECKS,

@@ -12,6 +12,7 @@ TicketType = Literal["bug", "task", "note", "reopen"]
 TicketState = Literal["filed", "review", "waiting", "dismissed"]
 # `rejected` is closed as not wanted, and `gone` is deleted.
 TicketStatus = Literal["open", "closed", "rejected", "gone"]
+CurationAction = Literal["pin", "share", "mute", "reset"]
 Judgement = Literal["summarize", "triage", "match", "patterns", "narrate", "classify"]
 Outcome = Literal["started", "batched", "answered", "refused", "unusable", "failed"]
 
@@ -106,6 +107,33 @@ class Actioning(Entry, frozen=True):
     ticket: str
 
 
+class Labeling(Entry, frozen=True):
+    """A ticket's labels in its tracker have changed. A prompt that names it finds its topic by them."""
+
+    project: str
+    target: str
+    labels: tuple[str, ...]
+
+
+class Note(Entry, frozen=True):
+    """Something to remember that came from no session: the user or an agent has added it."""
+
+    note_id: str
+    project: str  # empty if it is for all
+    text: str
+    topic: str
+    author: str
+    day: date
+
+
+class Curation(Entry, frozen=True):
+    """A person's say on an item, a pattern or a note in memory. To `share` is to pin for every project."""
+
+    id: str
+    action: CurationAction
+    day: date
+
+
 class Seal(Entry, frozen=True):
     level: Level
     period_start: date
@@ -174,6 +202,9 @@ AnyEntry = (
     | Match
     | Readback
     | Actioning
+    | Labeling
+    | Note
+    | Curation
     | Seal
     | Naming
     | Call

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from learnings_assets.domain.ledger import Filing, Match, Readback, Review
 from learnings_assets.domain.patterns import Pattern
 from learnings_assets.domain.ticket_ids import named_ticket
-from learnings_assets.domain.tickets import FilingRule, Hold, Source, Ticket, headline, title_of
+from learnings_assets.domain.tickets import FilingRule, Hold, Source, Ticket, headline, is_skill, title_of
 from learnings_assets.domain.tracker import Board, Existing, bare_key
 
 Matter = Sequence[Source]  # items that say the same, oldest first
@@ -123,7 +123,7 @@ class Router:
 
     def for_pattern(self, pattern: Pattern, evidence: Sequence[Source], doubt: str) -> Ticket:
         latest = sorted(evidence, key=lambda source: (source.item.is_hearsay, -source.claim.order))
-        title = f"Recurring: {headline(pattern.description)}"
+        title = f"{'Skill' if is_skill(evidence) else 'Recurring'}: {headline(pattern.description)}"
         key = f"{pattern.pattern_id} {pattern.origin}"
         ticket = Ticket(key, self.board.project, "task", title, tuple(latest), pattern=pattern)
         if any(map(self.history.is_dismissed, evidence)):
@@ -142,7 +142,7 @@ class Router:
 
     def name_in(self, matter: Matter) -> str | None:
         """A change to CLAUDE.md is a ticket of its own, whichever one it came up in."""
-        for source in matter if matter[0].item.kind not in ("discovery", "workflow") else ():
+        for source in matter if matter[0].item.kind not in ("discovery", "workflow", "success") else ():
             if name := named_ticket(source.item, source.tickets):
                 return name
             if mentioned := self.board.mentioned(source.item.text):
@@ -180,7 +180,7 @@ class Router:
     def _follow_up(self, matter: Matter, receipt: Filing) -> Ticket | None:
         target, source = self.board.target_of(receipt), source_of(matter)
         project = self.board.project
-        if not target or source.item.kind == "decision":
+        if not target or source.item.kind in ("decision", "success"):
             return None
         review = self.history.review(Ticket(matter[0].key, project, "note", "", tuple(matter)))
         if review and review.decision == "dismiss":

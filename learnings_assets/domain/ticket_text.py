@@ -1,12 +1,13 @@
 """What a ticket or a note says. It must be enough to act on, for someone who has nothing else."""
 
+import json
 import re
 import shlex
 from collections.abc import Iterator, Sequence
 
 from learnings_assets.domain.markdown import inert
-from learnings_assets.domain.text import plural
-from learnings_assets.domain.tickets import Source, Ticket, statement_of
+from learnings_assets.domain.text import plural, words
+from learnings_assets.domain.tickets import Source, Ticket, is_skill, statement_of
 
 _MOST_SOURCES = 8
 _LABELS = {
@@ -51,20 +52,47 @@ def _said(source: Source, statement: str = "") -> Iterator[str]:
 
 def _matter(ticket: Ticket, is_public: bool) -> Iterator[str]:
     source = ticket.sources[0]
-    if source.item.is_loose_end:
+    if source.item.kind == "success":
+        yield from _skill(ticket, ticket.statement or source.item.text, "")
+    elif source.item.is_loose_end:
         yield from _said(source, ticket.statement)
     else:
         yield from _said(source)
         is_global = source.item.kind == "workflow"
         yield f"**Proposed for {'the instructions of every project' if is_global else 'CLAUDE.md'}:**"
         line = " ".join((ticket.statement or statement_of(source.item)).split()).removeprefix("- ")
-        fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", line))])
-        yield f"{fence}markdown\n- {line}\n{fence}"
+        yield f"{_fence(line)}markdown\n- {line}\n{_fence(line)}"
     if source.overview:
         elsewhere = f" in {inert(source.claim.project)}" if source.claim.project != ticket.project else ""
         yield f"**The session{elsewhere}:** {inert(source.overview)}"
     if source.item.is_loose_end and (steps := list(_ways_back(source, is_public))):
         yield f"**To resume:** {inert(', '.join(steps))}."
+
+
+def _skill(ticket: Ticket, description: str, method: str) -> Iterator[str]:
+    """Indented, which Markdown takes off a fenced block, so that tk does not read its frontmatter."""
+    cases = [
+        source for source in ticket.sources if source.item.kind == "success" and not source.item.is_hearsay
+    ]
+    name = "-".join(re.findall(r"[a-z0-9]+", " ".join(words(description)))[:5])[:60] or "approach"
+    checks = (text for case in cases for label, text in case.item.details if label == "Verification")
+    parts = {
+        "How": [method] if method else [],
+        "What worked": list(dict.fromkeys(case.item.text for case in cases))[:_MOST_SOURCES],
+        "Check": list(dict.fromkeys(checks))[:3],
+    }
+    lines = ["---", f"name: {name}", f"description: {json.dumps(description, ensure_ascii=False)}", "---"]
+    lines += [
+        line for head, said in parts.items() if said for line in ("", f"## {head}", *(f"- {s}" for s in said))
+    ]
+    fence = _fence("".join(lines))
+    sessions = plural(len({case.claim.session_id for case in cases}), "session")
+    yield f"**This worked in {sessions}.** A draft for `.claude/skills/{name}/SKILL.md`:"
+    yield "\n".join(f"  {line}".rstrip() for line in [f"{fence}markdown", *lines, fence])
+
+
+def _fence(text: str) -> str:
+    return "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
 
 
 def _ways_back(source: Source, is_public: bool) -> Iterator[str]:
@@ -85,6 +113,8 @@ def _pattern(ticket: Ticket, sources: Sequence[Source]) -> Iterator[str]:
         yield f"**To do:** {inert(action)}"
     cases = dict.fromkeys(f"- {inert(f'{source.claim.project}: {source.item.text}')}" for source in sources)
     yield "\n".join(list(cases)[:_MOST_SOURCES])
+    if is_skill(sources):
+        yield from _skill(ticket, ticket.pattern.description, action)
     yield f"When it is dealt with: `learnings patterns resolve {inert(ticket.pattern.pattern_id)}`."
 
 

@@ -1,6 +1,7 @@
 """A ticket, note or reopening, with the items behind it, and the rule for how many are filed."""
 
 import re
+from collections.abc import Sequence
 from datetime import date, datetime
 from typing import Literal
 
@@ -8,6 +9,7 @@ from msgspec import Struct
 
 from learnings_assets.domain.ledger import TicketState, TicketType
 from learnings_assets.domain.markdown import outside_code
+from learnings_assets.domain.memory import PROVEN_SESSIONS
 from learnings_assets.domain.patterns import Pattern
 from learnings_assets.domain.sessions import Claim, Item
 from learnings_assets.domain.text import fingerprint, one_line
@@ -29,6 +31,7 @@ class Source(Struct, frozen=True):
     verdict: Literal["file", "review", "skip"]
     reason: str = ""
     title: str = ""  # the analyst's
+    is_remembered: bool = False
     is_handled_elsewhere: bool = False  # its summary arrived already processed
     resolved_by: str | None = None
     overview: str = ""
@@ -78,7 +81,18 @@ class Ticket(Struct, frozen=True):
     def tags(self) -> list[str]:
         kind = "pattern" if self.pattern else self.sources[0].item.kind
         more = {"pattern": ["pattern"], "discovery": ["claude-md"], "workflow": ["global"]}.get(kind, [])
+        more += ["skill"] * is_skill(self.sources)
         return [self.type, "learnings", "generated", *more]
+
+
+def is_approach(sources: Sequence[Source]) -> bool:
+    return all(source.item.kind == "success" for source in sources)
+
+
+def is_skill(sources: Sequence[Source]) -> bool:
+    """An approach that worked is a case, until it has worked in enough sessions."""
+    worked = {source.claim.session_id for source in sources if source.item.kind == "success"}
+    return len(worked) >= PROVEN_SESSIONS
 
 
 def headline(text: str) -> str:
@@ -89,7 +103,7 @@ def headline(text: str) -> str:
 
 
 def title_of(source: Source) -> str:
-    prefix = "CLAUDE.md: " if source.item.kind == "discovery" else ""
+    prefix = {"discovery": "CLAUDE.md: ", "success": "Skill: "}.get(source.item.kind, "")
     return prefix + headline(source.title or source.item.text).removeprefix(prefix)
 
 

@@ -30,6 +30,7 @@ class Existing(Struct, frozen=True):
     tracker: str  # its address
     location: str
     key: str = ""  # our id for it, if we filed it
+    labels: tuple[str, ...] = ()
 
 
 class Tracker(Protocol):

@@ -36,6 +36,8 @@ class Turns(Struct, frozen=True):
     subject: str = ""  # the session and day
     marked_overview: str = ""  # of this day. The new overview follows it
     day: date | None = None
+    told: Sequence[str] = ()  # the notes from earlier sessions that it was given
+    topics: Sequence[str] = ()  # that its project has
     is_ongoing: bool = False  # more turns are expected, so the work in hand is no loose end
     is_settling: bool = False  # it was ongoing, and has ended: its earlier turns may give loose ends too
 

@@ -22,6 +22,12 @@ def hand_over(home: str, job: dict[str, object]) -> None:
         _start_worker(home, lock)
 
 
+def is_busy(home: str) -> bool:
+    return os.path.isdir(folder := f"{home}/{QUEUE}") and any(
+        name.endswith(".json") for name in os.listdir(folder)
+    )
+
+
 def take(lock: int) -> bool:
     try:
         fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)

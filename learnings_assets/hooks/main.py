@@ -6,7 +6,9 @@ import sys
 
 from learnings_assets.recall.options import OUR_OWN_CALL, Options, default_home
 
-EVENTS = ("PreCompact", "PostCompact", "Stop", "SessionEnd")
+_CAPTURING = ("PostCompact", "Stop", "SessionEnd")
+_TELLING = ("SessionStart", "UserPromptSubmit", "PostToolUseFailure")
+EVENTS = (*_TELLING, "PreCompact", *_CAPTURING)
 FAULT = "hook-fault.txt"
 
 
@@ -35,10 +37,14 @@ def _answer(home: str, payload: bytes) -> str:
         raise ValueError("its input was empty" if not payload.strip() else "its input was garbled") from None
     if name == "PreCompact":
         return _request()
+    if name in _TELLING:
+        from learnings_assets.hooks.context import Context
+
+        return Context(home, event).answer()
     session_id, transcript = event.get("session_id"), event.get("transcript_path")
     # A session that never began, such as that of `claude mcp list`, ends too.
     if (
-        name in EVENTS
+        name in _CAPTURING
         and isinstance(session_id, str)
         and isinstance(transcript, str)
         and os.path.isfile(transcript)

@@ -10,7 +10,7 @@ _TAIL_BYTES = 2**21
 _EDITS = (b'"name":"Edit"', b'"name":"Write"', b'"name":"MultiEdit"', b'"name":"NotebookEdit"')
 
 
-def _file(home: str, session_id: str) -> str:
+def file_of(home: str, session_id: str) -> str:
     return f"{home}/{FOLDER}/{session_id.encode(errors='replace').hex()[:200]}"
 
 
@@ -18,7 +18,7 @@ def is_due(home: str, options: Options, session_id: str, transcript: str, size: 
     if options.incremental_capture != "buffered":
         return options.incremental_capture == "every_turn"
     try:
-        with open(_file(home, session_id)) as file:
+        with open(file_of(home, session_id)) as file:
             count, offset = map(int, file.read().split())
     except (OSError, ValueError):
         count = offset = 0
@@ -41,12 +41,12 @@ def restart(home: str, session_id: str, offset: int | None) -> None:
     """With no offset, the session has ended."""
     if offset is not None:
         _write(home, session_id, 0, offset)
-    elif os.path.exists(_file(home, session_id)):
-        os.unlink(_file(home, session_id))
+    elif os.path.exists(file_of(home, session_id)):
+        os.unlink(file_of(home, session_id))
 
 
 def _write(home: str, session_id: str, count: int, offset: int) -> None:
     os.makedirs(home, 0o700, exist_ok=True)
     os.makedirs(f"{home}/{FOLDER}", exist_ok=True)
-    with open(_file(home, session_id), "w") as file:
+    with open(file_of(home, session_id), "w") as file:
         file.write(f"{count} {offset}")

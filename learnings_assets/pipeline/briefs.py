@@ -72,7 +72,11 @@ def gather_briefs(
     span = {"first": Period.of("annual", first).start, "last": Period.of("annual", last).end}
     sessions = tables.select(_Session, "select_overviews", **span)
     loose_ends = tables.select(_LooseEnd, "select_unresolved_items", **span)
-    history = tables.select(_PatternDay, "select_pattern_history", **span) if tables.rows("select_catalogue") else []
+    history = (
+        tables.select(_PatternDay, "select_pattern_history", **span)
+        if tables.rows("select_catalogue")
+        else []
+    )
     claims = defaultdict(list)
     if days := [period.start for period in periods if period.level == "daily"]:
         for claim in tables.select(Claim, "select_claims", first=min(days), last=max(days), projects=None):

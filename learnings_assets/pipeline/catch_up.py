@@ -7,6 +7,7 @@ from pathlib import Path
 from learnings_assets.domain.periods import days_among
 from learnings_assets.pipeline.capture import capture, capture_locally
 from learnings_assets.pipeline.home import Home
+from learnings_assets.pipeline.memory import embed_documents
 from learnings_assets.pipeline.plan import pending_periods
 from learnings_assets.pipeline.publish import publish
 from learnings_assets.pipeline.summarize import summarize_days
@@ -28,6 +29,7 @@ def catch_up(home: Home) -> None:
             _summarize(home, None)
         finally:
             publish(home)
+        embed_documents(home)
         if not home.journal.failures:
             (home.folder / WORKER_FAULT).unlink(missing_ok=True)
 

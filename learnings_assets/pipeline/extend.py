@@ -1,6 +1,6 @@
 """Extends one day of a session by its new turns: marked summaries first, then the analyst."""
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from msgspec.structs import replace
@@ -13,6 +13,7 @@ from learnings_assets.domain.sessions import Experience, Item, Session, Summary,
 from learnings_assets.domain.tools import Classifier
 from learnings_assets.domain.turns import Turns, counted, has_dialogue
 from learnings_assets.files import bundled
+from learnings_assets.pipeline.recollection import is_echo
 
 _AFTER = " After that: "
 
@@ -21,6 +22,8 @@ _AFTER = " After that: "
 class Extender:
     analyst: Analyst
     classifier: Classifier
+    told: Mapping[str, Sequence[str]]  # by session
+    topics: Mapping[str, Sequence[str]]  # by project
 
     def extended(
         self,
@@ -55,6 +58,8 @@ class Extender:
             subject_of(session.session_id, session.day),
             lead,
             session.day,
+            self.told.get(session.session_id, ()),
+            self.topics.get(session.project, ()),
             is_ongoing,
             session.ongoing is not None and not is_ongoing,
         )
@@ -77,9 +82,14 @@ class Extender:
         ]
         if turns.has_dialogue:
             session = replace(session, model=self.analyst.model, prompt_version=self.analyst.prompt_version)
+        summary, before_ids = (
+            with_items(summary, _named(items, session)),
+            {i.item_id for i in session.summary.items},
+        )
+        own = (item for item in summary.items if item.item_id in before_ids or not is_echo(item, turns.told))
         return replace(
             counted(session, new),
-            summary=with_items(summary, _named(items, session)),
+            summary=replace(summary, items=tuple(own)),
             analyst=self.analyst.name,
             activity=turns.activity,
             ongoing=arc if is_ongoing else None,

@@ -21,6 +21,7 @@ from learnings_assets.archive.repository import Repository
 from learnings_assets.domain.analyst import Analyst
 from learnings_assets.domain.errors import HaltedError, LearningsError
 from learnings_assets.domain.ledger import AnyEntry
+from learnings_assets.embeddings import Embedder
 from learnings_assets.files import to_path, write_atomically
 from learnings_assets.pipeline.journal import Journal, describe
 from learnings_assets.pipeline.load import load_archive
@@ -67,6 +68,7 @@ class Home:
         self._recording = threading.Lock()
         self.repository = Repository(self.archive)
         self.journal = Journal()
+        self.embedder = Embedder(folder, lambda line: self.journal.warnings.append(line))
         self.lock_seconds = -1  # to wait for another writer, or for ever
         self._lock = FileLock(folder / "lock")
         self._tables: Warehouse | None = None  # kept open under the lock, since opening takes 25 ms
@@ -77,7 +79,7 @@ class Home:
         analyst: Analyst = self._analyst or OfflineAnalyst()
         if caller := self.caller:
             analyst = ClaudeAnalyst(
-                Desk(self.settings, caller.ask, self.record, self.journal.warnings.append)
+                Desk(self.settings, caller.ask, self.record, self.journal.warnings.append, self.embedder)
             )
         if analyst.model:
             self.close_database()

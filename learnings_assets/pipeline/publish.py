@@ -6,6 +6,7 @@ from learnings_assets.archive.machines import Heartbeat, write_heartbeat
 from learnings_assets.domain.periods import DAY
 from learnings_assets.git import GitError
 from learnings_assets.pipeline.home import Home
+from learnings_assets.pipeline.memory import refresh_memory
 from learnings_assets.pipeline.pending import pending_session_days, read_through
 from learnings_assets.settings import SHARED_FILE, load_settings
 
@@ -18,9 +19,16 @@ def publish(home: Home) -> str | None:
         if captured > date.min:
             write_heartbeat(home.archive, Heartbeat(home.settings.machine, captured))
         commit = _commit(home)
+        _remember(home)  # before the network, which may be slow
         with home.journal.attempt("push the archive, whose commits are kept for next time"):
             home.repository.push(home.settings.is_host)
+        _remember(home)  # a push that was behind has pulled
         return commit
+
+
+def _remember(home: Home) -> None:
+    with home.journal.attempt("write the memory"):
+        refresh_memory(home)
 
 
 def pull(home: Home) -> None:

@@ -1,16 +1,42 @@
 """Keeps what a session was told by us from coming back as evidence."""
 
+import json
 import re
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from learnings_assets.domain.events import Event
+from learnings_assets.domain.sessions import Item
+from learnings_assets.domain.text import nearly_same, words
 from learnings_assets.files import to_text
+from learnings_assets.librarian.injections import injections
+from learnings_assets.warehouse.database import Warehouse
 
 _READING = (
     r"\blearnings (?:show|trace|search|sql|memory|patterns|review|status)\b"
     r"|LEARNINGS_HOME|learning-index\.yaml"
 )
+
+
+def told_texts(home: Path, tables: Warehouse, session_ids: Collection[str]) -> dict[str, list[str]]:
+    """The entries that hooks have injected into each of these sessions."""
+    told: dict[str, set[str]] = defaultdict(set)
+    for injection in injections(home) if session_ids else ():
+        if injection.session_id in session_ids and not injection.is_withheld:
+            told[injection.session_id].update(injection.entries)
+    if not told:
+        return {}
+    rows = tables.rows("select_item_texts", ids=json.dumps(sorted(set().union(*told.values()))))
+    return {name: [row["text"] for row in rows if row["id"] in ids] for name, ids in told.items()}
+
+
+def is_echo(item: Item, told: Sequence[str]) -> bool:
+    """The user's saying it again is a confirmation, and an error that comes again is news. A summary's word
+    for either is not, since it was written with our notes in its context."""
+    is_own = not item.is_stated and (item.author == "user" or item.kind == "problem")
+    is_done = item.kind == "success" or item.is_resolved  # which may be of a loose end that it was told of
+    return not (is_own or is_done) and any(nearly_same(words(item.text), words(text)) for text in told)
 
 
 def without_recollection(events: Sequence[Event], home: Path) -> list[Event]:
@@ -22,7 +48,8 @@ def without_recollection(events: Sequence[Event], home: Path) -> list[Event]:
     ours = {
         event.id
         for event in events
-        if event.kind == "call" and (event.tool.startswith("mcp__learnings") or reads.search(event.text))
+        if event.kind == "call"
+        and (re.match(r"mcp__(?:plugin_learnings_)?learnings_", event.tool) or reads.search(event.text))
         if event.action != "edit" and "git commit" not in event.text
     }
     return [

@@ -9,6 +9,7 @@ from learnings_assets.domain.errors import LearningsError, UsageError
 from learnings_assets.git import GitError
 from learnings_assets.pipeline.home import Home
 from learnings_assets.pipeline.joining import free_name, join
+from learnings_assets.pipeline.memory import refresh_memory
 from learnings_assets.pipeline.publish import publish
 from learnings_assets.settings import (
     MACHINE_FILE,
@@ -58,6 +59,7 @@ def rebuild(home: Home) -> None:
     with home.writing():
         home.close_database()
         remove_database(home.database)
+        refresh_memory(home, is_forced=True)
 
 
 def demo_home(folder: Path) -> Home:

@@ -21,7 +21,7 @@ from learnings_assets.pipeline.extend import Extender, with_items
 from learnings_assets.pipeline.forcing import Redone
 from learnings_assets.pipeline.home import Home
 from learnings_assets.pipeline.pending import SessionFile, coverage, days_to_summarize, session_files, survey
-from learnings_assets.pipeline.recollection import without_recollection
+from learnings_assets.pipeline.recollection import told_texts, without_recollection
 from learnings_assets.pipeline.staffing import parked_sessions
 from learnings_assets.transcripts.digests import Digest, Digests
 
@@ -67,6 +67,11 @@ def summarize_days(
                 due.append((digest, chosen))
         if not due:
             return
+        with home.tables() as tables:
+            told = told_texts(home.folder, tables, {digest.session_id for digest, _ in due})
+            topics = (
+                {row["project"]: row["topics"] for row in tables.rows("select_topics")} if home.caller else {}
+            )
         ended_at: dict[str, int] = {}
 
         def newest_first() -> None:
@@ -88,7 +93,15 @@ def summarize_days(
             classifier = classifier_for(home, events(digests))
             newest_first()
             projects = {naming.folder: naming.project for naming in namings}
-            job = _Job(home, digests, Extender(home.analyst, classifier), redone, projects, malformed, filed)
+            job = _Job(
+                home,
+                digests,
+                Extender(home.analyst, classifier, told, topics),
+                redone,
+                projects,
+                malformed,
+                filed,
+            )
             work = {
                 f"summarize session {digest.session_id}": partial(
                     _summarize_session,

@@ -7,10 +7,11 @@ from dataclasses import dataclass, field
 from msgspec.structs import replace
 
 from learnings_assets.domain.errors import BadReplyError, DeferredError
-from learnings_assets.domain.ledger import Filing, Naming, Readback
+from learnings_assets.domain.ledger import Filing, Labeling, Naming, Readback
 from learnings_assets.domain.patterns import Pattern
+from learnings_assets.domain.redaction import redact
 from learnings_assets.domain.routing import NOT_THERE, History, Matter, Router, merged, source_of
-from learnings_assets.domain.tickets import FilingRule, Hold, Source, Ticket
+from learnings_assets.domain.tickets import FilingRule, Hold, Source, Ticket, is_approach, is_skill
 from learnings_assets.domain.tracker import ARCHIVED, TrackerError, bare_key
 from learnings_assets.pipeline.filing import Clerk, filing_of
 from learnings_assets.pipeline.home import Home
@@ -26,6 +27,7 @@ class Work:
     themes: list[tuple[Pattern, list[Source]]] = field(default_factory=list)
     filings: dict[str, Filing] = field(default_factory=dict)
     readbacks: dict[str, Readback] = field(default_factory=dict)
+    labels: dict[str, tuple[str, ...]] = field(default_factory=dict)  # by the tracker's id
 
 
 class Round:
@@ -53,7 +55,13 @@ class Round:
         while self._file_due():
             pass
         clerk.read_back()
+        self._note_labels()
         return self._mark_patterns()
+
+    def _note_labels(self) -> None:
+        theirs = (ticket for ticket in self.clerk.board.tickets if not ticket.key and ticket.status == "open")
+        now = (Labeling(self.project, ticket.id, tuple(map(redact, ticket.labels))) for ticket in theirs)
+        self.home.record(new for new in now if new.labels != self.work.labels.get(new.target, ()))
 
     def _file_due(self) -> bool:
         """Returns whether it opened a ticket. The rest may belong on that one, and must be routed again."""
@@ -132,6 +140,8 @@ class Round:
     def _tickets(self, router: Router) -> Iterator[Ticket]:
         lifted = {}
         for pattern, evidence in self.work.themes:
+            if is_approach(evidence) and not is_skill(evidence):
+                continue
             doubt = _doubt_of(pattern, evidence)
             if matter := self._sole_matter(evidence):
                 lifted[id(matter)] = not doubt

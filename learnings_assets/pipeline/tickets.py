@@ -5,11 +5,11 @@ from collections import defaultdict
 from msgspec import Struct
 from msgspec.structs import replace
 
-from learnings_assets.domain.ledger import Filing, Match, Naming, Readback, Review
+from learnings_assets.domain.ledger import Filing, Labeling, Match, Naming, Readback, Review
 from learnings_assets.domain.patterns import Pattern
 from learnings_assets.domain.routing import History
 from learnings_assets.domain.text import words
-from learnings_assets.domain.tickets import CROSS_PROJECT, Source
+from learnings_assets.domain.tickets import CROSS_PROJECT, Source, is_skill
 from learnings_assets.domain.tracker import bare_key
 from learnings_assets.pipeline.home import Home
 from learnings_assets.pipeline.pattern_files import update_pattern_files
@@ -49,7 +49,12 @@ def _history(tables: Warehouse) -> History:
 
 
 def _works(home: Home, tables: Warehouse, sources: dict[str, Source]) -> dict[str, Work]:
-    works: dict[str, Work] = defaultdict(Work)
+    works: dict[str, Work] = defaultdict(
+        Work, {project: Work() for project in tables.column("select_projects")}
+    )
+    for labeling in tables.select(Labeling, "select_labelings"):
+        works[labeling.project].labels[labeling.target] = labeling.labels
+    approaches: dict[str, list[Source]] = defaultdict(list)
     everywhere: dict[str, str] = {}
     for source in sources.values():
         item = source.item
@@ -58,8 +63,14 @@ def _works(home: Home, tables: Warehouse, sources: dict[str, Source]) -> dict[st
             everywhere[source.key] = same
             sources[source.item_id] = replace(source, key=same)
             works[home.settings.workflow_project].matters[same].append(sources[source.item_id])
-        elif item.kind != "success" and not item.is_resolved:
+        elif item.kind == "success":
+            approaches[source.key].append(source)
+        elif not item.is_resolved:
             works[source.claim.project].matters[source.key].append(source)
+    for key, cases in approaches.items():
+        if is_skill(cases) and any(case.is_remembered for case in cases):
+            worthy = [replace(case, verdict="file") if case.is_remembered else case for case in cases]
+            works[cases[0].claim.project].matters[key] = worthy
     for theme in tables.select(_Theme, "select_unactioned_patterns"):
         if evidence := [sources[name] for name in theme.item_ids if name in sources]:
             project = theme.projects[0] if len(theme.projects) == 1 else CROSS_PROJECT

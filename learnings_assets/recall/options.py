@@ -4,26 +4,41 @@ import json
 import os
 import sys
 
-FILE = "memory/options.json"
+TYPE_CHECKING = False  # `typing` takes as long to import as Python does to start
+if TYPE_CHECKING:
+    from typing import Any
+
+FILE = "memory/.options.json"
 OUR_OWN_CALL = "LEARNINGS_IS_ANALYST"  # set for the `claude` that summarizes, which must start no worker
+Json = dict[str, "Any"]
+
+
+def read_json(path: str) -> Json:
+    """Empty if it is missing or damaged."""
+    try:
+        with open(path, "rb") as file:
+            return dict(json.loads(file.read()))
+    except (OSError, ValueError, TypeError):
+        return {}
 
 
 class Options:
     incremental_capture = "buffered"
     buffered_turns = 5
+    inject_memory = True
+    topic_warning_characters = 20_000
+    holdout_share = 0.0
 
     def __init__(self, home: str) -> None:
-        try:
-            with open(f"{home}/{FILE}", "rb") as file:
-                written = dict(json.loads(file.read()))
-        except (OSError, ValueError, TypeError):
-            written = {}
+        written = read_json(f"{home}/{FILE}")
         for name in NAMES:
-            default = getattr(self, name)
+            default, given = (
+                getattr(self, name),
+                os.environ.get(f"LEARNINGS_{name.upper()}", "").strip().lower(),
+            )
             try:
-                setattr(
-                    self, name, type(default)(os.environ.get(f"LEARNINGS_{name.upper()}") or written[name])
-                )
+                value = (given if isinstance(default, str) else json.loads(given)) if given else written[name]
+                setattr(self, name, type(default)(value))
             except (KeyError, ValueError, TypeError):
                 continue
 

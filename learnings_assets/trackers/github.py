@@ -95,7 +95,13 @@ class GitHub:
         tags = [reason, *(label.name for label in issue.labels)]
         status = closed_status(tags) if issue.state == "closed" and issue.closed_at else "open"
         return Existing(
-            name, redact(issue.title), status, self.address, issue.html_url, key[1] if key else ""
+            name,
+            redact(issue.title),
+            status,
+            self.address,
+            issue.html_url,
+            key[1] if key else "",
+            tuple(tags[1:]),
         )
 
     def tickets(self) -> list[Existing]:

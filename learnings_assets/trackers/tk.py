@@ -63,6 +63,7 @@ class TkFolder:
             self.address,
             to_text(file.relative_to(self.archive) if self.archive else file),
             ticket_id if _field(text, "external-ref").startswith("learnings-") else "",
+            tuple(filter(None, (tag.strip(" []'\"") for tag in _field(text, "tags").split(",")))),
         )
 
     def tickets(self) -> list[Existing]:

@@ -54,6 +54,11 @@ CREATE TABLE raw.readbacks (
     path TEXT, line INT, "at" TIMESTAMP, ticket_id TEXT, target TEXT, status TEXT, closed_at TIMESTAMP, closed_on DATE
 );
 CREATE TABLE raw.actionings (path TEXT, line INT, "at" TIMESTAMP, pattern_id TEXT, ticket TEXT);
+CREATE TABLE raw.labelings (path TEXT, line INT, "at" TIMESTAMP, project TEXT, target TEXT, labels TEXT[]);
+CREATE TABLE raw.notes (
+    path TEXT, line INT, "at" TIMESTAMP, note_id TEXT, project TEXT, text TEXT, topic TEXT, author TEXT, day DATE
+);
+CREATE TABLE raw.curations (path TEXT, line INT, "at" TIMESTAMP, id TEXT, action TEXT, day DATE);
 CREATE TABLE raw.seals (
     path TEXT, line INT, "at" TIMESTAMP, level TEXT, period_start DATE, revision INT, file TEXT, sha256 TEXT
 );

@@ -14,6 +14,7 @@ from learnings_assets.analysts.claude.transport import Request
 from learnings_assets.domain.errors import ParkedError
 from learnings_assets.domain.ledger import Judgement, Rejection
 from learnings_assets.domain.text import fingerprint, one_line
+from learnings_assets.embeddings import Embedder
 from learnings_assets.settings import Settings
 
 T = TypeVar("T")
@@ -27,6 +28,7 @@ class Desk:
     answer: Callable[[Request], bytes | None]  # None in a dry run
     record: Callable[[Iterable[Rejection]], None]
     warn: Callable[[str], None]
+    embedder: Embedder | None = None
 
     @contextmanager
     def question(self, judgement: Judgement, subject: str) -> Iterator["Question"]:

@@ -6,10 +6,10 @@ from learnings_assets.analysts.claude.asking import Desk, aliased, listing
 from learnings_assets.analysts.claude.grounding import LEFT_OUT, UNKNOWN_ID
 from learnings_assets.analysts.claude.schemas import MatchReply
 from learnings_assets.domain.ledger import Match
-from learnings_assets.domain.similarity import closest
 from learnings_assets.domain.text import one_line
 from learnings_assets.domain.tickets import Source
 from learnings_assets.domain.tracker import Existing
+from learnings_assets.similarity import closest
 
 _ALIKE = 100
 
@@ -17,7 +17,9 @@ _ALIKE = 100
 def match(
     desk: Desk, sources: Sequence[Source], listed: Sequence[Existing], others: Sequence[Existing]
 ) -> list[Match]:
-    alike = closest([source.item.text for source in sources], others, lambda ticket: ticket.title, _ALIKE)
+    alike = closest(
+        [source.item.text for source in sources], others, lambda ticket: ticket.title, _ALIKE, desk.embedder
+    )
     items, tickets = aliased("n", sources), aliased("t", dict.fromkeys([*listed[:_ALIKE], *alike]))
 
     def line(source: Source) -> str:

@@ -8,8 +8,8 @@ from learnings_assets.analysts.claude.grounding import UNKNOWN_ID, supported
 from learnings_assets.analysts.claude.schemas import PatternsReply
 from learnings_assets.domain.patterns import OBSERVED_AT_SESSIONS, Group, Pattern
 from learnings_assets.domain.sessions import Claim
-from learnings_assets.domain.similarity import closest
 from learnings_assets.domain.text import one_line
+from learnings_assets.similarity import closest
 
 MAX_ITEMS, MAX_PATTERNS = 800, 100
 
@@ -22,7 +22,9 @@ def find_patterns(
         return []
     if len(catalogue) > MAX_PATTERNS:
         texts = [claim.item.text for claim in claims.values()]
-        catalogue = closest(texts, catalogue, lambda pattern: pattern.description, MAX_PATTERNS)
+        catalogue = closest(
+            texts, catalogue, lambda pattern: pattern.description, MAX_PATTERNS, desk.embedder
+        )
     known = aliased("p", catalogue)
     lists = {
         "catalogue": listing(known, lambda pattern: one_line(pattern.description, 300)),

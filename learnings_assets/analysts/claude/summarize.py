@@ -8,10 +8,10 @@ from learnings_assets.analysts.claude.grounding import Part, supported
 from learnings_assets.analysts.claude.schemas import SummaryReply
 from learnings_assets.domain.activity import Field, stressed
 from learnings_assets.domain.sessions import Experience, Item, Summary
-from learnings_assets.domain.text import one_line
+from learnings_assets.domain.text import one_line, words
 from learnings_assets.domain.turns import Turns, has_dialogue
 
-_EARLIER_ITEMS, _EARLIER_ENTRIES, _STEPS, _ENDING = 60, 3, 8, 4
+_EARLIER_ITEMS, _EARLIER_ENTRIES, _STEPS, _ENDING, _TOLD = 60, 3, 8, 4, 20
 _NOTHING = "Nothing was kept of this day's turns."
 
 
@@ -70,6 +70,12 @@ def _settled(desk: Desk, turns: Turns) -> Summary:
     return replace(found, items=tuple(item for item in found.items if item.is_loose_end))
 
 
+def _echoed(turns: Turns) -> list[str]:
+    """Those that the agent's own words may have taken up."""
+    said = {word for event in turns.new if event.kind == "reply" for word in words(event.text)}
+    return [text for text in turns.told if 2 * len(said & set(words(text))) >= len(set(words(text)))][:_TOLD]
+
+
 def _context(
     turns: Turns,
     overview: str,
@@ -80,6 +86,10 @@ def _context(
 ) -> str:
     told = {
         "Date": turns.day and f"{turns.day:%A %Y-%m-%d}",
+        "Topics in use": ", ".join(turns.topics),
+        "Notes that the session was given, which are no new items unless the user says them again": "".join(
+            f"\n- {one_line(text, 200)}" for text in _echoed(turns)
+        ),
         "Summarized elsewhere, and not to be retold": turns.marked_overview,
         "Overview so far": overview,
         "Goal so far": experience and experience.goal,

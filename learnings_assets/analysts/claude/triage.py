@@ -9,9 +9,9 @@ from learnings_assets.analysts.claude.grounding import LEFT_OUT, UNKNOWN_ID, sup
 from learnings_assets.analysts.claude.schemas import TriageReply
 from learnings_assets.domain.ledger import Link, Verdict
 from learnings_assets.domain.sessions import Claim
-from learnings_assets.domain.similarity import closest
 from learnings_assets.domain.text import one_line
 from learnings_assets.domain.verdicts import SURE_ENOUGH, cautious, rated
+from learnings_assets.similarity import closest
 
 ITEMS_AT_ONCE = 60
 # Of a project's history, a request holds only the likest items and the latest open ones.
@@ -20,7 +20,9 @@ _ALIKE, _OPEN = 80, 30
 
 def triage(desk: Desk, new: Sequence[Claim], known: Sequence[Claim]) -> list[Verdict | Link]:
     still_open = [claim for claim in known if claim.item.is_loose_end and not claim.resolved_on]
-    alike = closest([claim.item.text for claim in new], known, lambda claim: claim.item.text, _ALIKE)
+    alike = closest(
+        [claim.item.text for claim in new], known, lambda claim: claim.item.text, _ALIKE, desk.embedder
+    )
     shown = sorted({*alike, *still_open[-_OPEN:]}, key=lambda claim: claim.order)
     asked, older = aliased("n", new), aliased("k", shown)
     claims = asked | older

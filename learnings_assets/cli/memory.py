@@ -1,0 +1,149 @@
+"""`learnings memory` and `learnings search`."""
+
+from collections import defaultdict
+from typing import Annotated, get_args
+
+import typer
+
+from learnings_assets.cli.console import AsJson, say, say_json
+from learnings_assets.cli.outcome import finish
+from learnings_assets.domain.errors import UsageError
+from learnings_assets.domain.ledger import CurationAction
+from learnings_assets.domain.markdown import plain
+from learnings_assets.domain.periods import Period
+from learnings_assets.domain.sessions import ItemKind
+from learnings_assets.domain.text import one_line
+from learnings_assets.librarian.search import Filter
+from learnings_assets.pipeline import curate
+from learnings_assets.pipeline.home import Home, open_home
+from learnings_assets.pipeline.memory import refresh_memory, take_changes
+
+app = typer.Typer(rich_markup_mode=None)
+Ids = Annotated[list[str], typer.Argument(metavar="ID...", help="Entries, items or patterns.")]
+Project = Annotated[str | None, typer.Option(metavar="NAME", help="Default: the current folder's.")]
+Everywhere = Annotated[bool, typer.Option("--everywhere", help="For every project.")]
+KINDS = ("session", "item", "pattern", "note", *get_args(ItemKind))
+
+
+@app.callback(invoke_without_command=True)
+def memory(
+    context: typer.Context,
+    project: Project = None,
+    session: Annotated[
+        str | None, typer.Option(metavar="ID", help="What was captured from this one.")
+    ] = None,
+    everything: Annotated[bool, typer.Option("--all", help="Also what is replaced or muted.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Show what later sessions are told, and pin, mute or add to it. A * marks what is in the index."""
+    if context.invoked_subcommand:
+        return None
+    home = open_home()
+    rows = curate.remembered(home, curate.chosen_project(home, project), session)
+    rows = [row for row in rows if everything or session or not row["retired"]]
+    if as_json:
+        return say_json(rows)
+    groups = defaultdict(list)
+    for row in rows:
+        groups[
+            row["project"], "retired" if row["retired"] else "loose ends" if row["is_open"] else row["topic"]
+        ].append(row)
+    for (name, topic), held in sorted(groups.items()):
+        say(f"{name or 'every project'}: {topic}")
+        for row in held:
+            say(f"  {'*' if row['is_in_index'] else '-'} {plain(row['line'])} {row['retired']}".rstrip())
+    return None if rows else say("Nothing is remembered yet.")
+
+
+def _curate(ids: list[str], action: CurationAction, done: str) -> None:
+    home = open_home()
+    say(f"{done}: {', '.join(curate.curate(home, ids, action))}.")
+    finish(home)
+
+
+@app.command()
+def pin(ids: Ids, everywhere: Everywhere = False) -> None:
+    """Keep these at the top of the index."""
+    _curate(ids, "share" if everywhere else "pin", "Pinned")
+
+
+@app.command()
+def mute(ids: Ids) -> None:
+    """Tell no session of these, or of their rewordings."""
+    _curate(ids, "mute", "Muted")
+
+
+@app.command()
+def reset(ids: Ids) -> None:
+    """Undo pinning or muting."""
+    _curate(ids, "reset", "Reset")
+
+
+@app.command()
+def add(
+    text: Annotated[str, typer.Argument(help="One statement.")],
+    project: Project = None,
+    topic: Annotated[str, typer.Option(metavar="NAME", help="Such as auth.")] = "",
+    everywhere: Everywhere = False,
+) -> None:
+    """Add a pinned note of your own."""
+    home = open_home()
+    if not (chosen := curate.chosen_project(home, project)) and not everywhere:
+        raise UsageError("This folder is in no project that is known. Give --project or --everywhere.")
+    say(f"Added {curate.add_note(home, text, chosen or '', topic, 'user', everywhere)}.")
+    finish(home)
+
+
+@app.command()
+def regenerate(
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Say what would change, and write nothing.")
+    ] = False,
+) -> None:
+    """Write every project's memory anew from the archive. It calls no model."""
+    home = open_home()
+    home.require_archive()
+    told = refresh_memory(home, is_forced=True, is_dry_run=dry_run)
+    for line in told if dry_run else take_changes(home):
+        say(line)
+    say("Dry run: nothing was written." if dry_run else f"Written to {home.folder / 'memory'}.")
+    finish(home)
+
+
+def chosen_filter(
+    home: Home, project: str | None, kind: str | None, first: str | None, last: str | None
+) -> Filter:
+    if kind not in (None, *KINDS):
+        raise UsageError(f"There is no kind {kind!r}. Use one of: {', '.join(KINDS)}.")
+    return Filter(
+        project and curate.chosen_project(home, project),
+        kind,
+        Period.parse(first).start if first else None,
+        Period.parse(last).end if last else None,
+    )
+
+
+def search(
+    text: Annotated[list[str], typer.Argument(metavar="TEXT", help="A few words, or a question.")],
+    project: Annotated[str | None, typer.Option(metavar="NAME", help="Only this project.")] = None,
+    kind: Annotated[
+        str | None, typer.Option("--kind", metavar="KIND", help=f"One of: {', '.join(KINDS)}.")
+    ] = None,
+    first: Annotated[
+        str | None, typer.Option("--from", metavar="DATE", help="Or a period, such as 2026-03.")
+    ] = None,
+    last: Annotated[str | None, typer.Option("--to", metavar="DATE", help="Or a period.")] = None,
+    limit: Annotated[int, typer.Option(min=1, max=1000, help="The most results.")] = 10,
+    as_json: AsJson = False,
+) -> None:
+    """Find sessions, items and patterns, best first."""
+    home = open_home()
+    rows = curate.search(home, " ".join(text), chosen_filter(home, project, kind, first, last), limit)
+    if as_json:
+        say_json(rows)
+    for row in () if as_json else rows:
+        about = ", ".join(filter(None, (row[name] for name in ("kind", "project", "day", "retired"))))
+        say(f"{row['id']} ({about})\n  {one_line(row['text'], 300)}")
+    if not rows and not as_json:
+        say("Nothing was found.")
+    finish(home)

@@ -1,0 +1,121 @@
+"""MiniLM, from the `embeddings` extra. Without it, or its model, that is said once and all goes on."""
+
+import json
+import sqlite3
+import threading
+import time
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from functools import cached_property
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from learnings_assets.domain.text import fingerprint
+from learnings_assets.files import write_atomically
+
+MODEL, VECTORS = "Xenova/all-MiniLM-L6-v2", "memory/.vectors.sqlite"
+_LEAST_LIKENESS = 0.25  # below which two texts have nothing to do with each other
+_RETRY_SECONDS = 86400
+
+
+class Embedder:
+    """Each text's vector is kept in the home."""
+
+    def __init__(self, home: Path, warn: Callable[[str], None]) -> None:
+        self.home, self.warn = home, warn
+        self._lock = threading.RLock()
+
+    @property
+    def is_installed(self) -> bool:
+        return all(map(find_spec, ("huggingface_hub", "numpy", "onnxruntime", "tokenizers")))
+
+    @property
+    def is_ready(self) -> bool:
+        with self._lock:
+            return self._model is not None
+
+    @cached_property
+    def _model(self) -> tuple[Any, Any] | None:
+        """Why there is none is said once. A download that has failed is tried again the next day."""
+        told = self.home / "memory" / ".without-embeddings"
+        cause = "the `embeddings` extra is not installed"
+        if self.is_installed:
+            cause = f"{MODEL} could not be downloaded"
+            has_just_failed = _holds(told, cause) and time.time() - told.stat().st_mtime < _RETRY_SECONDS
+            if model := _load(is_local=True) or (None if has_just_failed else _load(is_local=False)):
+                told.unlink(missing_ok=True)
+                return model
+            if has_just_failed:
+                return None
+        if not _holds(told, cause):
+            self.warn(f"Search and merging go by words alone, since {cause}. This is said once.")
+        write_atomically(told, cause)
+        told.touch()
+        return None
+
+    def vectors(self, texts: Sequence[str]) -> Any:
+        import numpy
+
+        keys = [fingerprint(text, length=20) for text in texts]
+        (self.home / VECTORS).parent.mkdir(parents=True, exist_ok=True)
+        with self._lock, closing(sqlite3.connect(self.home / VECTORS, timeout=60)) as store:
+            store.execute("CREATE TABLE IF NOT EXISTS vectors (key TEXT PRIMARY KEY, vector BLOB)")
+            query = "SELECT key, vector FROM vectors WHERE key IN (SELECT value FROM json_each(?))"
+            known = dict(store.execute(query, [json.dumps(keys)]))
+            new = sorted(
+                {(len(text), key, text) for key, text in zip(keys, texts, strict=True) if key not in known}
+            )
+            for start in range(0, len(new), 32):  # of like length, so that there is little padding
+                _, names, batch = zip(*new[start : start + 32], strict=True)
+                made = {name: row.tobytes() for name, row in zip(names, self._embed(batch), strict=True)}
+                with store:
+                    store.executemany("REPLACE INTO vectors VALUES (?, ?)", made.items())
+                known |= made
+        return numpy.frombuffer(b"".join(known[key] for key in keys), numpy.float16).reshape(len(keys), -1)
+
+    def _embed(self, texts: Sequence[str]) -> Any:
+        import numpy
+
+        assert self._model
+        tokenizer, network = self._model
+        encoded = tokenizer.encode_batch(list(texts))
+        tokens, mask = (
+            numpy.array([getattr(one, name) for one in encoded], numpy.int64)
+            for name in ("ids", "attention_mask")
+        )
+        inputs = {"input_ids": tokens, "attention_mask": mask, "token_type_ids": numpy.zeros_like(tokens)}
+        sums = (network.run(None, inputs)[0] * mask[:, :, None]).sum(axis=1)
+        return (sums / numpy.linalg.norm(sums, axis=1, keepdims=True)).astype(numpy.float16)
+
+    def nearest(self, texts: Sequence[str], candidates: Sequence[str], count: int) -> list[list[int]]:
+        """For each text, places among the candidates."""
+        if not texts or not candidates:
+            return [[] for _ in texts]
+        likeness = self.vectors(texts).astype("float32") @ self.vectors(candidates).astype("float32").T
+        return [[int(n) for n in (-row).argsort()[:count] if row[n] >= _LEAST_LIKENESS] for row in likeness]
+
+
+def _holds(file: Path, text: str) -> bool:
+    return file.exists() and file.read_text("utf-8", "replace") == text
+
+
+def _load(is_local: bool) -> tuple[Any, Any] | None:
+    try:
+        import onnxruntime
+        from huggingface_hub import hf_hub_download
+        from huggingface_hub.utils import disable_progress_bars, logging
+        from tokenizers import Tokenizer
+
+        disable_progress_bars()
+        logging.set_verbosity_error()
+        paths = [
+            hf_hub_download(MODEL, name, local_files_only=is_local)
+            for name in ("tokenizer.json", "onnx/model.onnx")
+        ]
+        tokenizer = Tokenizer.from_file(paths[0])
+        tokenizer.enable_truncation(128)
+        tokenizer.enable_padding()
+        return tokenizer, onnxruntime.InferenceSession(paths[1], providers=["CPUExecutionProvider"])
+    except Exception:  # no network, no room, a broken copy: all leave us with words alone
+        return None

@@ -1,0 +1,47 @@
+"""Which topics a prompt is about. The first kind of signal that says anything decides."""
+
+from learnings_assets.recall.terms import ids, stem, terms, words
+
+MOST_TOPICS = 3
+_PROMPT_CHARACTERS = 4000
+_ENOUGH, _RUNNER_UP = 2.0, 0.8
+
+Lookup = dict[str, dict[str, dict[str, float]]]  # by kind of signal, then by signal: a weight for each topic
+
+
+def detect(prompt: str, topics: list[str], lookup: Lookup) -> tuple[list[str], str]:
+    """The topics, and the kind of signal."""
+    prompt = prompt[:_PROMPT_CHARACTERS]
+    named = ids(prompt)
+    in_documents = " ".join(name for name in named if name.startswith("doc-"))  # DOC-AUTH-001
+    if found := _mentioned(in_documents, topics) or _leading(_scores(named, lookup.get("ids", {})), 0):
+        return found, "id"
+    if found := _leading(_scores(named, lookup.get("labels", {})), 0):
+        return found, "label"
+    said = terms(prompt)
+    scores = _scores(list(said), lookup.get("terms", {}))
+    if found := _mentioned(prompt, topics):
+        return sorted(found, key=lambda topic: -scores.get(topic, 0))[:MOST_TOPICS], "mention"
+    return _leading(scores, _ENOUGH), "keywords"
+
+
+def _scores(signals: list[str], weights: dict[str, dict[str, float]]) -> dict[str, float]:
+    scores: dict[str, float] = {}
+    for signal in signals:
+        for topic, weight in weights.get(signal, {}).items():
+            scores[topic] = scores.get(topic, 0) + weight
+    return scores
+
+
+def _leading(scores: dict[str, float], enough: float) -> list[str]:
+    bar = max(enough, _RUNNER_UP * max(scores.values(), default=0))
+    return sorted((topic for topic in scores if scores[topic] >= bar), key=lambda t: -scores[t])[:MOST_TOPICS]
+
+
+def phrase(text: str) -> str:
+    return f" {' '.join(map(stem, words(text)))} "
+
+
+def _mentioned(text: str, topics: list[str]) -> list[str]:
+    said = phrase(text)
+    return [topic for topic in topics if terms(topic) and phrase(topic) in said]

@@ -1,0 +1,58 @@
+"""Finds the memory of the project that a folder is in, without running git."""
+
+import os
+import re
+
+from learnings_assets.recall.options import Json, read_json
+
+FILE = "memory/.projects.json"
+EVERYWHERE = ".everywhere"  # for a project that has no memory of its own
+
+
+def remote_key(url: str) -> str:
+    """The same for SSH and HTTPS."""
+    bare = re.sub(r"^[a-z+]+://|^[^/]*@|(?<=//)[^/]*@|:\d+(?=/)|\.git/*$", "", url.strip().lower())
+    return "/".join(step for step in re.split("[:/]", bare.rpartition("@")[2]) if step)
+
+
+def project_of(known: Json, cwd: str) -> str | None:
+    import unicodedata
+
+    folders, remotes, names = (known.get(kind, {}) for kind in ("folders", "remotes", "names"))
+    root, remote = _repository(cwd)
+    found: str | None = remotes.get(remote)
+    for folder in (unicodedata.normalize("NFC", path) for path in (root, cwd.rstrip("/"))):
+        # With a remote that is not its project's, another repository has taken over the path.
+        if not found and not (remote and folders.get(folder) in remotes.values()):
+            found = folders.get(folder) or names.get(os.path.basename(folder))
+    return found
+
+
+def memory_of(home: str, cwd: str) -> str:
+    """The folder, which may not exist."""
+    known = read_json(f"{home}/{FILE}")
+    shelf = known.get("shelves", {}).get(project_of(known, cwd), EVERYWHERE)
+    return f"{home}/memory/{os.fsdecode(shelf.encode())}"
+
+
+def _repository(cwd: str) -> tuple[str, str]:
+    """Its main checkout and its remote. Dotfiles kept at the home folder claim nothing below it."""
+    folder = os.path.abspath(cwd)
+    while not os.path.exists(git := f"{folder}/.git"):
+        folder = os.path.dirname(folder)
+        if folder in ("/", "//", os.path.expanduser("~")):
+            return cwd.rstrip("/"), ""
+    if os.path.isfile(git):  # a worktree or a submodule
+        linked = os.path.normpath(os.path.join(folder, _read(git).removeprefix("gitdir:").strip()))
+        git = re.sub(r"/worktrees/[^/]+$", "", linked)
+        folder = os.path.dirname(git) if git.endswith("/.git") else folder
+    urls = dict(re.findall(r'\[remote "(.*)"\][^\[]*?\burl *= *(.+)', _read(f"{git}/config")))
+    return os.path.realpath(folder), remote_key(urls.get("origin") or next(iter(urls.values()), ""))
+
+
+def _read(path: str) -> str:
+    try:
+        with open(path, encoding="utf-8", errors="replace") as file:
+            return file.read()
+    except OSError:
+        return ""

@@ -1,0 +1,2 @@
+-- SQLite.
+INSERT INTO documents VALUES (NULL, :path, :noun, :id, :projects, :kind, :day, :text, :words, :is_hearsay);

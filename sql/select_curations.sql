@@ -1,0 +1,1 @@
+SELECT id, action, day FROM raw.curations ORDER BY "at", path, line;

@@ -1,0 +1,7 @@
+-- SQLite.
+SELECT
+    id, noun, kind, replace(trim(projects, char(10)), char(10), ', ') AS project, day, text,
+    coalesce(why, CASE WHEN is_hearsay THEN 'only a tool''s output says so' END) AS retired
+FROM documents
+LEFT JOIN retired USING (id)
+WHERE number = ?;

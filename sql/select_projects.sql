@@ -1,0 +1,1 @@
+SELECT DISTINCT project FROM raw.sessions ORDER BY project;
