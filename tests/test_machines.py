@@ -131,7 +131,8 @@ def test_a_persons_edits_meet_the_hosts_without_a_conflict_being_left(desk, lapt
     assert git(laptop.archive, "stash", "list") == "" and "Worked hard." in file.read_text()
 
 
-def test_a_rebase_that_a_kill_left_is_undone(desk, laptop):
+@pytest.mark.parametrize("unwritten", ["index", "rebase-merge/head-name"])
+def test_a_rebase_that_a_kill_left_is_undone(desk, laptop, unwritten):
     for world, name in ((desk, "one"), (laptop, "other")):
         (world.archive / "notes.md").write_text(name)
         git(world.archive, "add", ".")
@@ -139,7 +140,8 @@ def test_a_rebase_that_a_kill_left_is_undone(desk, laptop):
     caught_up(desk)
     with pytest.raises(subprocess.CalledProcessError):
         git(laptop.archive, "pull", "--rebase", "origin", "main")
-    (laptop.archive / ".git/learnings-rebase").touch()
+    (laptop.archive / ".git/learnings-rebase").write_text("main")
+    (laptop.archive / ".git" / unwritten).unlink()
     laptop.chat("s1", "03-09")
     caught_up(laptop)
     caught_up(desk)

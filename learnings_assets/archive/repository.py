@@ -1,9 +1,11 @@
 """The archive as a git repository. A failed sync leaves local commits for next time, and no rebase."""
 
 import random
+import shutil
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from learnings_assets.archive.conflicts import Winner, winner
@@ -22,6 +24,8 @@ _UNATTENDED = (
     "core.autocrlf=false",
     "rerere.enabled=false",
     "merge.renames=false",
+    "merge.default=binary",  # `_settle` merges instead, so that a kill never leaves conflict markers
+    "core.fsmonitor=false",
     "gc.autoDetach=false",
     "maintenance.autoDetach=false",
     "user.name=learnings",
@@ -91,13 +95,20 @@ class Repository:
 
     @property
     def _rebasing(self) -> Path:
-        """Tells our rebase from a person's, which is theirs to finish."""
+        """Holds the branch, and tells our rebase from a person's, which is theirs to finish."""
         return self.folder / ".git" / "learnings-rebase"
 
     def _end_rebase(self) -> None:
-        if any((self.folder / ".git" / name).exists() for name in ("rebase-merge", "rebase-apply")):
-            self._git("rebase", "--abort")
-        elif self._settle(lambda *_: "local"):  # a file that is withheld from commits, and was stashed
+        """`rebase --abort` fails for good on half-written state, or on files that a checkout left behind."""
+        if (state := self.folder / ".git" / "rebase-merge").exists():
+            branch = self._rebasing.read_text("utf-8")
+            self._git("read-tree", f"origin/{branch}")  # so that such files count as tracked, and go
+            self._git("checkout", "--quiet", "--force", branch, "--")
+            with suppress(FileNotFoundError, GitError):
+                self._git("stash", "store", (state / "autostash").read_text().strip())
+                self._git("stash", "pop")
+            shutil.rmtree(state)
+        if self._settle(lambda *_: "local"):  # a file that is withheld from commits, and was stashed
             self._git("reset", "--quiet")
             self._git("stash", "drop", "--quiet")
         self._rebasing.unlink()
@@ -151,9 +162,9 @@ class Repository:
         upstream = f"origin/{self._branch}"
         if not int(self._ask("rev-list", "--count", f"HEAD..{upstream}") or 0):
             return
-        self._rebasing.touch()
+        write_atomically(self._rebasing, self._branch)
         try:
-            step = ["--autostash", "--no-fork-point", upstream]
+            step = ["--merge", "--autostash", "--no-fork-point", upstream]
             while not self._rebases(step, is_host):
                 step = ["--continue"] if self._git("diff", "--cached", "--name-only") else ["--skip"]
         finally:
