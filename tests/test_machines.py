@@ -148,6 +148,15 @@ def test_a_rebase_that_a_kill_left_is_undone(desk, laptop, unwritten):
     assert desk.column("select session_id from sessions") == ["s1"]
 
 
+def test_settings_changed_on_two_machines_are_all_kept(desk, laptop):
+    for world, name in ((desk, "a"), (laptop, "b")):
+        save_settings(world.archive / "learnings.toml", {"aliases": {name: "app"}})
+    initialize(desk.home(), None, {"timezone": "Asia/Tokyo"})
+    initialize(laptop.home(), None, {"host": "laptop"})
+    settings = laptop.home().settings
+    assert (settings.timezone, settings.host, set(settings.aliases)) == ("Asia/Tokyo", "laptop", {"a", "b"})
+
+
 def test_three_homes_push_at_once_and_converge(tmp_path, remote, desk, laptop):
     worlds = [desk, laptop, travelling := machine(tmp_path, remote, "travelling")]
     git(travelling.archive, "remote", "set-url", "origin", tmp_path / "nowhere")

@@ -1,7 +1,9 @@
 """Who wins where two machines have changed the same lines of an archive file. The other lines are merged."""
 
+import tomllib
+from collections.abc import MutableMapping
 from contextlib import suppress
-from typing import Literal
+from typing import Any, Literal
 
 from learnings_assets.archive import frontmatter
 from learnings_assets.domain.errors import MalformedError
@@ -24,8 +26,32 @@ def winner(path: str, local: bytes, remote: bytes, is_new: bool, is_host: bool) 
             return "remote" if is_new or is_host else "local"
         case "rollups":  # what was published first may be sealed
             return "remote"
+        case ".gitignore":
+            return "both"
         case _:
             return "remote" if is_new else "local"
+
+
+def merged_settings(base: bytes, local: bytes, remote: bytes) -> bytes | None:
+    """Setting by setting: git takes changes to neighbouring lines for a conflict. None if one is no TOML."""
+    import tomlkit  # slow to import, and seldom needed
+
+    try:
+        before, ours, _ = (tomllib.loads(decode(content)) for content in (base, local, remote))
+    except (tomllib.TOMLDecodeError, MalformedError):
+        return None
+    _carry_over(before, ours, document := tomlkit.parse(decode(remote)))
+    return tomlkit.dumps(document).encode()
+
+
+def _carry_over(before: dict[str, Any], after: dict[str, Any], target: MutableMapping[str, Any]) -> None:
+    for name in before.keys() - after.keys():
+        target.pop(name, None)
+    for name, value in after.items():
+        if isinstance(value, dict) and isinstance(target.get(name), dict):
+            _carry_over(before.get(name, {}), value, target[name])
+        elif value != before.get(name):
+            target[name] = value
 
 
 def _extent(content: bytes) -> tuple[list[str], int]:

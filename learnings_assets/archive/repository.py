@@ -8,13 +8,14 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from learnings_assets.archive.conflicts import Winner, winner
+from learnings_assets.archive.conflicts import Winner, merged_settings, winner
 from learnings_assets.files import TEMPORARY_SUFFIX, to_path, write_atomically
 from learnings_assets.git import GitError, ask_git, git
 
 PUSH_TRIES = 3
 PATIENCE_SECONDS = 3
 _JITTER_SECONDS = 0.2
+_SETTINGS = "learnings.toml"
 _COPIES = ".merge_file_"  # how git names them
 # The user's own git settings must not make an unattended commit wait, fail or leave files out.
 _UNATTENDED = (
@@ -192,8 +193,11 @@ class Repository:
             base, remote, local = (None if name == "." else self.folder / name for name in names)
             kept = remote or local
             if remote and local:
-                chosen = choose(path, local.read_bytes(), remote.read_bytes(), not base)
-                if base:
+                sides = local.read_bytes(), remote.read_bytes()
+                chosen = choose(path, *sides, not base)
+                if base and path == _SETTINGS and (merged := merged_settings(base.read_bytes(), *sides)):
+                    remote.write_bytes(merged)
+                elif base:
                     side = {"local": "--theirs", "remote": "--ours", "both": "--union"}[chosen]
                     self._git("merge-file", side, remote.name, base.name, local.name)
                 elif chosen != "remote":
