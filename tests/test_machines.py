@@ -7,7 +7,9 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
+from learnings_assets.domain.errors import LearningsError
 from learnings_assets.pipeline.catch_up import catch_up
+from learnings_assets.pipeline.doctor import examine
 from learnings_assets.pipeline.pattern_files import resolve_pattern
 from learnings_assets.pipeline.setup import initialize
 from learnings_assets.settings import save_settings
@@ -131,15 +133,29 @@ def test_a_persons_edits_meet_the_hosts_without_a_conflict_being_left(desk, lapt
     assert git(laptop.archive, "stash", "list") == "" and "Worked hard." in file.read_text()
 
 
-@pytest.mark.parametrize("unwritten", ["index", "rebase-merge/head-name"])
-def test_a_rebase_that_a_kill_left_is_undone(desk, laptop, unwritten):
+def stop_at_a_conflict(desk, laptop, how):
     for world, name in ((desk, "one"), (laptop, "other")):
         (world.archive / "notes.md").write_text(name)
         git(world.archive, "add", ".")
         git(world.archive, "commit", "-qm", name)
     caught_up(desk)
     with pytest.raises(subprocess.CalledProcessError):
-        git(laptop.archive, "pull", "--rebase", "origin", "main")
+        git(laptop.archive, "pull", how, "origin", "main")
+
+
+@pytest.mark.parametrize("how", ["merge", "rebase"])
+def test_a_persons_unfinished_pull_is_left_to_them(desk, laptop, how):
+    stop_at_a_conflict(desk, laptop, "--rebase" if how == "rebase" else "--no-rebase")
+    with pytest.raises(LearningsError, match="Finish or abort"):
+        catch_up(laptop.home())
+    assert "Finish or abort" in str(examine(laptop.home(), [], "fault"))
+    git(laptop.archive, how, "--abort")
+    caught_up(laptop)
+
+
+@pytest.mark.parametrize("unwritten", ["index", "rebase-merge/head-name"])
+def test_a_rebase_that_a_kill_left_is_undone(desk, laptop, unwritten):
+    stop_at_a_conflict(desk, laptop, "--rebase")
     (laptop.archive / ".git/learnings-rebase").write_text("main")
     (laptop.archive / ".git" / unwritten).unlink()
     laptop.chat("s1", "03-09")

@@ -9,6 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from learnings_assets.archive.conflicts import Winner, merged_settings, winner
+from learnings_assets.domain.errors import LearningsError
 from learnings_assets.files import TEMPORARY_SUFFIX, to_path, write_atomically
 from learnings_assets.git import GitError, ask_git, git
 
@@ -75,12 +76,25 @@ class Repository:
         """Clears what a killed git left. Under the home's lock, only a person's git can be live."""
         inside = self.folder / ".git"
         locks = [*inside.glob("*.lock"), *inside.glob("refs/**/*.lock")]
-        if not (locks or self._rebasing.exists()) or not self._is_left_alone():
-            return
-        for lock in locks:
-            lock.unlink(missing_ok=True)
-        if self._rebasing.exists():
-            self._end_rebase()
+        if (locks or self._rebasing.exists()) and self._is_left_alone():
+            for lock in locks:
+                lock.unlink(missing_ok=True)
+            if self._rebasing.exists():
+                self._end_rebase()
+        self.require_settled()
+
+    def require_settled(self) -> None:
+        """A person's conflict markers must not be pushed, and their `--abort` would discard what we write."""
+        is_detached = not self._ask("symbolic-ref", "HEAD") and self.head
+        if is_detached or self._ask("ls-files", "--unmerged"):
+            raise LearningsError(
+                f"{self.folder} is in the middle of a merge or rebase, or on no branch. "
+                "Finish or abort that: `git status` there says how."
+            )
+
+    @property
+    def is_ours_to_mend(self) -> bool:
+        return self._rebasing.exists()
 
     def _is_left_alone(self) -> bool:
         """A git of a run that was killed goes on by itself, so it is given a moment."""

@@ -71,6 +71,8 @@ def _home(home: Home) -> Found:
     if not home.folder.exists():
         yield "warning", f"{home.folder} is not set up yet.", "Run `learnings run`."
         return
+    if home.repository.exists and not home.repository.is_ours_to_mend:
+        home.repository.require_settled()
     try:
         for folder in filter(Path.is_dir, (home.folder, home.archive, home.folder / "digests")):
             if not folder.stat().st_mode & 0o200:
