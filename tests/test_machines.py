@@ -1,6 +1,7 @@
 """Several homes that share an archive through git alone."""
 
 import os
+import shutil
 import subprocess
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
@@ -171,6 +172,33 @@ def test_settings_changed_on_two_machines_are_all_kept(desk, laptop):
     initialize(laptop.home(), None, {"host": "laptop"})
     settings = laptop.home().settings
     assert (settings.timezone, settings.host, set(settings.aliases)) == ("Asia/Tokyo", "laptop", {"a", "b"})
+
+
+def test_a_home_that_only_install_has_set_up_can_join(tmp_path, desk, remote):
+    with (home := World(tmp_path / "new").home()).writing():
+        pass
+    assert initialize(home, str(remote), {"machine": "new"}).settings.host == "desk"
+
+
+@pytest.mark.parametrize("has_run", [False, True])
+def test_a_remote_may_start_with_a_readme_but_not_be_a_project(tmp_path, remote, has_run):
+    def push(path):
+        git(tmp_path, "init", "-q", "code")
+        (tmp_path / "code" / path).parent.mkdir(exist_ok=True)
+        (tmp_path / "code" / path).write_text("theirs\n")
+        for command in (["add", "."], ["commit", "-m", path], ["push", remote, "HEAD:trunk"]):
+            git(tmp_path / "code", *command)
+
+    world = machine(tmp_path, None, "desk", timezone="Asia/Tokyo") if has_run else World(tmp_path / "desk")
+    before = world.home().settings
+    push("README.md")
+    assert initialize(world.home(), str(remote), {}).settings == before == world.home().settings
+    assert git(remote, "rev-parse", "trunk") == world.head()
+
+    shutil.rmtree(remote / "refs/heads")
+    push("src/main.py")
+    with pytest.raises(LearningsError, match="other than an archive"):
+        initialize(world.home(), str(remote), {})
 
 
 def test_three_homes_push_at_once_and_converge(tmp_path, remote, desk, laptop):

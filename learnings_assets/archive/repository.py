@@ -138,17 +138,23 @@ class Repository:
                 write_atomically(self.folder / name, content)
 
     def connect(self, url: str) -> bool:
-        """Makes `url` the remote, unless it holds another archive. With no history, we take the remote's."""
+        """Makes `url` the remote, unless it holds another archive. With no files, we take the remote's."""
         branches = [line.split("refs/heads/", 1)[1] for line in self._git("ls-remote", "--heads", "--", url)]
         branch = self._branch if self._branch in branches or not branches else branches[0]
-        if branches and self.head:
+        is_blank = not self.head and [file.name for file in self.folder.iterdir()] == [".git"]
+        if branches:
             self._git("fetch", "--quiet", "--", url, branch)
-            if not self._ask("merge-base", "HEAD", "FETCH_HEAD"):
-                return False
+            if {_SETTINGS, "sessions"} & set(self._git("ls-tree", "--name-only", "FETCH_HEAD")):
+                if not is_blank and not self._ask("merge-base", "HEAD", "FETCH_HEAD"):
+                    return False
+            elif self._git("ls-tree", "-d", "FETCH_HEAD"):  # a README or a licence is no obstacle
+                raise GitError("it holds something other than an archive. Give an empty repository.")
         self._git("remote", "set-url" if self.remote else "add", "--", "origin", url)
-        if branches and not self.head:
+        if branches and is_blank:
             self._git("fetch", "--quiet", "origin")
             self._git("checkout", "--quiet", "-B", branch, f"origin/{branch}")
+        elif branch != self._branch:
+            self._git("branch", "--move", branch)
         return True
 
     def commit(self, withheld: Iterable[str]) -> str | None:

@@ -34,7 +34,7 @@ def initialize(home: Home, remote: str | None, chosen: Mapping[str, str]) -> Hom
             except GitError as error:
                 raise LearningsError(f"The remote cannot be used: {error}") from None
         is_new = not (home.folder / SHARED_FILE).exists()
-        if home.repository.root != root:  # it has joined an archive
+        if home.repository.root != root and not is_new:  # it has joined an archive
             is_renaming_host = False
             if "machine" not in chosen and not os.environ.get("LEARNINGS_MACHINE"):
                 name = free_name(home.archive, home.settings.machine, load_settings(home.folder).host)
