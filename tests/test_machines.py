@@ -227,6 +227,8 @@ def test_three_homes_push_at_once_and_converge(tmp_path, remote, desk, laptop):
 
 
 def test_the_host_can_be_changed_from_any_machine(desk, laptop, remote):
+    mistyped = initialize(laptop.home(), None, {"host": "lapotp"})
+    assert "lapotp has not been heard from" in str(examine(mistyped, [], "fault"))
     initialize(laptop.home(), None, {"host": "laptop"})
     desk.stated("s1", "03-09", **BUG)
     desk.night()

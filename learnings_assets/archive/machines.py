@@ -23,6 +23,10 @@ def parse_heartbeat(text: str) -> Heartbeat:
         raise MalformedError(f"it is not a heartbeat ({error})") from None
 
 
+def heartbeat_file(archive: Path, machine: str) -> Path:
+    return archive / "machines" / to_path(f"{file_name(machine)}.json")
+
+
 def write_heartbeat(archive: Path, heartbeat: Heartbeat) -> None:
-    path = archive / "machines" / to_path(f"{file_name(heartbeat.machine)}.json")
+    path = heartbeat_file(archive, heartbeat.machine)
     write_atomically(path, msgspec.json.format(msgspec.json.encode(heartbeat)) + b"\n")

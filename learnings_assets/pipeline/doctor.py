@@ -14,6 +14,7 @@ from msgspec import Struct
 from learnings_assets.analysts.claude.keys import api_key
 from learnings_assets.analysts.claude.prices import cost_usd
 from learnings_assets.analysts.claude.transport import Usage
+from learnings_assets.archive.machines import heartbeat_file
 from learnings_assets.domain.errors import LearningsError
 from learnings_assets.domain.text import one_line, plural
 from learnings_assets.git import GitError
@@ -45,6 +46,7 @@ def examine(home: Home, events: Sequence[str], hook_fault: str) -> list[Finding]
         "hooks": lambda: _hooks(home, events, home.folder / hook_fault),
         "timer": lambda: _timer(home),
         "remote": lambda: _remote(home),
+        "host": lambda: _host(home),
         "analyst": lambda: _analyst(home),
         "database": lambda: _database(home),
         "files": lambda: _files(home),
@@ -152,6 +154,13 @@ def _remote(home: Home) -> Found:
             if kept
             else ("ok", "It has every commit.", "")
         )
+
+
+def _host(home: Home) -> Found:
+    host = home.settings.host
+    if not home.settings.is_host and not heartbeat_file(home.archive, host).exists():
+        remedy = "Run `learnings run` there, or choose another with `learnings init --host NAME`."
+        yield "warning", f"{host} has not been heard from, and only it files and seals.", remedy
 
 
 def _analyst(home: Home) -> Found:

@@ -4,9 +4,8 @@ import shutil
 from itertools import count
 from pathlib import Path
 
+from learnings_assets.archive.machines import heartbeat_file
 from learnings_assets.archive.repository import Repository
-from learnings_assets.domain.names import file_name
-from learnings_assets.files import to_path
 from learnings_assets.pipeline.home import Home
 
 # The host builds patterns and rollups anew, so the entries about the old ones stay behind with them.
@@ -43,8 +42,4 @@ def join(home: Home, remote: str) -> None:
 def free_name(archive: Path, machine: str, host: str) -> str:
     """Two machines with one name would both act as the host, or share a budget and a heartbeat."""
     names = (machine if number == 1 else f"{machine}-{number}" for number in count(1))
-    return next(
-        name
-        for name in names
-        if name != host and not (archive / "machines" / to_path(f"{file_name(name)}.json")).exists()
-    )
+    return next(name for name in names if name != host and not heartbeat_file(archive, name).exists())
