@@ -272,7 +272,7 @@ def test_a_remote_that_wants_a_password_is_never_waited_for(desk, user, monkeypa
     assert "sessions/app/" in git(desk.archive, "ls-files")
 
 
-@pytest.mark.parametrize("rule", ["/work/client", "/work/*", "Secret-*", "~/link"])
+@pytest.mark.parametrize("rule", ["/work/client", "/work/*", "work/client/", "Secret-*", "~/link"])
 def test_an_excluded_project_leaves_no_trace_until_its_rule_goes(world, user, monkeypatch, rule):
     folder = "/work/client/secret-app"
     if rule.startswith("~"):
@@ -289,3 +289,9 @@ def test_an_excluded_project_leaves_no_trace_until_its_rule_goes(world, user, mo
     monkeypatch.delenv("LEARNINGS_EXCLUDE")
     caught_up(world)
     assert len(world.rows("from sessions")) == 2
+
+
+def test_a_rule_that_names_no_folder_stops_the_capture(world, monkeypatch):
+    monkeypatch.setenv("LEARNINGS_EXCLUDE", "~work/client")
+    with pytest.raises(LearningsError, match="Begin it with ~/"):
+        catch_up(world.home())

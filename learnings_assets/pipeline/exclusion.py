@@ -4,6 +4,7 @@ import re
 from fnmatch import fnmatchcase
 from pathlib import Path, PurePosixPath
 
+from learnings_assets.domain.errors import LearningsError
 from learnings_assets.domain.events import Place
 from learnings_assets.domain.ledger import Naming
 from learnings_assets.domain.projects import Checkout, normal_path
@@ -14,11 +15,19 @@ from learnings_assets.transcripts.discovery import Transcript
 from learnings_assets.warehouse.database import Warehouse
 
 
+def _expanded(rule: str) -> Path:
+    try:
+        return to_path(rule).expanduser()
+    except RuntimeError:
+        raise LearningsError(f"exclude: {rule} names no user's folder. Begin it with ~/ or /.") from None
+
+
 class Exclusion:
     def __init__(self, settings: Settings, tables: Warehouse) -> None:
         rules = [normal_path(rule.strip()) for rule in settings.exclude]
-        paths = [to_path(rule).expanduser() for rule in rules if re.match(r"[~/]", rule)]
+        paths = [_expanded(rule) for rule in rules if re.match(r"[~/]", rule)]
         self._rules = {*rules, *map(to_text, paths), *(to_text(path.resolve()) for path in paths)}
+        self._rules |= {f"*/{rule}" for rule in rules if "/" in rule and not re.match(r"[~/]", rule)}
         namings = tables.select(Naming, "select_namings") if rules else []
         self._namings = {naming.folder: naming for naming in namings if naming.machine == settings.machine}
         self._aliases = settings.aliases
