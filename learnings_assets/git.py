@@ -3,6 +3,7 @@
 import os
 import signal
 import subprocess
+from contextlib import suppress
 from pathlib import Path
 
 from learnings_assets.domain.errors import LearningsError
@@ -37,6 +38,11 @@ def git(folder: Path, *arguments: str, stdin: str = "") -> list[str]:
         except subprocess.TimeoutExpired:
             os.killpg(child.pid, signal.SIGKILL)  # with its ssh or credential helper
             raise GitError(f"git did not finish within {TIMEOUT_SECONDS} seconds") from None
+        except KeyboardInterrupt:  # the terminal's signal does not reach another session
+            with suppress(ProcessLookupError):
+                os.killpg(child.pid, signal.SIGTERM)
+            child.wait()
+            raise
     if child.returncode:
         raise GitError(one_line(redact((complaint or printed).decode(errors="replace")), 300))
     return [line for line in printed.decode(errors="replace").split("\n") if line]

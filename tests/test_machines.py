@@ -9,12 +9,13 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 from learnings_assets.domain.errors import LearningsError
+from learnings_assets.git import git as run_git
 from learnings_assets.pipeline.catch_up import catch_up
 from learnings_assets.pipeline.doctor import examine
 from learnings_assets.pipeline.pattern_files import resolve_pattern
 from learnings_assets.pipeline.setup import initialize
 from learnings_assets.settings import save_settings
-from tests.world import World, at, days_ago, git
+from tests.world import World, at, days_ago, git, until
 
 BUG = {"problems": ["Uploads stall at the last part (unresolved)"]}
 
@@ -295,3 +296,13 @@ def test_a_rule_that_names_no_folder_stops_the_capture(world, monkeypatch):
     monkeypatch.setenv("LEARNINGS_EXCLUDE", "~work/client")
     with pytest.raises(LearningsError, match="Begin it with ~/"):
         catch_up(world.home())
+
+
+def test_an_interrupt_ends_git_too(world, monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(subprocess.Popen, "communicate", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        run_git(world.folder, "-c", "alias.hang=!sleep 20", "hang")
+    until(lambda: not world.processes(), "git to end", 5)
