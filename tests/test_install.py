@@ -166,7 +166,10 @@ def test_a_missed_round_is_made_up_and_a_failing_one_tried_three_times(world, mo
         world.now = at(when)
         return begin_try(world.home())
 
-    finish_round(world.home(), begun("03-09 03:00"))
+    name = begun("03-09 03:00")
+    (fault := world.home_folder / "worker-fault.txt").write_text("Could not push")
+    finish_round(world.home(), name)
+    assert not fault.exists()
     assert [begun(when) for when in ("03-09 23:00", "03-10 02:00")] == [None, None]
     assert [bool(begun(f"03-12 {hour}:00")) for hour in range(14, 19)] == [True] * 3 + [False] * 2
     monkeypatch.setenv("LEARNINGS_HOST", "desk")

@@ -5,6 +5,7 @@ from datetime import datetime, time
 
 from learnings_assets.domain.periods import DAY
 from learnings_assets.files import write_atomically
+from learnings_assets.pipeline.catch_up import WORKER_FAULT
 from learnings_assets.pipeline.home import Home
 
 TRIES = 3
@@ -34,3 +35,4 @@ def begin_try(home: Home) -> str | None:
 
 def finish_round(home: Home, name: str) -> None:
     write_atomically(home.folder / _FILE, f"{name} {TRIES}\n")
+    (home.folder / WORKER_FAULT).unlink(missing_ok=True)  # what a worker left has now been done
