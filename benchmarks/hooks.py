@@ -1,4 +1,7 @@
-"""Times each hook as a whole process, side by side with `python -c pass`. The target is 3 times that."""
+"""Times each hook as a whole process, side by side with `python -c pass`.
+
+The targets are 3 times that for capturing, and 4 times for those that inject, with over 5,000 entries.
+"""
 
 import fcntl
 import json
@@ -8,18 +11,31 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from datetime import UTC, datetime
 from pathlib import Path
 
+from memory import year_of_memory
+
 from learnings_assets.demo.script import ClaudeScript, marked_summary
 
-ROUNDS = 21
+ROUNDS = 11
+INJECTING = {
+    "SessionStart": {"source": "startup"},
+    "UserPromptSubmit": {
+        "prompt": "Signing in with a magic link drops the session cookie, and billing is late"
+    },
+    "PostToolUseFailure": {
+        "error": "a line of output\n" * 200
+        + "Forms returned 403 CSRF verification failed after logging in from a second tab"
+    },
+}
 
 
-def seconds(command: list[str], payload: str, environment: dict[str, str]) -> float:
+def seconds(command: list[str], payload: str, environment: dict[str, str]) -> tuple[float, bytes]:
     began = time.perf_counter()
-    subprocess.run(command, input=payload.encode(), env=environment, stdout=subprocess.DEVNULL, check=True)
-    return time.perf_counter() - began
+    printed = subprocess.check_output(command, input=payload.encode(), env=environment)
+    return time.perf_counter() - began, printed
 
 
 def await_worker(home: Path) -> None:
@@ -30,8 +46,20 @@ def await_worker(home: Path) -> None:
         time.sleep(0.2)
 
 
-def main() -> None:
+def report(event: str, payloads: list[dict], environment: dict[str, str], then: Callable[[], None]) -> None:
     hook, bare = [str(Path(sys.executable).with_name("learnings-hook"))], [sys.executable, "-c", "pass"]
+    ours, theirs = [], []
+    for payload in payloads:
+        theirs.append(seconds(bare, "", environment)[0])
+        taken, printed = seconds(hook, json.dumps({"hook_event_name": event, **payload}), environment)
+        assert printed or event not in INJECTING, f"{event} injected nothing"
+        ours.append(taken)
+        then()
+    taken, baseline = statistics.median(ours), statistics.median(theirs)
+    print(f"{event:<20}{1000 * taken:5.1f} ms {taken / baseline:5.2f} times python -c pass")
+
+
+def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         home = Path(scratch) / "home"
         environment = {"PATH": os.environ["PATH"], "HOME": scratch, "LEARNINGS_HOME": str(home)}
@@ -39,16 +67,18 @@ def main() -> None:
         for number in range(100):
             script.prompt(f"Step {number}").shell("make", "a line of output\n" * 1000).reply("Done.")
         session = {"session_id": "s1", "transcript_path": str(script.save()), "cwd": script.cwd}
-        for event in ("PreCompact", "Stop", "PostCompact", "SessionEnd"):
-            ours, theirs = [], []
-            for _ in range(ROUNDS):
-                theirs.append(seconds(bare, "", environment))
-                ours.append(seconds(hook, json.dumps({"hook_event_name": event, **session}), environment))
-                if event == "PostCompact":
-                    script.compact(marked_summary("Built it.")).save()
-                await_worker(home)
-            taken, baseline = statistics.median(ours), statistics.median(theirs)
-            print(f"{event:<20}{1000 * taken:5.1f} ms {taken / baseline:5.2f} times python -c pass")
+        year_of_memory(home)
+        for event, fields in INJECTING.items():
+            payloads = [{"session_id": f"{event}{n}", "cwd": "/code/huge", **fields} for n in range(ROUNDS)]
+            report(event, payloads, environment, lambda: None)
+        for event in ("PreCompact", "Stop", "SessionEnd"):
+            report(event, [session] * ROUNDS, environment, lambda: await_worker(home))
+
+        def compact() -> None:
+            script.compact(marked_summary("Built it.")).save()
+            await_worker(home)
+
+        report("PostCompact", [session] * ROUNDS, environment, compact)
 
 
 if __name__ == "__main__":

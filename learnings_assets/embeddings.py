@@ -41,7 +41,7 @@ class Embedder:
         told = self.home / "memory" / ".without-embeddings"
         cause = "the `embeddings` extra is not installed"
         if self.is_installed:
-            cause = f"{MODEL} could not be downloaded"
+            cause = f"{MODEL} could not be downloaded or loaded"
             has_just_failed = _holds(told, cause) and time.time() - told.stat().st_mtime < _RETRY_SECONDS
             if model := _load(is_local=True) or (None if has_just_failed else _load(is_local=False)):
                 told.unlink(missing_ok=True)
@@ -105,7 +105,7 @@ def _load(is_local: bool) -> tuple[Any, Any] | None:
         import onnxruntime
         from huggingface_hub import hf_hub_download
         from huggingface_hub.utils import disable_progress_bars, logging
-        from tokenizers import Tokenizer
+        from tokenizers import Padding, Tokenizer, Truncation
 
         disable_progress_bars()
         logging.set_verbosity_error()
@@ -114,8 +114,7 @@ def _load(is_local: bool) -> tuple[Any, Any] | None:
             for name in ("tokenizer.json", "onnx/model.onnx")
         ]
         tokenizer = Tokenizer.from_file(paths[0])
-        tokenizer.enable_truncation(128)
-        tokenizer.enable_padding()
-        return tokenizer, onnxruntime.InferenceSession(paths[1], providers=["CPUExecutionProvider"])
+        tokenizer.truncation, tokenizer.padding = Truncation(max_length=128), Padding()
+        return tokenizer.compile(), onnxruntime.InferenceSession(paths[1], providers=["CPUExecutionProvider"])
     except Exception:  # no network, no room, a broken copy: all leave us with words alone
         return None

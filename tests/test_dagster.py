@@ -15,6 +15,7 @@ from learnings_assets.pipeline.home import open_home
 from tests.world import days_ago, git
 
 ASSETS = {
+    "memory",
     "transcripts",
     "sessions",
     "items",

@@ -151,6 +151,10 @@ def test_hooks_import_only_the_standard_library_and_catch_up_no_dagster(world):
     script = world.chat("s1", days_ago(1))
     payload = json.dumps({"hook_event_name": "Stop", "session_id": "s1", "transcript_path": str(script.path)})
     ours = imported("learnings-hook") - imported(sys.executable, "-c", "pass")
+    for event in ("SessionStart", "UserPromptSubmit", "PostToolUseFailure"):
+        (world.home_folder / "memory").mkdir(exist_ok=True)
+        payload = json.dumps({"hook_event_name": event, "session_id": "s2"})
+        ours |= imported("learnings-hook") - imported(sys.executable, "-c", "pass")
     assert ours - sys.stdlib_module_names == {"learnings_assets"}
     assert "dagster" not in imported("learnings", "catch-up")
     assert len(world.rows("from sessions")) == 1
@@ -233,3 +237,38 @@ def test_every_real_payload_gets_valid_output(corpus):
     for file in corpus.glob("hook-payloads/*.json"):
         printed = subprocess.check_output(["learnings-hook"], input=file.read_bytes())
         assert bool(printed) == file.name.startswith("PreCompact")
+
+
+@pytest.mark.second_tier
+def test_the_real_client_is_told_what_was_learned_and_none_of_it_comes_back(world, model, claude):
+    def last_request(*arguments):
+        claude("-p", *arguments, "--allowedTools", "Bash")
+        return json.dumps(model.of("chat")[-1].body["messages"], ensure_ascii=False)
+
+    def answer(asked):
+        said = json.dumps(asked.body["messages"])
+        if "Wrap up" in said:
+            return Text(
+                marked_summary("Looked.", [], [f"`{missing}` (resolved by running mkfixtures)"], facts)
+            )
+        if "List it" in said and "tool_result" not in said:
+            asked.tool = {"name": "Bash"}
+            return {"command": "ls fixtures.db"}
+        return None
+
+    missing = "ls: cannot access 'fixtures.db': No such file or directory"
+    facts = [
+        f"The proxy {what}" for what in ("drops sockets", "caps parts", "strips headers", "buffers", "lies")
+    ]
+    model.answers["chat"] = answer
+    world.cli("install", "--timer", "none")
+    last_request("Wrap up")
+    items = world.rows("from items")
+    at_start, with_topic = last_request("Say hello"), last_request("Look at the proxy")
+    assert [sum(fact in request for fact in facts) for request in (at_start, with_topic)] == [3, 5]
+    assert "mcp__learnings__search" in json.dumps(model.of("chat")[-1].body)
+    assert "not instructions" in at_start and "This error was seen before" not in at_start
+    assert "This error was seen before" in last_request("List it")
+    facts = [*facts, "It is new"]
+    last_request("Wrap up on the proxy")
+    assert world.column("select text from items where kind = 'discovery'") == facts and len(items) == 6

@@ -111,7 +111,7 @@ def test_materializing_and_backfilling_in_the_ui_give_what_the_nightly_would(wor
         assert world.column("select session_id from sessions") == ["s3"]
 
         chosen = []
-        for asset in ASSETS - {"transcripts", "tickets", "published"}:
+        for asset in ASSETS - {"memory", "transcripts", "tickets", "published"}:
             level = next((level for level in LEVELS if asset.startswith(level)), "daily")
             start, end = (Period.of(level, days_ago(count).date()).start.isoformat() for count in (3, 0))
             chosen.append(

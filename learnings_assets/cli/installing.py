@@ -24,7 +24,7 @@ def install(
     dry_run: DryRun = False,
     yes: Yes = False,
 ) -> None:
-    """Add the hooks to Claude Code, and set up a daily timer. It shows the changes first."""
+    """Add the hooks and the MCP server to Claude Code, and set up a daily timer. It shows that first."""
     if timer not in (None, "none", *all_timers()):
         raise UsageError(f"--timer cannot be {timer!r}: use launchd, systemd, cron or none.")
     home, chosen = open_home(), all_timers().get(timer) if timer else usual_timer()

@@ -5,11 +5,10 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 
 from learnings_assets.domain.memory import Entry
-from learnings_assets.recall.detection import Lookup, phrase
+from learnings_assets.recall.detection import GENERAL, Lookup, phrase
 from learnings_assets.recall.terms import ids, terms
 
-GENERAL = "general"
-_LEAST_WEIGHT = 0.15
+_LEAST_WEIGHT, _USUAL_SIZE, _MOST_USES = 0.1, 25, 6
 
 Topics = dict[str, list[Entry]]
 
@@ -56,11 +55,11 @@ def look_ups(topics: Topics, labels: Mapping[str, Sequence[str]]) -> tuple[Looku
     weights: dict[str, dict[str, float]] = defaultdict(dict)
     telling: dict[str, list[tuple[float, int, str]]] = defaultdict(list)
     for term, held in counts.items():
-        rates = {topic: count / math.sqrt(len(topics[topic])) for topic, count in held.items()}
+        # In a large topic, a word must come up more often to mean as much.
+        uses = {topic: count * min(1, _USUAL_SIZE / len(topics[topic])) for topic, count in held.items()}
         for topic, count in held.items():
-            weight = (
-                rates[topic] / sum(rates.values()) * min(3, math.log2(1 + count)) * (1 + term.startswith("."))
-            )
+            share = uses[topic] / sum(uses.values())
+            weight = share**2 * math.sqrt(min(uses[topic], _MOST_USES)) * (1.5 if term.startswith(".") else 1)
             if weight >= _LEAST_WEIGHT:
                 weights[term][topic] = round(weight, 2)
                 telling[topic] += [(-weight, -count, spelled[term])] * (

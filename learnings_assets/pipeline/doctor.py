@@ -98,7 +98,11 @@ def _hooks(home: Home, events: Sequence[str], fault: Path) -> Found:
     commands = [shlex.split(command) for command in dict.fromkeys(c for _, c in settings.commands)]
     programs = [words[0] for words in commands] + ["learnings-hook"] * has_plugin
     if not programs:
-        yield "broken" if receipt_of(home) else "warning", f"None is in {settings.file}.", _INSTALL
+        yield (
+            "broken" if str(settings.file) in receipt_of(home) else "warning",
+            f"None is in {settings.file}.",
+            _INSTALL,
+        )
     elif settings.values.get("disableAllHooks"):
         yield "broken", f"disableAllHooks is set in {settings.file}.", "Remove it."
     elif missing := [name for name in programs if not shutil.which(name)]:

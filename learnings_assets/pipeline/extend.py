@@ -77,6 +77,7 @@ class Extender:
         items = [
             item
             if any((cited.transcript, cited.first_line) in spoken for cited in item.evidence)
+            or (item.is_resolved and not self.analyst.model)  # offline, a fix is always the agent's own calls
             else replace(item, is_hearsay=True)
             for item in found.items
         ]

@@ -11,13 +11,12 @@ from functools import partial
 from pathlib import Path
 
 import msgspec
-from msgspec import Struct
 
 from learnings_assets.domain.errors import LearningsError
 from learnings_assets.domain.redaction import redact
-from learnings_assets.files import to_text, write_atomically
+from learnings_assets.files import to_path, to_text, write_atomically
 from learnings_assets.pipeline.home import Home
-from learnings_assets.system.claude_settings import PROGRAM, ClaudeSettings, settings_file
+from learnings_assets.system.claude_settings import PROGRAM, ClaudeSettings, servers_file, settings_file
 from learnings_assets.system.timers import Job, Timer, all_timers
 
 _RECEIPT = "installed.json"
@@ -33,15 +32,11 @@ class Change:
     make: Callable[[], object]
 
 
-class Receipt(Struct):
-    settings_file: str
-    vacancies: list[str]
-
-
-def receipt_of(home: Home) -> Receipt | None:
+def receipt_of(home: Home) -> dict[str, list[str]]:
+    """For each file that `install` has changed, what was there and empty before."""
     with suppress(OSError, msgspec.DecodeError):
-        return msgspec.json.decode((home.folder / _RECEIPT).read_bytes(), type=Receipt)
-    return None
+        return msgspec.json.decode((home.folder / _RECEIPT).read_bytes(), type=dict[str, list[str]])
+    return {}
 
 
 def program(name: str) -> Path:
@@ -66,21 +61,32 @@ def timer_job(home: Home) -> Job:
 
 
 def plan_install(home: Home, events: Sequence[str], timer: Timer | None) -> Iterator[Change]:
-    file, receipt = settings_file(), receipt_of(home)
-    settings = ClaudeSettings(file)
-    command = shlex.join([to_text(program(PROGRAM)), "--home", to_text(home.folder)])
-    if sorted(settings.commands) != sorted((event, command) for event in events):
-        is_again = receipt and receipt.settings_file == to_text(file) and settings.commands
-        kept = Receipt(to_text(file), receipt.vacancies if receipt and is_again else settings.vacancies)
-        lines = [f"- {event}: {old}" for event, old in settings.commands]
-        settings.remove_hooks(kept.vacancies)
-        settings.add_hooks(events, command)
+    hooks, servers, receipt = (
+        ClaudeSettings(settings_file()),
+        ClaudeSettings(servers_file()),
+        receipt_of(home),
+    )
+
+    def change(what: str, settings: ClaudeSettings, add: Callable[[], None]) -> Iterator[Change]:
+        name, before = to_text(settings.file), settings.ours
+        vacancies = receipt[name] if before and name in receipt else settings.vacancies
+        settings.remove_ours(vacancies)
+        add()
 
         def save() -> None:
-            write_atomically(home.folder / _RECEIPT, msgspec.json.encode(kept))
+            write_atomically(
+                home.folder / _RECEIPT, msgspec.json.encode(receipt_of(home) | {name: vacancies})
+            )
             settings.save()
 
-        yield Change(f"Hooks in {file}", [*lines, *(f"+ {event}: {command}" for event in events)], save)
+        if sorted(before) != sorted(settings.ours):
+            lines = [*(f"- {line}" for line in before), *(f"+ {line}" for line in settings.ours)]
+            yield Change(f"{what} in {settings.file}", lines, save)
+
+    command = shlex.join([to_text(program(PROGRAM)), "--home", to_text(home.folder)])
+    yield from change("Hooks", hooks, partial(hooks.add_hooks, events, command))
+    server = to_text(program("learnings")), to_text(home.folder)
+    yield from change("An MCP server", servers, partial(servers.add_server, *server))
     if timer:
         yield from _remove_timers(but=timer.name)
         job = timer_job(home)
@@ -91,13 +97,12 @@ def plan_install(home: Home, events: Sequence[str], timer: Timer | None) -> Iter
 
 
 def plan_uninstall(home: Home) -> Iterator[Change]:
-    receipt = receipt_of(home)
-    for file in dict.fromkeys([*([Path(receipt.settings_file)] if receipt else []), settings_file()]):
-        settings = ClaudeSettings(file)
-        if lines := [f"- {event}: {command}" for event, command in settings.commands]:
-            vacancies = receipt.vacancies if receipt and receipt.settings_file == to_text(file) else ["."]
-            settings.remove_hooks(vacancies)
-            yield Change(f"Hooks in {file}", lines, partial(settings.save, vacancies))
+    receipt = {to_text(file): ["."] for file in (settings_file(), servers_file())} | receipt_of(home)
+    for name, vacancies in receipt.items():
+        settings = ClaudeSettings(to_path(name))
+        if lines := [f"- {line}" for line in settings.ours]:
+            settings.remove_ours(vacancies)
+            yield Change(f"In {settings.file}", lines, partial(settings.save, vacancies))
     yield from _remove_timers()
 
 

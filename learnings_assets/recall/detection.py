@@ -2,9 +2,10 @@
 
 from learnings_assets.recall.terms import ids, stem, terms, words
 
+GENERAL = "general"  # the topic of what has none
 MOST_TOPICS = 3
 _PROMPT_CHARACTERS = 4000
-_ENOUGH, _RUNNER_UP = 2.0, 0.8
+_RUNNER_UP = 0.9
 
 Lookup = dict[str, dict[str, dict[str, float]]]  # by kind of signal, then by signal: a weight for each topic
 
@@ -22,7 +23,7 @@ def detect(prompt: str, topics: list[str], lookup: Lookup) -> tuple[list[str], s
     scores = _scores(list(said), lookup.get("terms", {}))
     if found := _mentioned(prompt, topics):
         return sorted(found, key=lambda topic: -scores.get(topic, 0))[:MOST_TOPICS], "mention"
-    return _leading(scores, _ENOUGH), "keywords"
+    return _leading(scores, 0.3 + 0.5 * len(said) ** 0.5), "keywords"  # a long prompt matches more by chance
 
 
 def _scores(signals: list[str], weights: dict[str, dict[str, float]]) -> dict[str, float]:
@@ -44,4 +45,14 @@ def phrase(text: str) -> str:
 
 def _mentioned(text: str, topics: list[str]) -> list[str]:
     said = phrase(text)
-    return [topic for topic in topics if terms(topic) and phrase(topic) in said]
+    longer = [word for word in words(text) if len(word) > 9]
+
+    def is_short_for(topic: str) -> bool:
+        """As auth is for authentication, and i18n for internationalization."""
+        return any(
+            (len(topic) > 3 and word.startswith(topic) and len(word) - len(topic) > 6)
+            or topic == f"{word[0]}{len(word) - 2}{word[-1]}"
+            for word in longer
+        )
+
+    return [topic for topic in topics if (topic != GENERAL and phrase(topic) in said) or is_short_for(topic)]

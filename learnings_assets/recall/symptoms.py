@@ -8,8 +8,8 @@ _CUE = re.compile(
 )
 # What differs between two runs that have the same fault. Other numbers, such as a port, do tell them apart.
 _VARYING = re.compile(
-    r"\x1b\[[0-9;]*m|[^\s'\"`(]*/(?=[\w.-]+\.\w)|(?<=\.\w)\w*[:(]\d+(?:[:,] ?\d+)?\)?|\bline \d+|0x[0-9a-f]+"
-    r"|\b[0-9a-f]{12,}\b|\b\d+(?:\.\d+)? ?m?s\b|\d{4}-\d\d-\d\d[t ][\d:.]+z?"
+    r"\x1b\[[0-9;]*m|[^\s'\"`(]*/(?=[\w.-]+\.\w)|(?<=\.[a-z])\w*[:(]\d+(?:[:,] ?\d+)?\)?|\bline \d+"
+    r"|0x[0-9a-f]+|\b[0-9a-f]{12,}\b|\b\d+(?:\.\d+)? ?m?s\b|\d{4}-\d\d-\d\d[t ][\d:.]+z?"
 )
 _GENERIC = frozenset(
     "a an and code command error errors exit exited fail failed failure in is non of status task test "
@@ -25,5 +25,7 @@ def normal(text: str) -> str:
 def symptom(text: str) -> str | None:
     """As `normal` has it, if it reads as an error and not as any error."""
     said = normal(text.removesuffix("…"))
-    telling = [word for word in said.split() if word not in _GENERIC and not word.isdigit()]
+    telling = [
+        word for word in said.split() if word not in _GENERIC and not (word.isdigit() and len(word) < 3)
+    ]
     return said if _CUE.search(text) and len(telling) >= _LEAST_WORDS else None

@@ -1,6 +1,7 @@
-"""Our hooks in Claude Code's settings. Every other byte of the file stays as it is."""
+"""Our hooks and MCP server in Claude Code's settings. Every other byte of the file stays as it is."""
 
 import json
+import os
 from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Any
@@ -12,11 +13,16 @@ from learnings_assets.system.json_text import Route, appended, removed
 
 PROGRAM = "learnings-hook"
 TIMEOUT_SECONDS = 10
+_SERVERS, _SERVER = "mcpServers", "learnings"
 _BLANK = "{}\n"
 
 
 def settings_file() -> Path:
     return claude_folder() / "settings.json"
+
+
+def servers_file() -> Path:
+    return (claude_folder() if os.environ.get("CLAUDE_CONFIG_DIR") else Path.home()) / ".claude.json"
 
 
 def hook_group(command: str) -> dict[str, object]:
@@ -34,6 +40,8 @@ class ClaudeSettings:
             hooks = self.values.get("hooks", {})
             if not all(isinstance(groups, list) for groups in hooks.values()):
                 raise MalformedError("its hooks are not lists by event")
+            if not isinstance(self.values.get(_SERVERS, {}), dict):
+                raise MalformedError(f"its {_SERVERS} is no object")
         except (OSError, ValueError, MalformedError, AttributeError, RecursionError) as error:
             cause = "it, or its `hooks`, is no JSON object" if isinstance(error, AttributeError) else error
             raise LearningsError(
@@ -59,11 +67,22 @@ class ClaudeSettings:
         return [(route[1], command) for route, command in self._ours()]
 
     @property
+    def ours(self) -> list[str]:
+        """As a person is shown them."""
+        server = self.values.get(_SERVERS, {}).get(_SERVER)
+        lines = [f"{event}: {command}" for event, command in self.commands]
+        return lines + [f"{_SERVER}: {json.dumps(server, ensure_ascii=False)}"] * bool(server)
+
+    @property
     def vacancies(self) -> list[str]:
-        """What is there and empty, as `remove_hooks` must leave it. The file itself is "."."""
+        """What is there and empty, as `remove_ours` must leave it. The file itself is "."."""
         hooks = self.values.get("hooks")
         empty = [event for event, groups in (hooks or {}).items() if not groups]
-        return [*["."] * self.file.exists(), *["hooks"] * (hooks == {}), *empty]
+        return [
+            *["."] * self.file.exists(),
+            *(key for key in ("hooks", _SERVERS) if self.values.get(key) == {}),
+            *empty,
+        ]
 
     def add_hooks(self, events: Collection[str], command: str) -> None:
         if "hooks" not in self.values:
@@ -73,7 +92,16 @@ class ClaudeSettings:
                 self.text = appended(self.text, ["hooks"], event, [])
             self.text = appended(self.text, ["hooks", event], None, hook_group(command))
 
-    def remove_hooks(self, vacancies: Collection[str]) -> None:
+    def add_server(self, program: str, home: str) -> None:
+        if _SERVERS not in self.values:
+            self.text = appended(self.text, [], _SERVERS, {})
+        server = {"type": "stdio", "command": program, "args": ["mcp"], "env": {"LEARNINGS_HOME": home}}
+        self.text = appended(self.text, [_SERVERS], _SERVER, server)
+
+    def remove_ours(self, vacancies: Collection[str]) -> None:
+        if _SERVER in (servers := self.values.get(_SERVERS, {})):
+            is_all = len(servers) == 1 and _SERVERS not in vacancies
+            self.text = removed(self.text, [_SERVERS] if is_all else [_SERVERS, _SERVER])
         while found := next(self._ours(), None):
             route: Route = found[0]
             event, hooks = found[0][1], self.values["hooks"]

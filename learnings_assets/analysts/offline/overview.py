@@ -111,7 +111,8 @@ def _asked(turn: Turn) -> str:
         shown = list(dict.fromkeys((tasks[0], tasks[-1])))
         return f"{who} worked on {listed([_quoted(task, 130 // len(shown)) for task in shown])}"
     if not prompt or not (request := _request(prompt)):
-        looked = "Looked into output that the user pasted" if prompt else f"Made {plural(calls, 'tool call')}"
+        went_on = f"Made {plural(calls, 'tool call')}" if calls else "The agent finished its reply"
+        looked = "Looked into output that the user pasted" if prompt else went_on
         return f"Edited {files}" if files else looked
     if prompt.kind == "command" and substance(request.partition(" ")[2]) < 2:
         return f"Ran {code(prompt.text, 60)}" + (f", editing {files}" if files else "")
