@@ -26,8 +26,8 @@ lint: .venv/installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: .venv/installed  ## make bench HISTORY=<a folder of transcripts>; by default the demo's
-	$(BIN)/python benchmarks/first_run.py $(HISTORY)
+bench: .venv/installed  ## make bench HISTORY=<a folder of transcripts>; by default a seeded one
+	$(BIN)/python benchmarks/speed.py $(HISTORY)
 	$(BIN)/python benchmarks/analyst_scaling.py
 	$(BIN)/python benchmarks/hooks.py
 	$(BIN)/python benchmarks/memory.py

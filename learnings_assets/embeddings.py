@@ -102,10 +102,8 @@ def _holds(file: Path, text: str) -> bool:
 
 def _load(is_local: bool) -> tuple[Any, Any] | None:
     try:
-        import onnxruntime
         from huggingface_hub import hf_hub_download
         from huggingface_hub.utils import disable_progress_bars, logging
-        from tokenizers import Padding, Tokenizer, Truncation
 
         disable_progress_bars()
         logging.set_verbosity_error()
@@ -113,6 +111,9 @@ def _load(is_local: bool) -> tuple[Any, Any] | None:
             hf_hub_download(MODEL, name, local_files_only=is_local)
             for name in ("tokenizer.json", "onnx/model.onnx")
         ]
+        import onnxruntime
+        from tokenizers import Padding, Tokenizer, Truncation
+
         tokenizer = Tokenizer.from_file(paths[0])
         tokenizer.truncation, tokenizer.padding = Truncation(max_length=128), Padding()
         return tokenizer.compile(), onnxruntime.InferenceSession(paths[1], providers=["CPUExecutionProvider"])

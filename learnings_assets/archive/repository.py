@@ -172,6 +172,10 @@ class Repository:
         return self.head
 
     @property
+    def is_clean(self) -> bool:
+        return not self._git("--no-optional-locks", "status", "--porcelain")
+
+    @property
     def unpushed_count(self) -> int:
         return int(self._ask("rev-list", "--count", "HEAD", "--not", "--remotes=origin") or 0)
 

@@ -1,18 +1,20 @@
 """The few plain lines that end a run: what is new, what needs a look, and where."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 
 import typer
 
 from learnings_assets.analysts.claude.estimates import Estimate
 from learnings_assets.cli.console import dollars, say, shortlist, warn
 from learnings_assets.domain.periods import LEVELS, stretches
-from learnings_assets.domain.text import plural
+from learnings_assets.domain.text import plural, printable
 from learnings_assets.pipeline import audit
 from learnings_assets.pipeline.home import Home
 from learnings_assets.pipeline.memory import TOLD, take_changes
 from learnings_assets.pipeline.rehearse import Rehearsal
+
+_NOTHING = "Nothing new."
 
 
 def finish(home: Home, faults: Collection[dict[str, str]] = ()) -> None:
@@ -32,7 +34,8 @@ def finish(home: Home, faults: Collection[dict[str, str]] = ()) -> None:
         raise typer.Exit(1)
 
 
-def report_run(home: Home) -> None:
+def report_run(home: Home) -> str:
+    """Returns what a run with nothing new would say, unless something needs a look."""
     journal, tally = home.journal, home.journal.tally
     with home.published() as tables:
         totals = tables.rows("count_everything")[0]
@@ -42,7 +45,8 @@ def report_run(home: Home) -> None:
         is_stuck = not totals["sessions"] and bool(audit.pending_sessions(home, tables))
     if not totals["sessions"] and not journal.failures and not is_stuck:
         say_no_history(home)
-        return finish(home, faults)
+        finish(home, faults)
+        return ""
 
     done = [
         (len(journal.summarized), f"{plural(len(journal.summarized), 'session')} summarized"),
@@ -55,7 +59,7 @@ def report_run(home: Home) -> None:
         ),
     ]
     news = ", ".join(text for count, text in done if count)
-    say(f"{news}." if news else "Nothing new.")
+    say(f"{news}." if news else _NOTHING)
     if captured := len(journal.triaged - journal.summarized):
         say(f"Skipped summarizing {plural(captured, 'session')} that had been captured already.")
     for line in shortlist(sorted(journal.highlights, key=lambda line: not line.startswith("Ticket")), "."):
@@ -72,14 +76,20 @@ def report_run(home: Home) -> None:
     if news and spent:
         today = dollars(sum(row["cost_usd"] for row in spent))
         say(f"Spent today: {today} of {dollars(home.settings.daily_budget_usd)}.")
-    if late:
-        say(f"{plural(len(late), 'sealed rollup')} with late data: `learnings restate --late` takes it in.")
-    if not home.settings.is_host:
-        say(f"Items, tickets and rollups are left to the nightly host, {home.settings.host}.")
-    say(f"Archive: {home.archive}")
+    standing = "\n".join(_standing(home, len(late)))
+    say(standing)
     if news and latest:
         say(f"Read `learnings show {latest[0]}`, or open `learnings ui`.")
-    return finish(home, faults)
+    finish(home, faults)
+    return "" if faults or journal.warnings or journal.setbacks else printable(f"{_NOTHING}\n{standing}\n")
+
+
+def _standing(home: Home, late_count: int) -> Iterator[str]:
+    if late_count:
+        yield f"{plural(late_count, 'sealed rollup')} with late data: `learnings restate --late` takes it in."
+    if not home.settings.is_host:
+        yield f"Items, tickets and rollups are left to the nightly host, {home.settings.host}."
+    yield f"Archive: {home.archive}"
 
 
 def say_no_history(home: Home) -> None:

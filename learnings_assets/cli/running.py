@@ -8,6 +8,7 @@ from typing import Annotated
 
 import typer
 
+from learnings_assets import idle
 from learnings_assets.cli.console import progress, say
 from learnings_assets.cli.outcome import finish, report_plan, report_run
 from learnings_assets.domain.errors import UsageError
@@ -21,6 +22,7 @@ from learnings_assets.pipeline.daily import begin_try, finish_round
 from learnings_assets.pipeline.home import Home, open_home
 from learnings_assets.pipeline.plan import due_periods, pending_periods, periods_between
 from learnings_assets.pipeline.publish import publish
+from learnings_assets.pipeline.quiet_run import note_recorded, run_quietly
 from learnings_assets.pipeline.rehearse import Plan, rehearse
 from learnings_assets.settings import checked
 
@@ -35,7 +37,8 @@ def run(dry_run: DryRun = False) -> None:
     if dry_run:
         return _rehearse(home, Plan(due_periods))
     _run_nightly(home)
-    return report_run(home)
+    report_run(home)
+    return None
 
 
 def catch_up(dry_run: DryRun = False) -> None:
@@ -43,9 +46,13 @@ def catch_up(dry_run: DryRun = False) -> None:
     home = open_home()
     if dry_run:
         return _rehearse(home, Plan(pending_periods, is_capture_only=True))
+    folders = [str(folder.absolute()) for folder in home.settings.folders()]
+    transcripts = idle.stamp_of(folders)
     with progress(home.journal):
         pipeline_catch_up.catch_up(home)
-    return report_run(home)
+    if standing := report_run(home):
+        pipeline_catch_up.note_if_idle(home, folders, transcripts, standing)
+    return None
 
 
 def daily() -> None:
@@ -61,11 +68,14 @@ def daily() -> None:
 
 def _run_nightly(home: Home) -> None:
     with progress(home.journal), home.writing():
+        if run_quietly(home):
+            return
         from learnings_assets.defs.instance import open_instance
         from learnings_assets.defs.nightly import run_nightly
 
         with open_instance(home) as instance:
             run_nightly(home, instance)
+        note_recorded(home)
 
 
 def _rehearse(home: Home, plan: Plan) -> None:
@@ -100,13 +110,15 @@ def backfill(
         )
     with progress(home.journal):
         if batch and not summarize_in_batches(home, *span, force):
-            return report_run(home)
+            report_run(home)
+            return None
         from learnings_assets.defs.instance import open_instance
         from learnings_assets.defs.nightly import run_backfill
 
         with home.writing(), open_instance(home) as instance:
             run_backfill(home, instance, *span, force, is_summarized=batch)
-    return report_run(home)
+    report_run(home)
+    return None
 
 
 def demo(

@@ -21,14 +21,18 @@ from learnings_assets.warehouse.database import Warehouse
 def capture(home: Home) -> list[Digest]:
     """Returns the digests that grew."""
     with home.writing():
-        try:
-            pull(home)
-        except GitError as error:
-            home.journal.warnings.append(
-                f"The archive could not be pulled, so this run may lack other machines' work: {error}"
-            )
-        home.collect_batches()
+        capture_remotely(home)
         return capture_locally(home)
+
+
+def capture_remotely(home: Home) -> None:
+    try:
+        pull(home)
+    except GitError as error:
+        home.journal.warnings.append(
+            f"The archive could not be pulled, so this run may lack other machines' work: {error}"
+        )
+    home.collect_batches()
 
 
 def capture_locally(home: Home, handed: Sequence[Path] = ()) -> list[Digest]:

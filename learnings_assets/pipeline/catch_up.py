@@ -2,15 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import datetime, time
 from pathlib import Path
 
-from learnings_assets.domain.periods import days_among
+from learnings_assets import idle
+from learnings_assets.domain.periods import DAY, days_among
+from learnings_assets.files import write_atomically
 from learnings_assets.pipeline.capture import capture, capture_locally
 from learnings_assets.pipeline.home import Home
 from learnings_assets.pipeline.memory import embed_documents
 from learnings_assets.pipeline.plan import pending_periods
 from learnings_assets.pipeline.publish import publish
 from learnings_assets.pipeline.summarize import summarize_days
+from learnings_assets.settings import load_settings
 
 WORKER_FAULT = "worker-fault.txt"
 
@@ -32,6 +36,20 @@ def catch_up(home: Home) -> None:
         embed_documents(home)
         if not home.journal.failures:
             (home.folder / WORKER_FAULT).unlink(missing_ok=True)
+
+
+def note_if_idle(home: Home, folders: list[str], transcripts: str, report: str) -> None:
+    """Spares the next `catch-up` of the day its work, if nothing changes. A remote must always be asked."""
+    midnight = datetime.combine(home.today + DAY, time(), home.settings.zone).timestamp()
+    with home.locked():
+        note = idle.note(str(home.folder), folders, transcripts, midnight, report)
+        # Somebody may have edited a file since we read it.
+        if (
+            home.repository.is_clean
+            and not home.repository.remote
+            and load_settings(home.folder) == home.settings
+        ):
+            write_atomically(home.folder / idle.FILE, note)
 
 
 def capture_handed(home: Home, handed: Sequence[Handed]) -> None:

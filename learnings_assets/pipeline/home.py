@@ -24,7 +24,7 @@ from learnings_assets.domain.ledger import AnyEntry
 from learnings_assets.embeddings import Embedder
 from learnings_assets.files import to_path, write_atomically
 from learnings_assets.pipeline.journal import Journal, describe
-from learnings_assets.pipeline.load import load_archive
+from learnings_assets.pipeline.load import Loader
 from learnings_assets.pipeline.staffing import open_caller
 from learnings_assets.recall import options
 from learnings_assets.settings import (
@@ -71,7 +71,7 @@ class Home:
         self.embedder = Embedder(folder, lambda line: self.journal.warnings.append(line))
         self.lock_seconds = -1  # to wait for another writer, or for ever
         self._lock = FileLock(folder / "lock")
-        self._tables: Warehouse | None = None  # kept open under the lock, since opening takes 25 ms
+        self._loader: Loader | None = None  # kept open under the lock, since opening takes 25 ms
 
     @property
     def analyst(self) -> Analyst:
@@ -204,9 +204,14 @@ class Home:
                 raise
 
     def close_database(self) -> None:
-        if self._tables:
-            self._tables.close()
-        self._tables = None
+        if self._loader:
+            self._loader.tables.close()
+        self._loader = None
+
+    def look_again(self) -> None:
+        """The next `tables` also has what people have edited since the lock was taken."""
+        if self._loader:
+            self._loader.listing.forget()
 
     def _loaded(self) -> Warehouse:
         try:
@@ -220,12 +225,12 @@ class Home:
         return self._load()
 
     def _load(self) -> Warehouse:
-        if not self._tables:
+        if not self._loader:
             if not self.database.exists():
                 remove_database(self.database)  # its log would be replayed into the new one
-            self._tables = Warehouse(self.database)
-        load_archive(self.archive, self._tables, self.settings.aliases, self.journal)
-        return self._tables
+            self._loader = Loader(self.archive, Warehouse(self.database))
+        self._loader.load(self.settings.aliases, self.journal)
+        return self._loader.tables
 
     def require_archive(self) -> None:
         if not self.archive.is_dir():

@@ -1,7 +1,6 @@
 """Makes the database match the archive. It is the only way in, so a rebuild gives the same rows."""
 
 import hashlib
-import os
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from itertools import islice
@@ -11,6 +10,7 @@ import msgspec
 from msgspec.structs import asdict, replace
 
 from learnings_assets.archive.ledger import entry_name, parse_ledger
+from learnings_assets.archive.listing import Listing
 from learnings_assets.archive.machines import parse_heartbeat
 from learnings_assets.archive.patterns import parse_pattern
 from learnings_assets.archive.rollups import parse_rollup
@@ -18,49 +18,44 @@ from learnings_assets.archive.sessions import parse_session
 from learnings_assets.domain.errors import MalformedError
 from learnings_assets.domain.redaction import redact
 from learnings_assets.domain.text import fingerprint, plural, printable
-from learnings_assets.files import decode, to_text
+from learnings_assets.files import decode
 from learnings_assets.pipeline.journal import Journal, describe
 from learnings_assets.warehouse.database import Row, Warehouse
 
 Rows = Iterator[tuple[str, Row]]  # each with its raw table
 FILES_AT_ONCE = 500
-_SUFFIXES = {"sessions": ".md", "patterns": ".md", "rollups": ".md", "ledger": ".jsonl", "machines": ".json"}
 _SECRET = "it holds what looks like a secret, so it is not committed; take that out of the file"
 
 
-def load_archive(archive: Path, tables: Warehouse, aliases: Mapping[str, str], journal: Journal) -> None:
-    found = dict(_files(archive, fingerprint(sorted(aliases.items()), length=6)))
-    known = tables.rows("select_stamps")
-    loaded, filled = (
-        {row["path"]: row["stamp"] for row in known},
-        {row["path"]: row["tables"] for row in known},
-    )
-    changed = sorted(
-        path for path in found.keys() | loaded.keys() if found.get(path, ("", ""))[1] != loaded.get(path)
-    )
-    waiting = journal.track("Loading the archive", changed) if len(changed) > FILES_AT_ONCE else iter(changed)
-    while batch := list(islice(waiting, FILES_AT_ONCE)):
-        rows = defaultdict(list)
-        for path in batch:
-            for table, row in _rows(path, *found[path], aliases) if path in found else ():
-                rows[table].append(row | {"path": path})
-        tables.replace(batch, rows, {table for path in batch for table in filled.get(path, ())})
+class Loader:
+    """Lives as long as its connection. It remembers what is loaded, so that asking again is cheap."""
 
+    def __init__(self, archive: Path, tables: Warehouse) -> None:
+        self.tables, self.listing = tables, Listing(archive)
+        known = tables.rows("select_stamps")
+        self._stamps: dict[str, str] = {row["path"]: row["stamp"] for row in known}
+        self._filled: dict[str, list[str]] = {row["path"]: row["tables"] for row in known}
 
-def _files(archive: Path, salt: str) -> Iterator[tuple[str, tuple[str, str]]]:
-    """Each file's path within the archive, with its full path and a stamp that changes when it does."""
-    for top, suffix in _SUFFIXES.items():
-        for folder, _, names in os.walk(archive / top):
-            within = to_text(Path(folder).relative_to(archive))
-            for name in names:
-                if name.lower().endswith(suffix) and not name.startswith(".") and name.lower() != "readme.md":
-                    file = f"{folder}/{name}"
-                    try:
-                        stat = os.stat(file)  # noqa: PTH116 - a Path costs more than the call, thousands of times
-                        stamp = f"{stat.st_ctime_ns}:{stat.st_size}:{stat.st_ino}:{salt}"
-                    except OSError:
-                        stamp = "unreadable"
-                    yield f"{within}/{to_text(name)}", (file, stamp)
+    def load(self, aliases: Mapping[str, str], journal: Journal) -> None:
+        found, loaded = self.listing.stamps(fingerprint(sorted(aliases.items()), length=6)), self._stamps
+        if found == loaded:
+            return
+        changed = sorted({path for path, _ in found.items() ^ loaded.items()})
+        waiting = (
+            journal.track("Loading the archive", changed) if len(changed) > FILES_AT_ONCE else iter(changed)
+        )
+        while batch := list(islice(waiting, FILES_AT_ONCE)):
+            rows: dict[str, list[Row]] = defaultdict(list)
+            for path in batch:
+                for table, row in (
+                    _rows(path, self.listing.files[path], found[path], aliases) if path in found else ()
+                ):
+                    rows[table].append(row | {"path": path})
+            self.tables.replace(
+                batch, rows, {table for path in batch for table in self._filled.pop(path, ())}
+            )
+            self._filled |= {row["path"]: row["tables"] for row in rows.get("files", ())}
+        self._stamps = found
 
 
 def _rows(path: str, file: str, stamp: str, aliases: Mapping[str, str]) -> list[tuple[str, Row]]:

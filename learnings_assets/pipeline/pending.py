@@ -16,7 +16,7 @@ from learnings_assets.pipeline.exclusion import Exclusion
 from learnings_assets.pipeline.forcing import Redone
 from learnings_assets.pipeline.home import Home
 from learnings_assets.pipeline.staffing import parked_sessions
-from learnings_assets.transcripts.digests import Digest
+from learnings_assets.transcripts.digests import Digest, Digests
 from learnings_assets.warehouse.database import Warehouse
 
 
@@ -47,27 +47,32 @@ def coverage(files: Iterable[SessionFile], zone: tzinfo) -> dict[date, Watermark
 
 def survey(home: Home, tables: Warehouse) -> list[Digest]:
     """Every digest with its pending days. Only one that changed, or whose files did, is opened."""
-    zone, files = home.settings.zone, session_files(tables)
     with home.digests() as digests:
-        found = {digest.session_id: digest for digest in digests.all()}
-        states = {
-            session_id: fingerprint(
-                digest.size, zone, [(f.day, f.watermark, f.is_ongoing) for f in files.get(session_id, ())]
-            )
-            for session_id, digest in found.items()
-        }
-        changed = [digest for digest in found.values() if digest.surveyed != states[digest.session_id]]
-        for digest in changed:
-            covered = coverage(files.get(digest.session_id, ()), zone)
-            uncovered = (
-                uncovered_days(in_order(events), covered, zone) for events in digests.windows(digest)
-            )
-            unsettled = {file.day for file in files.get(digest.session_id, ()) if file.is_ongoing}
-            days = sorted(unsettled.union(*uncovered))
-            digests.set_pending(digest.session_id, states[digest.session_id], days)
-            found[digest.session_id] = replace(digest, pending_days=days)
+        key = repr(("survey", digests.extent, home.settings.zone))
+        found = tables.derived("select_session_files", key, lambda: _surveyed(home, tables, digests))
     exclusion = Exclusion(home.settings, tables)
-    return [digest for digest in found.values() if not exclusion.covers(digest.place)]
+    covered = {place for place in {digest.place for digest in found} if exclusion.covers(place)}
+    return [digest for digest in found if digest.place not in covered]
+
+
+def _surveyed(home: Home, tables: Warehouse, digests: Digests) -> list[Digest]:
+    zone, files = home.settings.zone, session_files(tables)
+    found = {digest.session_id: digest for digest in digests.all()}
+    states = {
+        session_id: fingerprint(
+            digest.size, zone, [(f.day, f.watermark, f.is_ongoing) for f in files.get(session_id, ())]
+        )
+        for session_id, digest in found.items()
+    }
+    changed = [digest for digest in found.values() if digest.surveyed != states[digest.session_id]]
+    for digest in changed:
+        covered = coverage(files.get(digest.session_id, ()), zone)
+        uncovered = (uncovered_days(in_order(events), covered, zone) for events in digests.windows(digest))
+        unsettled = {file.day for file in files.get(digest.session_id, ()) if file.is_ongoing}
+        days = sorted(unsettled.union(*uncovered))
+        digests.set_pending(digest.session_id, states[digest.session_id], days)
+        found[digest.session_id] = replace(digest, pending_days=days)
+    return list(found.values())
 
 
 def pending_session_days(home: Home, tables: Warehouse) -> set[date]:

@@ -42,6 +42,7 @@ def pull(home: Home) -> None:
 
 
 def _commit(home: Home) -> str | None:
+    home.look_again()
     with home.tables() as tables:
         withheld = [fault["path"] for fault in tables.rows("select_faults") if fault["is_withheld"]]
     try:

@@ -5,6 +5,7 @@ committed them together with the transcript's cursor, so a kill at any point los
 """
 
 import hashlib
+import os
 import shutil
 import sqlite3
 import unicodedata
@@ -23,7 +24,7 @@ from learnings_assets.domain.events import Event, Place
 from learnings_assets.domain.names import file_name
 from learnings_assets.domain.redaction import redact
 from learnings_assets.domain.text import one_line
-from learnings_assets.files import bundled, to_path, to_text
+from learnings_assets.files import bundled, to_text
 from learnings_assets.transcripts.discovery import AnyReader, Transcript
 from learnings_assets.transcripts.lines import whole_lines
 
@@ -41,6 +42,7 @@ _PRAGMAS = """
 _SEAM_BYTES = 1024
 _EVENT = msgspec.json.Decoder(Event)
 _READER = msgspec.json.Decoder(AnyReader)
+_PLACE, _DAYS = msgspec.json.Decoder(Place), msgspec.json.Decoder(list[date])
 _ENCODER = msgspec.json.Encoder()
 
 
@@ -70,9 +72,13 @@ def _seam(transcript: Transcript, offset: int) -> bytes:
     return hashlib.sha256(transcript.peek(offset - _SEAM_BYTES, min(offset, _SEAM_BYTES))).digest()
 
 
-def _size_of(path: Path) -> int:
+def _name_of(session_id: str) -> str:
+    return os.fsdecode(f"{file_name(session_id)}.jsonl".encode())
+
+
+def _size_of(path: str) -> int:
     try:
-        return path.stat().st_size
+        return os.stat(path).st_size  # noqa: PTH116 - a Path costs more than the call, thousands of times
     except FileNotFoundError:
         return 0
 
@@ -122,15 +128,15 @@ class Digests:
             "SELECT session_id, size, place, surveyed, pending_days FROM digests WHERE size ORDER BY number"
         )
         return [
-            Digest(
-                session_id,
-                size,
-                msgspec.json.decode(place, type=Place) if place else None,
-                surveyed,
-                msgspec.json.decode(days, type=list[date]),
-            )
+            Digest(session_id, size, _PLACE.decode(place) if place else None, surveyed, _DAYS.decode(days))
             for session_id, size, place, surveyed, days in rows
         ]
+
+    @property
+    def extent(self) -> tuple[int, int]:
+        """How many there are, and their size. It changes when any of them does."""
+        count, size = self._index.execute("SELECT count(*), sum(size) FROM digests").fetchone()
+        return count, size or 0
 
     def windows(self, digest: Digest) -> Iterator[list[Event]]:
         """A digest's events in bounded pieces. All but the very longest sessions are one piece."""
@@ -179,11 +185,12 @@ class Digests:
     def unread(self, transcripts: list[Transcript]) -> list[Transcript]:
         """Those that changed since they were read, in the order to read them."""
         sizes = self._index.execute("SELECT session_id, size FROM digests WHERE size").fetchall()
-        if any(_size_of(self._path(session_id)) < size for session_id, size in sizes):
+        if any(_size_of(f"{self.folder}/{_name_of(session_id)}") < size for session_id, size in sizes):
             self._reindex()  # or the events that a digest has lost would still pass for seen
-        if self._changed(transcripts):
-            with self._rebuilt_if_damaged():
-                self._check("seen", "waiting_titles")  # too large to check when there is nothing to add
+        if not self._changed(transcripts):
+            return []
+        with self._rebuilt_if_damaged():
+            self._check("seen", "waiting_titles")  # too large to check when there is nothing to add
         return sorted(self._changed(transcripts), key=Transcript.seniority)
 
     def _changed(self, transcripts: list[Transcript]) -> list[Transcript]:
@@ -322,7 +329,7 @@ class Digests:
                 )
 
     def _path(self, session_id: str) -> Path:
-        return self.folder / to_path(f"{file_name(session_id)}.jsonl")
+        return self.folder / _name_of(session_id)
 
     def _stored(self, path: Path) -> Iterator[tuple[Event, int]]:
         """Each event, with the offset that follows it. The header and a torn last line are none."""

@@ -3,7 +3,7 @@
 import os
 import re
 import shutil
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, Self, TypeVar
@@ -110,9 +110,17 @@ class Warehouse:
         return [next(iter(row.values())) for row in self.rows(statement, **parameters)]
 
     def select(self, shape: type[T], statement: str, /, **parameters: object) -> list[T]:
-        key = _statement(statement), repr((shape, parameters))
+        return self.derived(
+            statement,
+            repr((shape, parameters)),
+            lambda: [msgspec.convert(row, shape) for row in self.rows(statement, **parameters)],
+        )
+
+    def derived(self, statement: str, name: str, make: Callable[[], list[T]]) -> list[T]:
+        """What is made from a statement's answer is kept as long as that answer is."""
+        key = _statement(statement), name
         if key not in self._shaped:
-            self._shaped[key] = [msgspec.convert(row, shape) for row in self.rows(statement, **parameters)]
+            self._shaped[key] = make()
         return list(self._shaped[key])
 
     def ask(self, query: str) -> list[Row]:
