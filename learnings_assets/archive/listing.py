@@ -8,7 +8,6 @@ from typing import NamedTuple
 from learnings_assets.files import to_text
 
 _SUFFIXES = {"sessions": ".md", "patterns": ".md", "rollups": ".md", "ledger": ".jsonl", "machines": ".json"}
-_COARSEST_NS = 2 * 10**9  # of file systems' clocks: a second change within it may leave the same time
 
 
 class _Folder(NamedTuple):
@@ -49,7 +48,9 @@ class Listing:
         changed_at = Path(folder).stat().st_ctime_ns
         if (known := self._folders.get(folder)) and known.version == (changed_at, salt):
             return known
-        is_settled = not is_appended_to and time.time_ns() - changed_at > _COARSEST_NS
+        # A second change within one tick of the file system's clock leaves the same time.
+        tick = 50 * 10**6 if changed_at % 10**9 else 2 * 10**9
+        is_settled = not is_appended_to and time.time_ns() - changed_at > tick
         listed = _Folder((changed_at, salt) if is_settled else None, {}, [])
         within = to_text(Path(folder).relative_to(self.archive))
         for entry in os.scandir(folder):
