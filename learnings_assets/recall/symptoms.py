@@ -4,8 +4,9 @@ import re
 
 _CUE = re.compile(
     r"(?i)error|exception|fail|fatal|panic|denied|not found|no such|cannot|can't|could not|unable|undefined"
-    r"|refused|timed? ?out|invalid|missing|unknown|unexpected|already|\bE[A-Z]{4,}\b"
+    r"|refused|timed? ?out|invalid|missing|unknown|unexpected|already|(?-i:\bE[A-Z]{4,}\b)"
 )
+_NO_ERROR = re.compile(r"(?i)^\W*(?:\w+ )?(?:ok|warn|warning)\b")  # which a failing run prints too
 # What differs between two runs that have the same fault. Other numbers, such as a port, do tell them apart.
 _VARYING = re.compile(
     r"\x1b\[[0-9;]*m|[^\s'\"`(]*/(?=[\w.-]+\.\w)|(?<=\.[a-z])\w*[:(]\d+(?:[:,] ?\d+)?\)?|\bline \d+"
@@ -15,17 +16,27 @@ _GENERIC = frozenset(
     "a an and code command error errors exit exited fail failed failure in is non of status task test "
     "tests the to was with zero".split()
 )
+# What many errors say, whatever their cause.
+_STOCK = frozenset(
+    "address already by call cannot connection core denied directory dumped enoent errno fatal fault file "
+    "filenotfounderror find found last module most no not operation or out peer permission permitted "
+    "properties read recent refused reset segmentation such syntaxerror timed token traceback typeerror "
+    "undefined unexpected use".split()
+)
 _LEAST_WORDS = 3
 
 
 def normal(text: str) -> str:
-    return " " + " ".join(re.findall(r"\w+", _VARYING.sub(" ", text.lower()))) + " "
+    return " " + " ".join(re.findall(r"\w+(?:[-.]\w+)*", _VARYING.sub(" ", text.lower()))) + " "
 
 
 def symptom(text: str) -> str | None:
     """As `normal` has it, if it reads as an error and not as any error."""
     said = normal(text.removesuffix("…"))
     telling = [
-        word for word in said.split() if word not in _GENERIC and not (word.isdigit() and len(word) < 3)
+        word
+        for word in re.findall(r"\w+", said)
+        if word not in _GENERIC and not (word.isdigit() and len(word) < 3)
     ]
-    return said if _CUE.search(text) and len(telling) >= _LEAST_WORDS else None
+    is_specific = len(telling) >= _LEAST_WORDS and not _STOCK.issuperset(telling)
+    return said if is_specific and _CUE.search(text) and not _NO_ERROR.match(text) else None
