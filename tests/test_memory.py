@@ -18,6 +18,7 @@ from learnings_assets.librarian.injections import injections
 from learnings_assets.pipeline import curate
 from learnings_assets.pipeline.catch_up import catch_up
 from learnings_assets.pipeline.memory import refresh_memory, take_changes
+from learnings_assets.recall.detection import detect
 from learnings_assets.recall.symptoms import normal, symptom
 from tests.model import item, summary
 from tests.test_claude_judgements import linking
@@ -214,6 +215,22 @@ def test_a_topic_comes_by_id_label_mention_or_keywords_in_that_order_and_once(wo
     assert [bool(prompted(world, "About auth")) for _ in range(2)] == [True, False]
     told(world, source="compact")
     assert "Refresh tokens" in prompted(world, "About auth")
+
+
+def test_an_everyday_word_a_standard_or_a_ticket_prefix_brings_no_topic():
+    said = [(topic, "is odd") for topic in ("404", "++", "go", "v1", "v2")] + [("", "has UTF-8 in README.md")]
+    entries = [entry(number, topic, text=text) for number, (topic, text) in enumerate(said)]
+    entries += [entry(number, "", text=f"is in APP-{number}") for number in (10, 11)]
+    lookup = json.loads(render("app", entries, {}, date(2026, 3, 1)).files["lookup.json"])
+    assert set(lookup["files"]) == {"404", "++", "go", "v1", "v2", "general"}
+    prompts = ("Go on", "A generalization", "Drop v2", "It gives a 404")
+    assert [detect(prompt, list(lookup["files"]), lookup)[0] for prompt in prompts] == [
+        [],
+        [],
+        ["v2"],
+        ["404"],
+    ]
+    assert set(lookup["ids"]) == {"app-10", "app-11"}
 
 
 def test_a_known_fix_follows_its_error_and_no_other(world):

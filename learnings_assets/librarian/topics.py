@@ -1,6 +1,7 @@
 """Sorts a project's entries into topics, and works out what a prompt can recognise each by."""
 
 import math
+import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 
@@ -9,6 +10,7 @@ from learnings_assets.recall.detection import GENERAL, Lookup, phrase
 from learnings_assets.recall.terms import ids, terms
 
 _LEAST_WEIGHT, _USUAL_SIZE, _MOST_USES = 0.1, 25, 6
+_TICKET = re.compile(r"\b[A-Z]+-\d+\b")  # all of a project's share their prefix, which is no topic
 
 Topics = dict[str, list[Entry]]
 
@@ -23,7 +25,7 @@ def by_topic(entries: Sequence[Entry]) -> Topics:
     names: dict[str, str] = {}  # "migration" and "migrations" are one
     for topic, _ in given.most_common():
         names.setdefault(phrase(topic), topic)
-    loose = {entry.id: terms(entry.text) for entry in entries if entry.topic not in given}
+    loose = {entry.id: terms(_TICKET.sub("", entry.text)) for entry in entries if entry.topic not in given}
     shared = Counter(term for said in loose.values() for term in said if not term.startswith("."))
     topics: Topics = defaultdict(list)
     for entry in entries:

@@ -4,6 +4,7 @@ from learnings_assets.recall.terms import ids, stem, terms, words
 
 GENERAL = "general"  # the topic of what has none
 MOST_TOPICS = 3
+_EVERYDAY = (GENERAL, "go", "just", "make")  # names that a prompt has without meaning the topic
 _PROMPT_CHARACTERS = 4000
 _RUNNER_UP = 0.9
 
@@ -40,7 +41,7 @@ def _leading(scores: dict[str, float], enough: float) -> list[str]:
 
 
 def phrase(text: str) -> str:
-    return f" {' '.join(map(stem, words(text)))} "
+    return f" {' '.join(map(stem, words(text, has_numbers=True)))} "
 
 
 def _mentioned(text: str, topics: list[str]) -> list[str]:
@@ -55,4 +56,5 @@ def _mentioned(text: str, topics: list[str]) -> list[str]:
             for word in longer
         )
 
-    return [topic for topic in topics if (topic != GENERAL and phrase(topic) in said) or is_short_for(topic)]
+    names = {topic: phrase(topic) for topic in topics if topic not in _EVERYDAY}
+    return [topic for topic, name in names.items() if (name.strip() and name in said) or is_short_for(topic)]

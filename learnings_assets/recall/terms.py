@@ -4,8 +4,10 @@ import re
 
 _TOKEN = re.compile(r"[^\W_]+(?:[._-][^\W_]+)*")
 _PART = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[^\x00-\x7f]+")
+_PART_OR_NUMBER = re.compile(_PART.pattern + "|[0-9]+")
 _ENDING = re.compile(r"(?:ations?|ments?|ings?|ies|ied|ers?|es|ed|(?<!s)s|ly|e|y)$")
 _ID = re.compile(r"(?<![\w-])(?:\w+(?:-\w+)*-[a-z]*\d\w*|#\d+)(?![\w-])|[\w-]+\.(?:md|rst|adoc|txt)\b", re.I)
+_NO_ID = re.compile(r"(?i)(?:utf|sha|aes|iso|x86)-\d+|(?:readme|changelog|claude|agents|requirements)\.\w+")
 _IDEOGRAPHS = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]+")
 # English, and what programmers say of any work at all.
 _COMMON = """
@@ -53,9 +55,10 @@ def stem(word: str) -> str:
 COMMON = frozenset(map(stem, _COMMON.split()))
 
 
-def words(text: str) -> list[str]:
+def words(text: str, has_numbers: bool = False) -> list[str]:
     """In order, with `parseDate` and `parse_date` taken apart."""
-    return [part.lower() for part in _PART.findall(text.replace("'", "").replace("’", ""))]
+    parts = _PART_OR_NUMBER if has_numbers else _PART
+    return [part.lower() for part in parts.findall(text.replace("'", "").replace("’", ""))]
 
 
 def terms(text: str) -> dict[str, str]:
@@ -74,4 +77,4 @@ def terms(text: str) -> dict[str, str]:
 
 def ids(text: str) -> list[str]:
     """What may name a ticket or a document."""
-    return [name.lower() for name in _ID.findall(text)]
+    return [name.lower() for name in _ID.findall(text) if not _NO_ID.fullmatch(name)]
