@@ -28,7 +28,7 @@ WITH
 SELECT
     item_id AS id, key, project, kind, text, day, author, [session_id] AS session_ids, is_vouched AS is_remembered,
     topic, details, [cited.quote FOR cited IN evidence] AS quotes, is_loose_end AS is_open, is_inferred,
-    resolved_by AS replaced_by, resolved_on AS replaced_on
+    is_hearsay, resolved_by AS replaced_by, resolved_on AS replaced_on
 FROM said
 QUALIFY bool_or(is_vouched OR item_id IN (SELECT id FROM raw.curations)) OVER (PARTITION BY key)
 ORDER BY moment;

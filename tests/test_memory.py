@@ -10,7 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from learnings_assets.demo.script import marked_summary
-from learnings_assets.domain.memory import Entry, Tier
+from learnings_assets.domain.ledger import Curation
+from learnings_assets.domain.memory import Entry, Statement, Tier, gather
 from learnings_assets.domain.text import one_line, printable
 from learnings_assets.hooks.context import Context
 from learnings_assets.librarian.files import render
@@ -138,6 +139,27 @@ def test_what_only_a_tool_said_is_injected_only_once_a_person_pins_it(world, mod
     assert told(world) == ""
     curate.curate(world.home(), world.column("select item_id from items"), "pin")
     assert planted in told(world)
+
+
+def test_what_is_muted_or_replaced_does_not_come_back():
+    day = date(2026, 3, 1)
+
+    def said(name, key, text, **fields):
+        return Statement(
+            name, key, "app", "decision", text, day, "agent", (name,), "is_hearsay" not in fields, **fields
+        )
+
+    reworded = [said("a", "a", "Use npm"), said("b", "a", "Stay with npm"), said("c", "c", "Stay with npm")]
+    mute = [Curation("a", "mute", day)]
+    assert [found.retired for found in gather(reworded, mute)] == ["muted"]
+    replaced = [
+        said("a", "a", "Use npm", replaced_by="z", replaced_on=day),
+        said("b", "a", "Use npm", is_hearsay=True),
+    ]
+    assert [(found.retired, found.tier) for found in gather(replaced, [])] == [
+        ("replaced by z", Tier.ONE_OFF)
+    ]
+    assert gather(replaced, mute)[0].retired == "muted"
 
 
 def entry(

@@ -41,6 +41,7 @@ class Statement(Struct, frozen=True):
     quotes: tuple[str, ...] = ()
     is_open: bool = False
     is_inferred: bool = False  # by the offline analyst
+    is_hearsay: bool = False  # only a tool's output says it
     replaced_by: str | None = None
     replaced_on: date | None = None
 
@@ -100,7 +101,8 @@ def gather(statements: Iterable[Statement], curations: Sequence[Curation]) -> li
         # What was replaced, and is then said again, is new.
         wording = said.project, said.kind, said.is_open, said.replaced_by, " ".join(words(said.text))
         head = merged.setdefault(said.key, heads.get(wording, said.key))
-        groups[heads.setdefault(wording, head) if said.key == said.id else head].append(said)
+        heads.setdefault(wording, head)
+        groups[head].append(said)
     latest = {curation.id: (number, curation) for number, curation in enumerate(curations)}
     return [entry for key, members in groups.items() if (entry := _entry(key, members, latest))]
 
@@ -111,13 +113,20 @@ def _entry(key: str, members: list[Statement], curations: Mapping[str, tuple[int
     is_pinned = curation is not None and curation.action in ("pin", "share")
     if not (vouched := [member for member in members if member.is_remembered or is_pinned]):
         return None
-    last = members[-1]
-    best = max(reversed(vouched), key=lambda m: (m.replaced_by is None, m.author == "user", bool(m.details)))
-    sessions = tuple(dict.fromkeys(name for member in members for name in member.session_ids))
+    # What a tool's output repeats neither reinforces an entry nor brings back one that was replaced.
+    heard = [member for member in members if not member.is_hearsay] or members
+    last = heard[-1]
+    best = max(
+        reversed(vouched),
+        key=lambda m: (not m.is_hearsay, m.replaced_by is None, m.author == "user", bool(m.details)),
+    )
+    sessions = tuple(dict.fromkeys(name for member in heard for name in member.session_ids))
     tier = Tier.REINFORCED if len(sessions) > 1 or best.author == "user" else Tier.ONE_OFF
     tier = Tier.PINNED if is_pinned else Tier.PROVEN if len(sessions) >= PROVEN_SESSIONS else tier
-    retired = "muted" if curation and curation.action == "mute" else ""
-    if last.replaced_on and not (curation and is_pinned and curation.day >= last.replaced_on):
+    retired = ""
+    if curation and curation.action == "mute":
+        retired = "muted"
+    elif last.replaced_on and not (curation and is_pinned and curation.day >= last.replaced_on):
         retired = f"replaced by {last.replaced_by}"
     return Entry(
         key,
