@@ -301,6 +301,17 @@ def test_what_a_session_was_told_is_no_new_evidence(world):
     assert world.column("select text from items where session_id = 'echo'") == ["The cache is cold at night"]
 
 
+def test_nor_is_a_merged_entry_in_the_words_that_it_was_told_in(world, model):
+    model.answers["triage"] = linking(("Idle sockets", "repeats", "staging proxy"))
+    for day, text in (("03-07", PROXY), ("03-08", "Idle sockets die in staging")):
+        world.stated(day, day, discoveries=[text])
+        world.night()
+    assert PROXY not in told(world, session_id="echo")
+    world.stated("echo", "03-09", discoveries=["Idle sockets die in staging"])
+    world.night()
+    assert world.column("select text from items where session_id = 'echo'") == []
+
+
 def test_an_approach_that_worked_in_three_sessions_is_offered_as_a_skill(world):
     worked = marked_summary("Did it.").replace(
         "### Problems", "### What worked\n- Bisect the lock file\n\n### Problems"
