@@ -1,4 +1,5 @@
--- SQLite. Those that pass a search's filters.
+-- SQLite. Those that pass a search's filters. An agent gets nothing that waits for a person or is muted, and no
+-- pattern that draws on several projects. What was replaced it gets marked as such.
 CREATE TEMP TABLE allowed AS
 SELECT number
 FROM documents
@@ -6,4 +7,8 @@ WHERE (:project IS NULL OR instr(projects, char(10) || :project || char(10)))
     AND (:kind IS NULL OR :kind IN (noun, kind))
     AND (:first IS NULL OR day >= :first)
     AND (:last IS NULL OR day <= :last)
-    AND (:has_hearsay OR NOT is_hearsay);
+    AND NOT (:is_for_agent AND (
+        is_hearsay
+        OR instr(trim(projects, char(10)), char(10))
+        OR id IN (SELECT id FROM retired WHERE why NOT LIKE 'replaced by %')
+    ));

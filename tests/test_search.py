@@ -6,6 +6,7 @@ from datetime import date
 
 import pytest
 
+from learnings_assets.cli import server
 from learnings_assets.embeddings import Embedder
 from learnings_assets.librarian.search import FILE, Filter
 from learnings_assets.pipeline.curate import search
@@ -77,6 +78,21 @@ def test_an_agent_searches_traces_and_remembers_over_stdio(history):
 
     asyncio.run(converse())
     assert "by agent, mem-" in told(history) and "Seed" not in told(history, cwd="/code/other")
+
+
+def test_an_agent_neither_finds_nor_spreads_what_no_person_has_approved(history, monkeypatch):
+    monkeypatch.setenv("LEARNINGS_REVIEW_EVERYTHING", "true")
+    (here := history.folder / "app").mkdir()
+    history.stated("here", "03-10 08:00", here, discoveries=["The cache is cold at night"])
+    history.night()
+    monkeypatch.chdir(here)
+    with pytest.raises(Exception, match="Only the user"):
+        server.remember("Seed before testing", project="other")
+    server.remember("Seed before testing")
+    assert "Seed" not in server.search("seed") and "ptr-" not in server.search("proxy", "app")
+    (note,) = (row for row in history.json("memory", "--all") if row["kind"] == "note")
+    assert "--everywhere" in history.cli("memory", "pin", note["id"], "ptr-001").stdout
+    assert "Seed" in server.search("seed")
 
 
 @pytest.mark.second_tier

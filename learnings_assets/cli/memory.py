@@ -32,7 +32,9 @@ def memory(
     session: Annotated[
         str | None, typer.Option(metavar="ID", help="What was captured from this one.")
     ] = None,
-    everything: Annotated[bool, typer.Option("--all", help="Also what is replaced or muted.")] = False,
+    everything: Annotated[
+        bool, typer.Option("--all", help="Also what is replaced, muted or waiting.")
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Show what later sessions are told, and pin, mute or add to it. A * marks what is in the index."""
@@ -46,18 +48,28 @@ def memory(
     groups = defaultdict(list)
     for row in rows:
         groups[
-            row["project"], "retired" if row["retired"] else "loose ends" if row["is_open"] else row["topic"]
+            row["project"],
+            "retired" if row["retired"] else "loose ends" if row["is_open"] else row["topic"] or "general",
         ].append(row)
     for (name, topic), held in sorted(groups.items()):
         say(f"{name or 'every project'}: {topic}")
         for row in held:
             say(f"  {'*' if row['is_in_index'] else '-'} {plain(row['line'])} {row['retired']}".rstrip())
-    return None if rows else say("Nothing is remembered yet.")
+    nothing = (
+        f"Nothing is remembered from a session {session!r}." if session else "Nothing is remembered yet."
+    )
+    return None if rows else say(nothing)
 
 
 def _curate(ids: list[str], action: CurationAction, done: str) -> None:
     home = open_home()
-    say(f"{done}: {', '.join(curate.curate(home, ids, action))}.")
+    ids = curate.curate(home, ids, action)
+    say(f"{done}: {', '.join(ids)}.")
+    if action in ("pin", "share"):
+        whys = {name: row["retired"] for row in curate.remembered(home, None) for name in row["source_ids"]}
+        for name in ids:
+            if why := whys.get(name, "it is a loose end that was closed"):
+                say(f"No session is told of {name}: {why}.")
     finish(home)
 
 

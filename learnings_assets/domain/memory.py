@@ -64,9 +64,12 @@ class Entry(Struct, frozen=True):
     is_shared: bool = False  # a person has approved it for every project
     retired: str = ""  # why it is out of the view
 
-    @property
-    def fault(self) -> str:
+    def fault(self, is_all_reviewed: bool) -> str:
         """Why it may not be written, if so."""
+        if is_all_reviewed and self.kind == "note" and self.author != "user" and self.tier != Tier.PINNED:
+            return "it waits until you pin it"
+        if not self.project and not self.is_shared:
+            return "it is in no one project, and needs `pin --everywhere`"
         if not words(self.text):
             return "it says nothing"
         if len(self.text) > LONGEST_TEXT:

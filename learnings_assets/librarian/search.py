@@ -24,7 +24,7 @@ class Filter(Struct, frozen=True):
     kind: str | None = None  # a noun, or a kind of item
     first: date | None = None
     last: date | None = None
-    has_hearsay: bool = True
+    is_for_agent: bool = False
 
 
 class SearchIndex:

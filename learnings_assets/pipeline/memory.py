@@ -38,7 +38,7 @@ def all_entries(home: Home, tables: Warehouse) -> list[Entry]:
             note.day,
             note.author,
             (),
-            note.author == "user" or not settings.review_everything,
+            True,
             note.topic,
             quotes=(note.text,),
         )
@@ -47,7 +47,9 @@ def all_entries(home: Home, tables: Warehouse) -> list[Entry]:
     found = tables.select(Statement, "select_statements")
     themes = tables.select(Statement, "select_pattern_statements") if tables.rows("select_catalogue") else []
     entries = gather([*found, *themes, *written], tables.select(Curation, "select_curations"))
-    return [replace(entry, retired=entry.retired or entry.fault) for entry in entries]
+    return [
+        replace(entry, retired=entry.retired or entry.fault(settings.review_everything)) for entry in entries
+    ]
 
 
 def folder_of(home: Home, project: str) -> Path:
