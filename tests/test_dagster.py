@@ -57,7 +57,9 @@ def test_the_definitions_load_without_writing_and_describe_every_asset(world, mo
     assert set(specs) == ASSETS
     for name, spec in specs.items():
         assert spec.description and spec.kinds and spec.freshness_policy
-        assert ("dagster/column_schema" in spec.metadata) == (name not in ("transcripts", "published"))
+        assert ("dagster/column_schema" in spec.metadata) == (
+            name not in ("transcripts", "memory", "published")
+        )
     firsts = [specs[f"{level}_rollups"].partitions_def.get_first_partition_key() for level in LEVELS]
     assert firsts == ["2025-03-05", "2025-03-03", "2025-03-01", "2025-01-01"]
     for level in LEVELS:

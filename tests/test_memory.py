@@ -334,6 +334,8 @@ def test_a_person_pins_mutes_adds_shares_and_regenerates(world):
     world.cli("memory", "pin", proxy[:-2], "--everywhere")
     world.cli("memory", "add", "Ask before a release", "--project", "other")
     assert "cold" not in told(world) and "release" not in told(world)
+    (note,) = world.column("select note_id from raw.notes")
+    assert "by user): Ask before a release" in world.cli("show", note[:-2]).stdout
     assert "in app, pinned" in told(world, cwd="/code/other") and "release" in told(world, cwd="/code/other")
     assert PROXY in told(world, cwd="/code/new") and "S3" not in told(world, cwd="/code/new")
     assert "There are: app, other" in world.cli("memory", "--project", "nope", status=1).stderr

@@ -117,3 +117,10 @@ def test_the_index_finds_what_comparing_every_pair_would(known, sentence, added)
         matcher.add(text, text)
     for query in (sentence, known[-1]):
         assert matcher.matches(query) == [text for text in known if nearly_same(words(text), words(query))]
+
+
+@pytest.mark.parametrize(
+    "pair", [("Stop at retries < 3", "Stop at retries > 3"), ("Build it as C++", "Build it as C#")]
+)
+def test_a_symbol_can_turn_the_meaning_round(pair):
+    assert not nearly_same(*map(words, pair))

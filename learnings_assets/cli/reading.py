@@ -18,7 +18,7 @@ Id = Annotated[
     str,
     typer.Argument(
         metavar="ID",
-        help="A session, item, pattern or ticket, or the start of its id; or a period such as 2026-W10.",
+        help="A session, item, pattern, ticket or note, or the start of its id; or a period, as 2026-W10.",
     ),
 ]
 
@@ -85,6 +85,10 @@ def trace_lines(home: Home, found: lookup.Trace) -> Iterator[str]:
     effects |= {pattern["pattern_id"]: _pattern(pattern) for pattern in found.patterns}
     if found.id in effects:
         yield effects.pop(found.id)
+    for note in found.notes:
+        origin = f"{note['project'] or 'all projects'}, {note['day']}, by {note['author']}"
+        yield f"Note {found.id} ({origin}): {note['text']}"
+        yield "  It was added by hand or over MCP, and has no transcript lines."
     for session in found.sessions:
         yield f"Session {session['session_id']} ({session['project']}, {session['day'] or 'date unknown'})"
         yield f"  {home.archive}/{session['path']}"

@@ -25,6 +25,7 @@ from learnings_assets.embeddings import Embedder
 from learnings_assets.files import to_path, write_atomically
 from learnings_assets.pipeline.journal import Journal, describe
 from learnings_assets.pipeline.load import Loader
+from learnings_assets.pipeline.second_core import on_two_cores
 from learnings_assets.pipeline.staffing import open_caller
 from learnings_assets.recall import options
 from learnings_assets.settings import (
@@ -115,13 +116,16 @@ class Home:
             except HaltedError as error:
                 self.journal.note("look at a batch", error)
 
-    def work(self, task: str, jobs: Mapping[str, Callable[[], object]]) -> None:
+    def work(self, task: str, jobs: Mapping[str, Callable[[], object]], may_fork: bool = False) -> None:
         """Each job is named by what it does. With a model they run side by side, so none may use tables."""
 
         def do(what: str) -> None:
             with self.journal.attempt(what):
                 jobs[what]()
 
+        if not self.analyst.model and may_fork:
+            on_two_cores(self.journal, task, list(jobs), do)
+            return
         if not self.analyst.model:
             for what in self.journal.track(task, jobs):
                 do(what)

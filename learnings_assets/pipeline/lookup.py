@@ -13,13 +13,14 @@ from learnings_assets.warehouse.database import Row, Warehouse
 
 @dataclass(frozen=True)
 class Trace:
-    noun: str  # session, item, pattern, ticket or period
+    noun: str  # session, item, pattern, ticket, note or period
     id: str
     sessions: list[Row]
     items: list[Row]  # each with its evidence, and the ids of its tickets and patterns
     patterns: list[Row]
     tickets: list[Row]
     rollups: list[Row]
+    notes: list[Row]
 
     @property
     def subject(self) -> list[Row]:
@@ -31,6 +32,7 @@ class Trace:
             "item": self.items,
             "pattern": self.patterns,
             "ticket": self.tickets,
+            "note": self.notes,
         }
         return [row for row in rows[self.noun] if row[f"{self.noun}_id"] == self.id]
 
@@ -73,6 +75,7 @@ def trace(home: Home, given: str) -> Trace:
             tables.rows("select_patterns", ids=[name, *(i for item in items for i in item["pattern_ids"])]),
             tables.rows("select_tickets", ids=[name, *(i for item in items for i in item["ticket_ids"])]),
             tables.rows("select_rollups", ids=periods),
+            [note for note in tables.rows("select_notes") if note["note_id"] == name][-1:],
         )
     if period and not found.rollups and not sessions:
         raise LearningsError(f"{name} has no rollup, since no session is known in it.")

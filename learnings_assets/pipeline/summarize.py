@@ -113,7 +113,9 @@ def summarize_days(
                 )
                 for digest, chosen in due
             }
-            home.work("Summarizing sessions", work)
+            home.work(
+                "Summarizing sessions", work, may_fork=not redone and home.settings.analyst == "offline"
+            )
         if any(home.replies.pinned(session_id) is None for session_id in grown):
             summarize_days(home, days, is_forced, only)  # turns that came while a batch held earlier ones
 
