@@ -24,8 +24,9 @@ from learnings_assets.domain.events import Event, Place
 from learnings_assets.domain.names import file_name
 from learnings_assets.domain.redaction import redact
 from learnings_assets.domain.text import one_line
-from learnings_assets.files import bundled, to_text
+from learnings_assets.files import bundled, to_text, write_atomically
 from learnings_assets.transcripts.discovery import AnyReader, Transcript
+from learnings_assets.transcripts.forgotten import Forgotten, hollow
 from learnings_assets.transcripts.lines import whole_lines
 
 INDEX = "index.sqlite"
@@ -36,6 +37,7 @@ _INDEX_FILES = (INDEX, f"{INDEX}-wal", f"{INDEX}-shm")
 _PRAGMAS = """
     PRAGMA journal_mode = WAL;
     PRAGMA synchronous = NORMAL;
+    PRAGMA secure_delete = ON;
     PRAGMA cache_size = -32000;
     PRAGMA wal_autocheckpoint = 10000;
 """
@@ -87,6 +89,7 @@ class Digests:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         folder.mkdir(parents=True, exist_ok=True)
+        self._forgotten = Forgotten(folder)
         with self._rebuilt_if_damaged():
             self._open()
 
@@ -130,6 +133,7 @@ class Digests:
         return [
             Digest(session_id, size, _PLACE.decode(place) if place else None, surveyed, _DAYS.decode(days))
             for session_id, size, place, surveyed, days in rows
+            if session_id not in self._forgotten.ids
         ]
 
     @property
@@ -137,6 +141,20 @@ class Digests:
         """How many there are, and their size. It changes when any of them does."""
         count, size = self._index.execute("SELECT count(*), sum(size) FROM digests").fetchone()
         return count, size or 0
+
+    def forget(self, session_ids: set[str]) -> None:
+        """Hollows their digests out for good. With no cursor left, every transcript is read again."""
+        if not (new := session_ids - self._forgotten.ids):
+            return
+        for session_id in new:
+            size, path = 0, self._path(session_id)
+            if path.exists():
+                events = [_Header(session_id), *(hollow(event) for event, _ in self._stored(path))]
+                write_atomically(path, content := _ENCODER.encode_lines(events))
+                size = len(content)
+            self._index.execute(bundled("sql", "hollow_digest.sql"), (size, session_id))
+        self._index.executescript(bundled("sql", "clear_readers.sql"))
+        self._forgotten.add(new)
 
     def windows(self, digest: Digest) -> Iterator[list[Event]]:
         """A digest's events in bounded pieces. All but the very longest sessions are one piece."""
@@ -245,6 +263,8 @@ class Digests:
                     fresh[number].append(event)
             for number, events in fresh.items():
                 self._append(number, events)
+            if self._forgotten.ids and self._forgotten.is_in(self._index, transcript.name, batch, _key):
+                reader, offset = transcript.new_reader(), 0  # a reader's state holds text
             self._index.execute(
                 "REPLACE INTO cursors VALUES (?, ?, ?, ?, ?, ?, ?)",
                 (
@@ -307,6 +327,8 @@ class Digests:
     def _append(self, number: int, events: list[Event]) -> None:
         query = "SELECT session_id, size FROM digests WHERE number = ?"
         session_id, size = self._index.execute(query, (number,)).fetchone()
+        if session_id in self._forgotten.ids:
+            events = list(map(hollow, events))
         path = self._path(session_id)
         if path.is_symlink():  # in a `rehearsal`
             original = path.resolve()
