@@ -112,6 +112,12 @@ def with_remark(text: str, heading: str, bullet: str) -> str:
     return _with_lines(text, heading, [f"- {markdown.inert(bullet)}"], lambda _: False)
 
 
+def with_paragraph(text: str, heading: str, paragraph: str) -> str:
+    """In place of all that is under this heading."""
+    emptied = _with_lines(text, heading, ["", markdown.paragraph(paragraph, _KNOWN)], lambda _: True)
+    return re.sub(rf"(?mi)^(#+ {heading}\n)\n+", r"\1", emptied)
+
+
 def _with_lines(text: str, heading: str, added: list[str], is_dropped: Callable[[str], bool]) -> str:
     body = frontmatter.split(text).body
     sections = markdown.sections(body, _KNOWN)

@@ -1,6 +1,7 @@
 """The archive as a git repository. A failed sync leaves local commits for next time, and no rebase."""
 
 import random
+import shlex
 import shutil
 import time
 from collections import Counter
@@ -13,9 +14,11 @@ from learnings_assets.domain.errors import LearningsError
 from learnings_assets.files import TEMPORARY_SUFFIX, to_path, write_atomically
 from learnings_assets.git import GitError, ask_git, git
 
+PURGED = "Purge the history"  # the subject of the commit that replaces all others
 PUSH_TRIES = 3
 PATIENCE_SECONDS = 3
 _JITTER_SECONDS = 0.2
+_PRUNE = "git stash clear && git reflog expire --expire=now --all && git gc --prune=now"
 _SETTINGS = "learnings.toml"
 _COPIES = ".merge_file_"  # how git names them
 # The user's own git settings must not make an unattended commit wait, fail or leave files out.
@@ -179,14 +182,36 @@ class Repository:
     def unpushed_count(self) -> int:
         return int(self._ask("rev-list", "--count", "HEAD", "--not", "--remotes=origin") or 0)
 
+    @property
+    def commands_to_purge(self) -> list[str]:
+        """For a person to run: they replace the history with one commit of the files as they are."""
+        author = "-c user.name=learnings -c user.email=learnings@localhost"
+        return [
+            f"cd {shlex.quote(str(self.folder))}",
+            f"git reset --soft $(git {author} commit-tree -m '{PURGED}' 'HEAD^{{tree}}')",
+            *[f"git push --force origin {self._branch}"] * bool(self.remote),
+            _PRUNE,
+        ]
+
+    @property
+    def commands_after_purge(self) -> list[str]:
+        """For each other machine, in its archive."""
+        return [f"git fetch origin && git reset --hard origin/{self._branch}", _PRUNE]
+
     def reach(self) -> None:
         self._git("ls-remote", "--heads", "origin")
 
-    def pull(self, is_host: bool) -> None:
+    def pull(self, is_host: bool) -> bool:
+        """Returns whether there was anything new."""
         self._git("fetch", "--quiet", "origin")
         upstream = f"origin/{self._branch}"
         if not int(self._ask("rev-list", "--count", f"HEAD..{upstream}") or 0):
-            return
+            return False
+        if self._ask("log", "--max-parents=0", "--format=%s", f"HEAD..{upstream}") == PURGED:
+            # A rebase would replay the purged commits, and the next push would publish them again.
+            raise GitError(
+                f"its history was purged. In {self.folder}, run: {'; '.join(self.commands_after_purge)}"
+            )
         write_atomically(self._rebasing, self._branch)
         try:
             step = ["--merge", "--autostash", "--no-fork-point", upstream]
@@ -194,6 +219,7 @@ class Repository:
                 step = ["--continue"] if self._git("diff", "--cached", "--name-only") else ["--skip"]
         finally:
             self._end_rebase()
+        return True
 
     def _rebases(self, step: list[str], is_host: bool) -> bool:
         """False if it has stopped at conflicts, which are then settled."""
@@ -233,7 +259,7 @@ class Repository:
             copy.unlink()
         return bool(conflicts)
 
-    def push(self, is_host: bool) -> None:
+    def push(self, is_host: bool, after_pull: Callable[[], object] = lambda: None) -> None:
         for tries_left in reversed(range(PUSH_TRIES if self.remote and self.head else 0)):
             try:
                 self._git("push", "--quiet", "origin", self._branch)
@@ -243,3 +269,4 @@ class Repository:
                     raise
                 time.sleep(random.uniform(0, _JITTER_SECONDS))  # or machines that collide would do so again
                 self.pull(is_host)
+                after_pull()

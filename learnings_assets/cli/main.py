@@ -10,6 +10,7 @@ import typer
 from learnings_assets.cli import (
     doctor,
     evaluate,
+    forget,
     installing,
     memory,
     patterns,
@@ -44,6 +45,7 @@ for command in (
     running.backfill,
     running.restate,
     running.rebuild,
+    forget.forget,
     running.init,
     installing.install,
     installing.uninstall,

@@ -140,6 +140,18 @@ class Seal(Entry, frozen=True):
     revision: int
     file: str
     sha256: str
+    is_blanked: bool = False  # a second seal, of the file with its text taken out by `forget`
+
+
+class Tombstone(Entry, frozen=True):
+    """A session is forgotten. Each machine that finds more of it adds one, and none holds any text."""
+
+    session_id: str
+    item_ids: tuple[str, ...] = ()
+    days: tuple[date, ...] = ()  # whose rollups may tell of it
+    pattern_ids: tuple[str, ...] = ()  # whose wording may come from it
+    ticket_ids: tuple[str, ...] = ()  # that tell of it
+    is_settled: bool = False  # the host has cleared all these, so what it writes in them later is clean
 
 
 class Naming(Entry, frozen=True):
@@ -206,6 +218,7 @@ AnyEntry = (
     | Note
     | Curation
     | Seal
+    | Tombstone
     | Naming
     | Call
     | Rejection

@@ -11,7 +11,9 @@ from learnings_assets.git import GitError
 from learnings_assets.pipeline.exclusion import Exclusion
 from learnings_assets.pipeline.home import Home
 from learnings_assets.pipeline.journal import describe
+from learnings_assets.pipeline.obey import obey_tombstones
 from learnings_assets.pipeline.publish import pull
+from learnings_assets.pipeline.rollups import restate_blanked
 from learnings_assets.transcripts.checkouts import likely_checkout, live_checkout
 from learnings_assets.transcripts.digests import Digest, Digests
 from learnings_assets.transcripts.discovery import Transcript, find_transcripts
@@ -33,6 +35,8 @@ def capture_remotely(home: Home) -> None:
             f"The archive could not be pulled, so this run may lack other machines' work: {error}"
         )
     home.collect_batches()
+    obey_tombstones(home)
+    restate_blanked(home)
 
 
 def capture_locally(home: Home, handed: Sequence[Path] = ()) -> list[Digest]:

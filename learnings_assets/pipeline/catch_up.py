@@ -11,6 +11,7 @@ from learnings_assets.files import write_atomically
 from learnings_assets.pipeline.capture import capture, capture_locally
 from learnings_assets.pipeline.home import Home
 from learnings_assets.pipeline.memory import embed_documents
+from learnings_assets.pipeline.obey import obey_tombstones
 from learnings_assets.pipeline.plan import pending_periods
 from learnings_assets.pipeline.publish import publish
 from learnings_assets.pipeline.summarize import summarize_days
@@ -58,6 +59,7 @@ def capture_handed(home: Home, handed: Sequence[Handed]) -> None:
     Nothing is pulled first, since a dead network would hold the capture up. A push that is behind pulls.
     """
     with home.writing():
+        obey_tombstones(home)
         capture_locally(home, [entry.transcript for entry in handed])
         _summarize(home, {entry.session_id: entry.has_ended for entry in handed})
         publish(home)

@@ -7,6 +7,7 @@ from learnings_assets.domain.periods import DAY
 from learnings_assets.git import GitError
 from learnings_assets.pipeline.home import Home
 from learnings_assets.pipeline.memory import refresh_memory
+from learnings_assets.pipeline.obey import obey_tombstones
 from learnings_assets.pipeline.pending import pending_session_days, read_through
 from learnings_assets.settings import SHARED_FILE, load_settings
 
@@ -14,6 +15,7 @@ from learnings_assets.settings import SHARED_FILE, load_settings
 def publish(home: Home) -> str | None:
     """Returns the commit, if anything had changed."""
     with home.writing():
+        obey_tombstones(home)
         with home.tables() as tables:
             captured = min([read_through(home), *(day - DAY for day in pending_session_days(home, tables))])
         if captured > date.min:
@@ -21,9 +23,15 @@ def publish(home: Home) -> str | None:
         commit = _commit(home)
         _remember(home)  # before the network, which may be slow
         with home.journal.attempt("push the archive, whose commits are kept for next time"):
-            home.repository.push(home.settings.is_host)
+            home.repository.push(home.settings.is_host, lambda: _obey_pulled(home))
         _remember(home)  # a push that was behind has pulled
         return commit
+
+
+def _obey_pulled(home: Home) -> None:
+    """A rebase can bring a forgotten session back, and that must not be pushed."""
+    if obey_tombstones(home, has_pulled=True):
+        _commit(home)
 
 
 def _remember(home: Home) -> None:
@@ -36,9 +44,11 @@ def pull(home: Home) -> None:
     if home.repository.remote:
         _commit(home)
         before = (home.folder / SHARED_FILE).read_bytes()
-        home.repository.pull(home.settings.is_host)
+        has_pulled = home.repository.pull(home.settings.is_host)
         if (home.folder / SHARED_FILE).read_bytes() != before:
             home.settings = load_settings(home.folder)
+        if has_pulled:
+            _obey_pulled(home)
 
 
 def _commit(home: Home) -> str | None:

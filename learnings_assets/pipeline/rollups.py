@@ -6,6 +6,7 @@ from functools import partial
 
 from msgspec.structs import replace
 
+from learnings_assets.archive.erasing import BLANK
 from learnings_assets.archive.machines import Heartbeat
 from learnings_assets.archive.rollups import read_rollup, rollup_path, write_rollup
 from learnings_assets.domain.errors import LearningsError
@@ -15,6 +16,7 @@ from learnings_assets.domain.redaction import redact
 from learnings_assets.domain.rollups import Brief, Narrative, Rollup, SealingRule
 from learnings_assets.pipeline.briefs import PeriodState, gather_briefs, inputs_of, period_states
 from learnings_assets.pipeline.home import Home
+from learnings_assets.pipeline.obey import OBEYED
 from learnings_assets.pipeline.patterns import unscanned_windows
 from learnings_assets.pipeline.pending import pending_session_days, read_through
 from learnings_assets.pipeline.triage import unprocessed_sessions
@@ -104,6 +106,21 @@ def _build(home: Home, brief: Brief, state: PeriodState, is_final: bool, malform
         home.journal.count("rollups sealed", is_final)
     if state.is_sealed:
         home.journal.highlights.append(f"Restated {brief.period.name} as revision {revision}: {path}")
+
+
+def restate_blanked(home: Home) -> None:
+    """Tells anew the periods whose text went with a forgotten session. What has to wait is tried again."""
+    if not home.settings.is_host or not (home.folder / OBEYED).exists():
+        return
+    tried: set[Period] = set()
+    for level in LEVELS:
+        with home.tables() as tables:
+            blank = {Period(**row) for row in tables.rows("select_blanked_periods", blank=BLANK)}
+        if not blank or blank & tried:  # a longer period would be sealed without that part
+            return
+        if due := {period for period in blank if period.level == level}:
+            build_rollups(home, due, is_restating=True)
+        tried |= due
 
 
 def restate(home: Home, period: Period | None) -> None:

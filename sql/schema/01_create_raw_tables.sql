@@ -60,7 +60,12 @@ CREATE TABLE raw.notes (
 );
 CREATE TABLE raw.curations (path TEXT, line INT, "at" TIMESTAMP, id TEXT, action TEXT, day DATE);
 CREATE TABLE raw.seals (
-    path TEXT, line INT, "at" TIMESTAMP, level TEXT, period_start DATE, revision INT, file TEXT, sha256 TEXT
+    path TEXT, line INT, "at" TIMESTAMP, level TEXT, period_start DATE, revision INT, file TEXT, sha256 TEXT,
+    is_blanked BOOL
+);
+CREATE TABLE raw.tombstones (
+    path TEXT, line INT, "at" TIMESTAMP, session_id TEXT, item_ids TEXT[], days DATE[], pattern_ids TEXT[],
+    ticket_ids TEXT[], is_settled BOOL
 );
 CREATE TABLE raw.namings (
     path TEXT, line INT, "at" TIMESTAMP, project TEXT, machine TEXT, folder TEXT, root TEXT, remote TEXT,

@@ -16,8 +16,12 @@ FROM (
         CASE WHEN file.path IS NULL THEN 'it was deleted' ELSE 'it was changed' END
             || ' after it was sealed; restore it with git',
         true
-    FROM (SELECT file, arg_min(sha256, ("at", line)) AS sha256 FROM raw.seals GROUP BY file) AS seal
+    FROM (
+        SELECT file, coalesce(list(sha256) FILTER (is_blanked), [arg_min(sha256, ("at", line))]) AS hashes
+        FROM raw.seals
+        GROUP BY file
+    ) AS seal
     LEFT JOIN raw.files AS file ON file.path = seal.file
-    WHERE file.sha256 IS DISTINCT FROM seal.sha256
+    WHERE list_contains(seal.hashes, file.sha256) IS NOT true
 )
 ORDER BY ALL;

@@ -40,7 +40,7 @@ def find_patterns(window: Sequence[Claim], catalogue: Sequence[Pattern]) -> list
             claims = alike[0][1] if alike else add(None, text, error)
             if error or not any(_is_fix_of(earlier, claim) for earlier in claims):
                 claims.append(claim)
-    return [_group(pattern_id, claims) for pattern_id, claims in found if claims]
+    return [group_of(pattern_id, claims) for pattern_id, claims in found if claims]
 
 
 def _error(item: Item) -> str:
@@ -58,7 +58,7 @@ def _is_statement(item: Item) -> bool:
     return not is_routine and len(words(item.text)) >= 2
 
 
-def _group(pattern_id: str | None, claims: list[Claim]) -> Group:
+def group_of(pattern_id: str | None, claims: list[Claim]) -> Group:
     first = claims[0].item
     signature = _ERROR + _error(first) if _error(first) else _STATEMENT + " ".join(words(first.text))
     action = _ACTIONS[first.kind]

@@ -1,0 +1,98 @@
+"""Archive files without a forgotten session's text. Doing any of this twice changes nothing more."""
+
+import re
+from collections.abc import Callable, Collection
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+from msgspec.structs import replace
+
+from learnings_assets.archive import frontmatter
+from learnings_assets.archive.ledger import parse_ledger
+from learnings_assets.archive.patterns import with_paragraph
+from learnings_assets.archive.rollups import parse_rollup, render_rollup
+from learnings_assets.domain.errors import MalformedError
+from learnings_assets.domain.forgetting import REMARK, TITLE
+from learnings_assets.domain.ledger import AnyEntry, Tombstone
+from learnings_assets.domain.markdown import inert
+from learnings_assets.domain.patterns import Group
+from learnings_assets.domain.periods import Period
+from learnings_assets.domain.rollups import Counts, Narrative, Rollup
+from learnings_assets.domain.ticket_text import signature
+from learnings_assets.files import decode
+
+BLANK = "forgotten"  # in place of a rollup's hashes, so that it is due
+_SIGNATURE = re.escape(signature("ID")).replace("ID", r"(\S+)")
+# A ticket from its title, or a note from its time, with the signature if that has not been edited away.
+_TIME = r"\*\*\d{4}-\d\d-\d\dT[\d:]{8}Z\*\*"
+_PART = re.compile(rf"(?ms)^(# [^\n]*|{_TIME})\n(.*?)(?:{_SIGNATURE}|(?=^## Notes$|^{_TIME}$)|\Z)")
+
+
+def read_tombstones(archive: Path) -> list[Tombstone]:
+    return [
+        entry
+        for file in sorted(archive.glob("ledger/*/*/*-tombstones.jsonl"))
+        for _, entry in parse_ledger(file.read_text("utf-8", "replace"))[0]
+        if isinstance(entry, Tombstone)
+    ]
+
+
+def erased_ledger(content: bytes, ids: re.Pattern[str], change: Callable[[AnyEntry], AnyEntry]) -> bytes:
+    """Only lines with one of the `ids` are looked at. Such a line that is torn goes whole."""
+    lines = []
+    for line in content.split(b"\n"):
+        if not ids.search(text := line.decode(errors="replace")):
+            lines.append(line)
+            continue
+        for _, entry in parse_ledger(text)[0]:
+            lines.append(line if (erased := change(entry)) == entry else msgspec.json.encode(erased))
+    return b"\n".join(lines)
+
+
+def revision_files(archive: Path, period: Period) -> dict[int, Path]:
+    return {
+        int(found[1] or 1): file
+        for file in (archive / "rollups" / period.level).glob(f"{period.name}.*")
+        if (found := re.fullmatch(rf"{period.name}(?:\.r(\d{{1,6}}))?\.md", file.name))
+    }
+
+
+def blanked_rollup(content: bytes, path: str, period: Period, revision: int) -> str:
+    """Only its counts stay: nobody can tell which sentence of a narrative came from which session."""
+    rollup = Rollup(period, revision, Counts(), (), Narrative(), inputs=BLANK)
+    with suppress(MalformedError):
+        rollup = parse_rollup(decode(content), path)
+    inputs = rollup.inputs and BLANK  # another tool's has none, which makes it sealed
+    return render_rollup(
+        replace(rollup, projects=(), narrative=Narrative((REMARK,)), inputs=inputs, contents=BLANK)
+    )
+
+
+def without_evidence(text: str, session_ids: Collection[str]) -> str:
+    """By lines, so that it also works on a pattern's file that cannot be parsed."""
+    names = "|".join(re.escape(spelling) for name in session_ids for spelling in (name, inert(name)))
+    return re.sub(rf"(?m)^.* session (?:{names}):.*\n?(?:[ \t]+[^\s*+-].*\n?)*", "", text)
+
+
+def reworded_pattern(text: str, wording: Group) -> str:
+    if frontmatter.split(text).text("signature"):
+        text = frontmatter.updated(text, {"signature": wording.signature or None})
+    text = with_paragraph(text, "Description", wording.description)
+    return with_paragraph(text, "Suggested Action", wording.action)
+
+
+def erased_ticket(
+    text: str, session_ids: Collection[str], ticket_ids: Collection[str], is_retitled: bool
+) -> str:
+    """Blanks each part that is one of these tickets or notes, or quotes a session. Its signature stays."""
+    citations = [f", session {inert(name)}, " for name in session_ids]
+
+    def erased(part: re.Match[str]) -> str:
+        head, body, ticket_id = part.groups()
+        if ticket_id not in ticket_ids and not any(citation in body for citation in citations):
+            return part[0]
+        head = f"# {TITLE}" if is_retitled and head.startswith("#") else head
+        return f"{head}\n\n{REMARK}\n\n{signature(ticket_id) if ticket_id else ''}"
+
+    return _PART.sub(erased, text)

@@ -1,0 +1,70 @@
+"""`learnings forget`."""
+
+import sys
+from collections.abc import Iterator
+from typing import Annotated
+
+import typer
+
+from learnings_assets.cli.console import progress, say, shortlist
+from learnings_assets.cli.outcome import finish
+from learnings_assets.domain.errors import UsageError
+from learnings_assets.domain.text import plural
+from learnings_assets.pipeline.forget import Reach, forget_session, reach_of
+from learnings_assets.pipeline.home import Home, open_home
+
+
+def forget(
+    session: Annotated[str, typer.Argument(help="Its id, or enough of the start to be unique.")],
+    yes: Annotated[bool, typer.Option("--yes", help="Do not ask.")] = False,
+) -> None:
+    """Remove a session and all that came of it, on every machine. It shows what will change first."""
+    home = open_home()
+    with progress(home.journal):
+        reach = reach_of(home, session)
+    say("\n  ".join([f"Forgetting {reach.session_id} will:", *_changes(reach)]))
+    if not yes and not sys.stdin.isatty():
+        raise UsageError("Nothing was changed. Add --yes to forget it.")
+    if not yes and not typer.confirm("This cannot be undone. Forget it?"):
+        return say("Nothing was changed.")
+    with progress(home.journal):
+        reach = forget_session(home, reach.session_id)
+    say(f"\nForgot {reach.session_id}.")
+    if not home.settings.is_host:
+        say(f"{home.settings.host} restates the rollups in its next run.")
+    say("\n  ".join(["\nWhat remains:", *_remains(home, reach)]))
+    return finish(home)
+
+
+def _changes(reach: Reach) -> Iterator[str]:
+    def listed(what: str, names: list[str]) -> list[str]:
+        return [f"{what}: {', '.join(shortlist(names, ''))}"] if names else []
+
+    yield f"Remove its digest and {plural(reach.item_count, 'item')}, and never capture it again"
+    yield from listed("Delete", reach.files)
+    yield from listed("Take its evidence out of", reach.pattern_ids)
+    yield from listed("Word anew from the evidence that is left", reach.reworded_ids)
+    yield from listed("Blank the text of tickets", reach.tickets)
+    yield from listed(f"Blank {plural(reach.rollup_count, 'rollup file')}, and restate", reach.periods)
+    yield from listed("Leave alone, in outside trackers", reach.outside_tickets)
+    yield "Blank it in the ledger, rebuild the database and memory, and clear logs and Dagster's previews"
+
+
+def _remains(home: Home, reach: Reach) -> Iterator[str]:
+    repository = home.repository
+    yield "A secret that has leaked is still leaked. Change it."
+    yield "The agent's own transcript and its forks" + (":" if reach.transcripts else ", wherever they are.")
+    yield from (f"  {name}" for name in shortlist(reach.transcripts, "."))
+    if reach.outside_tickets:
+        yield "Tickets and notes in outside trackers, for you to edit:"
+        yield from (f"  {ticket}" for ticket in reach.outside_tickets)
+    for folder in sorted(home.folder.glob("archive.before-*")):
+        yield f"The git history of {folder}. Delete that folder."
+    if repository.remote:
+        yield "Other machines' copies, until each has run `learnings catch-up`. Purge only after that."
+    yield "The archive's git history. To replace all of it with one commit of the files as they are:"
+    yield from (f"  {command}" for command in repository.commands_to_purge)
+    if repository.remote:
+        yield "Then on every other machine, in its archive folder. It does not sync until you have:"
+        yield from (f"  {command}" for command in repository.commands_after_purge)
+        yield "The remote's old commits, until `git gc --prune=now` runs there, or you make it anew."

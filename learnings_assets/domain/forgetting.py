@@ -1,0 +1,90 @@
+"""What tombstones add up to, and which ledger entries lose their text."""
+
+import re
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+from msgspec.structs import replace
+
+from learnings_assets.domain.ledger import AnyEntry, Call, Filing, Review, Tombstone, Verdict
+from learnings_assets.domain.periods import Period
+
+TITLE = "(forgotten)"
+REMARK = "Its text was removed, since it drew on a session that was forgotten."
+_LISTS = ("item_ids", "days", "pattern_ids", "ticket_ids")
+
+
+def merged(session_id: str, tombstones: Iterable[Tombstone]) -> Tombstone:
+    own = [tombstone for tombstone in tombstones if tombstone.session_id == session_id]
+    lists: dict[str, Any] = {
+        name: tuple(sorted({value for tombstone in own for value in getattr(tombstone, name)}))
+        for name in _LISTS
+    }
+    return Tombstone(session_id, **lists)
+
+
+def unsettled(tombstones: Sequence[Tombstone]) -> list[Tombstone]:
+    """For each session with which the host has not finished, what is left."""
+    left = []
+    for session_id in sorted({tombstone.session_id for tombstone in tombstones}):
+        settled = [t for t in tombstones if t.is_settled and t.session_id == session_id]
+        whole, done = merged(session_id, tombstones), merged(session_id, settled)
+        lists = {name: tuple(sorted({*getattr(whole, name)} - {*getattr(done, name)})) for name in _LISTS}
+        if not settled or any(lists.values()):
+            left.append(replace(whole, **lists))
+    return left
+
+
+def periods_of(tombstones: Iterable[Tombstone]) -> set[Period]:
+    days = {Period("daily", day) for tombstone in tombstones for day in tombstone.days}
+    return days | {whole for day in days for whole in day.wholes()}
+
+
+def any_of(ids: Iterable[str]) -> re.Pattern[str]:
+    """Finds them as whole words."""
+    return re.compile(rf"(?<!\w)(?:{'|'.join(map(re.escape, sorted(ids))) or '(?!)'})(?![\w-])")
+
+
+@dataclass(frozen=True)
+class Scope:
+    """What is to go. The `due` parts cannot be told from clean text, so they go only until settled."""
+
+    session_ids: set[str]
+    item_ids: set[str]
+    ticket_ids: set[str]
+    is_due: bool
+    due_periods: set[Period]
+    due_pattern_ids: set[str]
+    due_ticket_ids: set[str]
+
+    @classmethod
+    def of(cls, tombstones: Sequence[Tombstone]) -> Self:
+        due = unsettled(tombstones)
+        return cls(
+            {tombstone.session_id for tombstone in tombstones},
+            {name for tombstone in tombstones for name in tombstone.item_ids},
+            {name for tombstone in tombstones for name in tombstone.ticket_ids},
+            bool(due),
+            periods_of(due),
+            {name for tombstone in due for name in tombstone.pattern_ids},
+            {name for tombstone in due for name in tombstone.ticket_ids},
+        )
+
+    def has_titled(self, filing: Filing, reworded: Collection[str]) -> bool:
+        """`reworded` are the tickets to which a person has given a title."""
+        is_reworded = filing.ticket_id in reworded and filing.ticket_id in self.ticket_ids
+        return is_reworded or filing.source_id in self.item_ids or filing.source_id in self.due_pattern_ids
+
+    def without_text(self, entry: AnyEntry, linked: Collection[str], reworded: Collection[str]) -> AnyEntry:
+        """Entries stay, with their ids: without them a ticket would be filed twice, or spending forgotten."""
+        match entry:
+            case Verdict() if entry.session_id in self.session_ids or entry.item_id in linked:
+                return replace(entry, reason=TITLE, title="")
+            case Filing() if self.has_titled(entry, reworded):
+                return replace(entry, title=TITLE)
+            case Review() if entry.ticket_id in self.ticket_ids or self.item_ids & {*entry.item_ids}:
+                return replace(entry, title="", text="")
+            case Call() if entry.error and entry.subject.rpartition(" ")[0] in self.session_ids:
+                return replace(entry, error=TITLE)
+        return entry

@@ -1,0 +1,111 @@
+"""`learnings forget`: says what came of a session, and leaves the tombstone that takes it away."""
+
+from dataclasses import dataclass
+
+from learnings_assets.archive.erasing import read_tombstones, revision_files
+from learnings_assets.domain.errors import LearningsError, UsageError
+from learnings_assets.domain.forgetting import periods_of, unsettled
+from learnings_assets.domain.ledger import Filing, Tombstone
+from learnings_assets.domain.sessions import UNKNOWN
+from learnings_assets.domain.tracker import ARCHIVED
+from learnings_assets.git import GitError
+from learnings_assets.pipeline.capture import all_transcripts
+from learnings_assets.pipeline.erase_archive import session_paths
+from learnings_assets.pipeline.home import Home
+from learnings_assets.pipeline.obey import obey_tombstones, traces_of
+from learnings_assets.pipeline.pattern_files import update_pattern_files
+from learnings_assets.pipeline.publish import publish, pull
+from learnings_assets.pipeline.rollups import restate_blanked
+from learnings_assets.warehouse.database import Warehouse
+
+
+@dataclass(frozen=True)
+class Reach:
+    """All that forgetting a session touches. It holds no text, which would stay in a terminal or a log."""
+
+    session_id: str
+    files: list[str]
+    item_count: int
+    pattern_ids: list[str]  # that lose evidence
+    reworded_ids: list[str]  # and their wording
+    rollup_count: int  # of files
+    periods: list[str]
+    tickets: list[str]  # in the archive, or not filed
+    outside_tickets: list[str]  # each with where it is
+    transcripts: list[str]
+
+
+def reach_of(home: Home, given: str) -> Reach:
+    home.require_archive()
+    with home.locked(), home.tables() as tables:
+        tombstones = read_tombstones(home.archive)
+        session_id = _identified(home, tables, given.strip(), tombstones)
+        traces = traces_of(tables, session_id, tombstones)
+        items = tables.rows("select_related_items", noun="session", id=session_id, first=None, last=None)
+        filings = [f for f in tables.select(Filing, "select_filings") if f.ticket_id in traces.ticket_ids]
+        files = session_paths(tables, {session_id})
+    due = [left for left in unsettled([*tombstones, traces]) if left.session_id == session_id]
+    revisions = {period: revision_files(home.archive, period) for period in periods_of(due)}
+    outside = [f for f in filings if f.tracker and not f.tracker.startswith(ARCHIVED)]
+    return Reach(
+        session_id,
+        files,
+        len(traces.item_ids),
+        sorted({*traces.pattern_ids, *(name for item in items for name in item["pattern_ids"])}),
+        [name for left in due for name in left.pattern_ids],
+        sum(map(len, revisions.values())),
+        [
+            period.name
+            for period in sorted(revisions, key=lambda p: (p.end - p.start, p))
+            if revisions[period]
+        ],
+        [f"{f.ticket_id} ({f.location or f.state})" for f in filings if f not in outside],
+        [f"{f.ticket_id} ({f.type}): {f.location or f.tracker}" for f in outside],
+        sorted(
+            t.name for t in all_transcripts(home) if f"{session_id}/" in t.name or _is_of(t.name, session_id)
+        ),
+    )
+
+
+def _is_of(transcript: str, session_id: str) -> bool:
+    return transcript.endswith((f"/{session_id}.jsonl", f"-{session_id}.jsonl"))
+
+
+def _identified(home: Home, tables: Warehouse, given: str, tombstones: list[Tombstone]) -> str:
+    """Also one that is not summarized or read yet: capturing it first would send it and push it."""
+    known = {row["id"] for row in tables.rows("find_id", id=given) if row["noun"] == "session"}
+    known |= {tombstone.session_id for tombstone in tombstones}
+    with home.digests() as digests:
+        known |= {digest.session_id for digest in digests.all()}
+    unread = (
+        t for t in all_transcripts(home) if given in t.path.stem and not t.path.stem.startswith("agent-")
+    )
+    known |= {transcript.new_reader().session_id for transcript in unread if given}
+    found = [given] if given in known else sorted(name for name in known if given and name.startswith(given))
+    if not found:
+        raise LearningsError(f"No session has the id {given!r}. `learnings search` and `trace` show ids.")
+    if len(found) > 1:
+        raise UsageError(f"{len(found)} sessions' ids start with {given!r}. Give more of it.")
+    if found[0] == UNKNOWN:
+        raise UsageError(
+            f"{UNKNOWN!r} stands for every file without an id. Give that file a session_id first."
+        )
+    return found[0]
+
+
+def forget_session(home: Home, session_id: str) -> Reach:
+    """Returns what it has reached, which a pull may have added to."""
+    with home.writing():
+        # First of all, so that a kill or a dead network cannot lose it. Obeying it follows the lineage.
+        with home.tables() as tables:
+            home.record([traces_of(tables, session_id, [])])
+        obey_tombstones(home)
+        try:
+            pull(home)
+        except GitError as error:
+            home.journal.warnings.append(f"The archive could not be pulled: {error}")
+        if home.settings.is_host:
+            update_pattern_files(home)
+        restate_blanked(home)
+        publish(home)
+        return reach_of(home, session_id)

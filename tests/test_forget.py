@@ -1,0 +1,201 @@
+"""A word that no scanner would catch is planted in a session, and looked for in every byte of each home."""
+
+import json
+import os
+import pty
+import shutil
+import subprocess
+
+import pytest
+
+from learnings_assets.demo.script import marked_summary
+from learnings_assets.pipeline import obey
+from learnings_assets.pipeline.capture import all_transcripts
+from learnings_assets.pipeline.catch_up import Handed, capture_handed
+from learnings_assets.pipeline.forget import forget_session, reach_of
+from learnings_assets.pipeline.review import decide
+from tests.model import item, summary, verdicts
+from tests.test_machines import caught_up, machine
+from tests.world import days_ago, git
+
+WORD = "zanzibar"
+STALL = "Uploads stall at the last part of every large file sent to the storage bucket"
+LEAK = {
+    "problems": [f"{STALL} {WORD} (unresolved)", f"The {WORD} login expires early (unresolved)"],
+    "decisions": [f"Keep the {WORD} key in the vault"],
+    "discoveries": [f"The staging door opens to {WORD}"],
+}
+
+
+def holders(world):
+    files = (file for file in world.home_folder.rglob("*") if file.is_file() and ".git" not in file.parts)
+    return sorted(
+        str(file.relative_to(world.home_folder))
+        for file in files
+        if WORD.encode() in file.read_bytes().lower()
+    )
+
+
+def assert_clean(*worlds):
+    for world in worlds:
+        assert holders(world) == []
+        assert world.rows("from faults") == world.rows("from rollups where is_late") == []
+        assert "leak" not in world.column("select session_id from sessions")
+        assert git(world.archive, "status", "--porcelain") == ""
+
+
+def go_on(script):
+    script.prompt(f"More on {WORD}").reply(marked_summary(f"More {WORD}.", decisions=[f"Drop {WORD}"])).save()
+
+
+def test_nothing_is_left_after_a_kill_and_neither_a_fork_nor_more_turns_bring_it_back(world, monkeypatch):
+    script = world.stated("leak", "03-02", **LEAK)
+    world.stated("s2", "03-03", problems=[f"{STALL} (unresolved)"])
+    world.stated("s3", "03-04", problems=[f"{STALL} (unresolved)"])
+    world.night()
+    (proposal,) = world.column("select ticket_id from tickets where title like 'CLAUDE.md%'")
+    decide(world.home(), [proposal], "accept", f"Say {WORD}", f"It is {WORD}")
+    world.night()
+    for name in ("quarantine/1/sessions/app/2026-03-02-leak.md", "daily.log", "hook-fault.txt"):
+        (world.home_folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (world.home_folder / name).write_text(WORD)
+    shutil.copytree(world.archive, world.home_folder / "archive.before-1")
+    tops = {name.split("/")[1] for name in holders(world) if name.startswith("archive/")}
+    assert tops == {"sessions", "patterns", "rollups", "tickets", "ledger"}
+    tickets = set(world.files("tickets/*/*"))
+
+    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+        patch.setattr(obey, "erase_home", lambda *_: 1 / 0)
+        forget_session(world.home(), "leak")
+    world.night()
+    assert_clean(world)
+    assert world.rows("select description, session_count from patterns") == [(STALL, 2)]
+    assert world.rows("select revision, session_count from rollups where period = '2026-W10'") == [(2, 2)]
+    assert set(world.files("tickets/*/*")) == tickets
+    assert STALL in (world.home_folder / "memory/app/learning-index.yaml").read_text()
+    with world.home().published() as tables:
+        assert tables.rows("check_lineage") == []
+
+    go_on(script)
+    head = world.head()
+    world.night()
+    assert world.head() == head
+    original = script.save()
+    original.with_name("fork.jsonl").write_text(original.read_text().replace('"leak"', '"fork"'))
+    original.unlink()
+    (world.home_folder / "digests/index.sqlite").unlink()
+    world.night()
+    assert_clean(world)
+
+
+def test_any_machine_can_forget_and_one_that_was_offline_obeys_before_it_pushes(tmp_path, remote):
+    desk, laptop = (machine(tmp_path, remote, name) for name in ("desk", "laptop"))
+    script = laptop.stated("leak", "03-02", **LEAK)
+    laptop.stated("s2", "03-02 15:00", decisions=[f"Rename {WORD} later"])
+    caught_up(laptop)
+    desk.night()
+    forget_session(desk.home(), "leak")
+
+    go_on(script)
+    capture_handed(laptop.home(), [Handed("leak", script.save(), True)])  # it pulls only to push
+    assert "leak" not in git(remote, "ls-tree", "-r", "--name-only", "main")
+    forget_session(laptop.home(), "s2")
+    assert holders(laptop) == laptop.rows("from faults") == []
+    desk.night()
+    caught_up(laptop)
+    assert_clean(desk, laptop)
+    assert laptop.tables() == desk.tables()
+
+    subprocess.run(" && ".join(desk.home().repository.commands_to_purge), shell=True, check=True)
+    assert "purged" in caught_up(laptop, may_fail=True).failures[0]
+    after = " && ".join(laptop.home().repository.commands_after_purge)
+    subprocess.run(after, shell=True, check=True, cwd=laptop.archive)
+    git(remote, "gc", "--prune=now")
+    caught_up(laptop)
+    for folder in (desk.archive, laptop.archive, remote):
+        assert WORD not in git(folder, "cat-file", "--batch-all-objects", "--batch")
+
+
+def test_what_a_model_made_of_it_goes_and_outside_tickets_are_listed(world, model, checkout):
+    def told(asked):
+        return WORD if WORD in asked.prompt else "nothing"
+
+    def triage(asked):
+        reply = verdicts(asked)
+        words = {"title": f"See to {told(asked)}", "reason": f"it is about {told(asked)}"}
+        return reply | {"verdicts": [verdict | words for verdict in reply["verdicts"]]}
+
+    model.answers = {
+        "summarize": lambda asked: summary(
+            item("incomplete", f"Rotate {told(asked)}", asked.cite("Rotate")), overview=f"On {told(asked)}."
+        ),
+        "triage": triage,
+        "patterns": lambda asked: {
+            "themes": [
+                {"pattern": None, "items": asked.ids(prefix="i")}
+                | {"description": f"Keys like {told(asked)} age.", "action": f"Retire {told(asked)}."}
+            ]
+        },
+        "narrate": lambda asked: {
+            "paragraphs": [f"All about {told(asked)}."],
+            "outcomes": [],
+            "decisions": [],
+        },
+    }
+    world.script("leak", "03-02", checkout.root).prompt("Go").reply(f"Rotate {WORD}").save()
+    world.script("s2", "03-04", "/code/web").prompt("Go").reply("Rotate the rest").save()
+    world.night()
+    assert {"archive/patterns/ptr-001.md", "archive/rollups/daily/2026-03-04.md"} <= set(holders(world))
+    world.home().replies.put("leak 2026-03-02", "late", WORD.encode())
+    (outside,) = reach_of(world.home(), "le").outside_tickets
+    assert str(checkout.tickets) in outside
+
+    model.asked.clear()
+    forget_session(world.home(), "leak")
+    world.night()
+    assert_clean(world)
+    assert not [asked for asked in model.asked if WORD in asked.prompt]
+    assert WORD in "".join(checkout.texts().values())
+
+
+def test_the_command_asks_first_and_clears_dagsters_previews(world):
+    world.stated("leak", days_ago(0), **LEAK)
+    world.cli("run")
+    before = holders(world)
+    assert any(name.startswith("dagster/") for name in before)
+    ours, terminal = pty.openpty()
+    os.write(ours, b"n\n")
+    for stdin, told in ((subprocess.DEVNULL, "Add --yes"), (terminal, "Forget it?")):
+        done = subprocess.run(["learnings", "forget", "leak"], stdin=stdin, capture_output=True, text=True)
+        assert told in done.stdout + done.stderr and "sessions/app/" in done.stdout
+    os.close(ours), os.close(terminal)
+    assert holders(world) == before
+
+    said = world.cli("forget", "leak", "--yes").stdout
+    assert "leak.jsonl" in said and "git gc" in said and WORD not in said
+    assert_clean(world)
+    world.cli("run")
+    assert holders(world) == []
+
+
+@pytest.mark.parametrize("is_read_first", [True, False])
+def test_the_digest_index_keeps_no_open_question_or_waiting_title(world, is_read_first):
+    original = world.chat("leak", "03-02").save()
+    questions = {"questions": [{"question": f"Use {WORD}?", "options": [{"label": WORD}]}]}
+    call = {"type": "tool_use", "id": "t1", "name": "AskUserQuestion", "input": questions}
+    asking = {"type": "assistant", "uuid": "u9", "sessionId": "leak", "message": {"content": [call]}}
+    title = {"type": "summary", "summary": f"On {WORD}", "leafUuid": "elsewhere"}
+    original.write_text(f"{original.read_text()}{json.dumps(asking)}\n{json.dumps(title)}\n")
+    original.with_name("twin.jsonl").write_text(original.read_text().replace('"leak"', '"twin"'))
+
+    def read():
+        for transcript in digests.unread(all_transcripts(world.home())):
+            digests.read(transcript)
+
+    with world.home().digests() as digests:
+        if is_read_first:
+            read()
+            assert any("index.sqlite" in name for name in holders(world))
+        digests.forget({"leak"})
+        read()
+        assert holders(world) == []
