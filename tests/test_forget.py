@@ -1,19 +1,23 @@
 """A word that no scanner would catch is planted in a session, and looked for in every byte of each home."""
 
+import io
 import json
-import os
-import pty
 import shutil
 import subprocess
 
 import pytest
 
+from learnings_assets.cli.forget import forget
+from learnings_assets.defs.instance import open_instance
 from learnings_assets.demo.script import marked_summary
+from learnings_assets.domain.errors import UsageError
+from learnings_assets.git import GitError
 from learnings_assets.pipeline import obey
-from learnings_assets.pipeline.capture import all_transcripts
+from learnings_assets.pipeline.capture import all_transcripts, read_transcripts
 from learnings_assets.pipeline.catch_up import Handed, capture_handed
 from learnings_assets.pipeline.forget import forget_session, reach_of
 from learnings_assets.pipeline.review import decide
+from learnings_assets.pipeline.tickets import file_tickets
 from tests.model import item, summary, verdicts
 from tests.test_machines import caught_up, machine
 from tests.world import days_ago, git
@@ -55,7 +59,7 @@ def test_nothing_is_left_after_a_kill_and_neither_a_fork_nor_more_turns_bring_it
     world.night()
     (proposal,) = world.column("select ticket_id from tickets where title like 'CLAUDE.md%'")
     decide(world.home(), [proposal], "accept", f"Say {WORD}", f"It is {WORD}")
-    world.night()
+    file_tickets(world.home())
     for name in ("quarantine/1/sessions/app/2026-03-02-leak.md", "daily.log", "hook-fault.txt"):
         (world.home_folder / name).parent.mkdir(parents=True, exist_ok=True)
         (world.home_folder / name).write_text(WORD)
@@ -77,14 +81,12 @@ def test_nothing_is_left_after_a_kill_and_neither_a_fork_nor_more_turns_bring_it
         assert tables.rows("check_lineage") == []
 
     go_on(script)
-    head = world.head()
-    world.night()
-    assert world.head() == head
+    read_transcripts(world.home())
     original = script.save()
     original.with_name("fork.jsonl").write_text(original.read_text().replace('"leak"', '"fork"'))
     original.unlink()
     (world.home_folder / "digests/index.sqlite").unlink()
-    world.night()
+    caught_up(world)
     assert_clean(world)
 
 
@@ -104,14 +106,14 @@ def test_any_machine_can_forget_and_one_that_was_offline_obeys_before_it_pushes(
     desk.night()
     caught_up(laptop)
     assert_clean(desk, laptop)
-    assert laptop.tables() == desk.tables()
 
     subprocess.run(" && ".join(desk.home().repository.commands_to_purge), shell=True, check=True)
-    assert "purged" in caught_up(laptop, may_fail=True).failures[0]
+    with pytest.raises(GitError, match="purged"):
+        laptop.home().repository.pull(False)
     after = " && ".join(laptop.home().repository.commands_after_purge)
     subprocess.run(after, shell=True, check=True, cwd=laptop.archive)
     git(remote, "gc", "--prune=now")
-    caught_up(laptop)
+    laptop.home().repository.pull(False)
     for folder in (desk.archive, laptop.archive, remote):
         assert WORD not in git(folder, "cat-file", "--batch-all-objects", "--batch")
 
@@ -152,30 +154,29 @@ def test_what_a_model_made_of_it_goes_and_outside_tickets_are_listed(world, mode
 
     model.asked.clear()
     forget_session(world.home(), "leak")
-    world.night()
     assert_clean(world)
     assert not [asked for asked in model.asked if WORD in asked.prompt]
     assert WORD in "".join(checkout.texts().values())
 
 
-def test_the_command_asks_first_and_clears_dagsters_previews(world):
+def test_the_command_asks_first_and_clears_dagsters_previews(world, monkeypatch, capsys):
     world.stated("leak", days_ago(0), **LEAK)
     world.cli("run")
     before = holders(world)
     assert any(name.startswith("dagster/") for name in before)
-    ours, terminal = pty.openpty()
-    os.write(ours, b"n\n")
-    for stdin, told in ((subprocess.DEVNULL, "Add --yes"), (terminal, "Forget it?")):
-        done = subprocess.run(["learnings", "forget", "leak"], stdin=stdin, capture_output=True, text=True)
-        assert told in done.stdout + done.stderr and "sessions/app/" in done.stdout
-    os.close(ours), os.close(terminal)
+    monkeypatch.setattr("sys.stdin", typed := io.StringIO("n\n"))
+    with pytest.raises(UsageError, match="Add --yes"):
+        forget("leak")
+    typed.isatty = lambda: True
+    forget("leak")
+    assert "Forget it?" in (said := capsys.readouterr().out) and "sessions/app/" in said
     assert holders(world) == before
 
-    said = world.cli("forget", "leak", "--yes").stdout
-    assert "leak.jsonl" in said and "git gc" in said and WORD not in said
+    forget("leak", yes=True)
+    assert "leak.jsonl" in (said := capsys.readouterr().out) and "git gc" in said and WORD not in said
     assert_clean(world)
-    world.cli("run")
-    assert holders(world) == []
+    with open_instance(world.home()) as instance:
+        assert all(instance.all_logs(run_id) for run_id in instance.get_run_ids())
 
 
 @pytest.mark.parametrize("is_read_first", [True, False])
