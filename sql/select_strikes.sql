@@ -1,6 +1,6 @@
 -- How often a model has failed on a subject on this machine since it last answered it.
 WITH ended AS (
-    SELECT judgement, subject, model, outcome, error, (path, line) AS place
+    SELECT judgement, subject, model, outcome, error, ("at", path, line) AS place
     FROM raw.calls
     WHERE machine = $machine AND outcome IN ('answered', 'refused', 'unusable')
     QUALIFY place >= max(place) FILTER (outcome = 'answered') OVER (PARTITION BY judgement, subject, model) IS NOT false

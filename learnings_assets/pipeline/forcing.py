@@ -1,8 +1,9 @@
 """What an unfinished `backfill --force` has analysed again, so that going on with it does not pay twice."""
 
-import threading
 from collections.abc import Collection
 from datetime import date
+
+from filelock import FileLock
 
 from learnings_assets.domain.text import fingerprint
 from learnings_assets.files import write_atomically
@@ -16,7 +17,7 @@ class Redone:
             set(self.file.read_text("utf-8", "replace").splitlines()) if self.file.exists() else set()
         )
         self._who = home.settings.analyst, home.settings.summarize_model
-        self._lock = threading.Lock()
+        self._lock = FileLock(home.folder / "forced.lock")  # threads add to it, and so do shards' workers
 
     def _line(self, session_id: str, day: date) -> str:
         return f"{day} {fingerprint(session_id, *self._who)}"
