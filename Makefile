@@ -36,7 +36,7 @@ bench: .venv/installed  ## make bench HISTORY=<a folder of transcripts>; by defa
 COMPILE := uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate pyproject.toml
 lock:
 	$(COMPILE) -o requirements.txt
-	$(COMPILE) --extra dev --extra embeddings -c requirements.txt -o requirements-dev.txt
+	$(COMPILE) --extra dev --extra embeddings --extra scale -c requirements.txt -o requirements-dev.txt
 
 .venv/installed: requirements.txt pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.12")'
