@@ -11,6 +11,7 @@ import typer
 from learnings_assets import idle
 from learnings_assets.cli.console import progress, say
 from learnings_assets.cli.outcome import finish, report_plan, report_run
+from learnings_assets.cli.scale import require_extra
 from learnings_assets.domain.errors import UsageError
 from learnings_assets.domain.periods import Period
 from learnings_assets.domain.redaction import redact
@@ -95,12 +96,18 @@ def backfill(
     batch: Annotated[
         bool, typer.Option("--batch", help="With claude-api: summarize at half price, waiting up to a day.")
     ] = False,
+    shards: Annotated[
+        int | None,
+        typer.Option(metavar="N", min=1, help="Have `scale-worker`s summarize, in so many shards."),
+    ] = None,
     dry_run: DryRun = False,
 ) -> None:
     """Build the partitions of some days, with the weeks, months and years that hold them."""
     span: tuple[date, date] = Period.parse(first).start, Period.parse(last).end
     if span[0] > span[1]:
         raise UsageError(f"--from {first} is after --to {last}. Swap them.")
+    if batch and shards:
+        raise UsageError("--batch leaves nothing for workers to do. Give either it or --shards.")
     home = open_home()
     if batch and home.settings.analyst != "claude-api":
         raise UsageError(f"--batch needs the claude-api analyst, and yours is {home.settings.analyst}.")
@@ -112,6 +119,11 @@ def backfill(
         if batch and not summarize_in_batches(home, *span, force):
             report_run(home)
             return None
+        if shards:
+            require_extra()
+            from learnings_assets.defs.scale import summarize_on_workers
+
+            summarize_on_workers(home, *span, force, shards)
         from learnings_assets.defs.instance import open_instance
         from learnings_assets.defs.nightly import run_backfill
 
