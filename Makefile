@@ -3,7 +3,7 @@ BIN := .venv/bin
 CLIENT_VERSION := 2.1.358
 CLIENT := .client/installed-$(CLIENT_VERSION)
 
-.PHONY: run demo ui test test-all lint bench lock
+.PHONY: run demo ui test test-all second-tier lint bench lock
 
 run: .venv/installed  ## the nightly, once
 	@$(BIN)/learnings run
@@ -15,10 +15,12 @@ ui: .venv/installed  ## Dagster's UI, with the schedule on
 	@$(BIN)/learnings ui
 
 test: .venv/installed-dev  ## needs nothing but this checkout
-	$(BIN)/pytest -n auto
+	$(BIN)/pytest -n auto --dist worksteal
 
-test-all: test $(CLIENT)  ## and the second tier: the corpus, the webserver, Chromium, Claude Code and a package index
-	$(BIN)/pytest -n 3 --dist worksteal -m second_tier -rs
+test-all: test second-tier
+
+second-tier: .venv/installed-dev $(CLIENT)  ## the corpus, the webserver, Chromium, Claude Code and a package index
+	$(BIN)/pytest -n 2 --dist worksteal -m second_tier -rs
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

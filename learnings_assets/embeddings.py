@@ -102,9 +102,11 @@ def _holds(file: Path, text: str) -> bool:
 
 def _load(is_local: bool) -> tuple[Any, Any] | None:
     try:
-        from huggingface_hub import hf_hub_download
+        from huggingface_hub import constants, hf_hub_download
         from huggingface_hub.utils import disable_progress_bars, logging
 
+        if not is_local and constants.HF_HUB_OFFLINE:  # it would set up a connection all the same
+            return None
         disable_progress_bars()
         logging.set_verbosity_error()
         paths = [

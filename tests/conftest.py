@@ -1,5 +1,6 @@
 """Keeps every test away from the real user's folders, agents and keys."""
 
+import gc
 import os
 import shutil
 import sys
@@ -22,6 +23,7 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],
 )
 settings.load_profile("seeded")
+gc.set_threshold(100_000, 20, 20)  # as the program does
 
 ROOT = Path(__file__).parent.parent
 CORPUS = Path(os.environ.get("CORPUS_DIR", ROOT.parent / "shared" / "corpus")).absolute()

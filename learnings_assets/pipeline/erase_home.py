@@ -32,7 +32,7 @@ def erase_home(home: Home, tombstones: Sequence[Tombstone]) -> None:
     home.journal.highlights.clear()  # they would be printed into the log
     home.close_database()
     remove_database(home.database)
-    _remove([home.snapshot, folder / f"{home.database.name}.tmp", folder / "memory"])
+    _remove([home.snapshot, folder / f"{home.database.name}.tmp", folder / "memory", folder / "shards"])
     (folder / "memory").mkdir(exist_ok=True)
     refresh_memory(home, is_forced=True)
     home.close_database()
