@@ -264,7 +264,7 @@ class _WorkerHome(Home):
         with self._recording:
             ledger.append(self.archive, self.settings.machine, self.clock(), entries, self._writer)
 
-    def work(self, task: str, jobs: Mapping[str, Callable[[], object]]) -> None:
+    def work(self, task: str, jobs: Mapping[str, Callable[[], object]], may_fork: bool = False) -> None:
         def hosted(job: Callable[[], object]) -> None:
             self._round.require_host()
             job()
