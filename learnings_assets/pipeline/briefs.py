@@ -62,15 +62,22 @@ def inputs_of(brief: Brief) -> str:
 
 
 def gather_briefs(
-    home: Home, tables: Warehouse, states: dict[Period, PeriodState], periods: Sequence[Period]
+    home: Home,
+    tables: Warehouse,
+    states: dict[Period, PeriodState],
+    periods: Sequence[Period],
+    is_whole: bool = True,
 ) -> list[Brief]:
-    """Each period as it stood on its last day: what happened later belongs to later rollups."""
+    """Each period as it stood on its last day: what happened later belongs to later rollups.
+
+    Unless `is_whole`, a brief has only what `inputs_of` needs.
+    """
     if not periods:
         return []
     # Whole years, which the annual rollup needs anyway, so that every level asks the same questions.
     first, last = min(period.start for period in periods), max(period.end for period in periods)
     span = {"first": Period.of("annual", first).start, "last": Period.of("annual", last).end}
-    sessions = tables.select(_Session, "select_overviews", **span)
+    sessions = tables.select(_Session, "select_overviews", **span) if is_whole else []
     loose_ends = tables.select(_LooseEnd, "select_unresolved_items", **span)
     history = (
         tables.select(_PatternDay, "select_pattern_history", **span)
@@ -78,7 +85,7 @@ def gather_briefs(
         else []
     )
     claims = defaultdict(list)
-    if days := [period.start for period in periods if period.level == "daily"]:
+    if days := [period.start for period in periods if is_whole and period.level == "daily"]:
         for claim in tables.select(Claim, "select_claims", first=min(days), last=max(days), projects=None):
             claims[claim.day].append(claim)
 

@@ -34,7 +34,7 @@ def due_periods(home: Home, tables: Warehouse) -> set[Period]:
     due |= {period for period in following if period in states and states[period].counts.item_count}
     due |= {period for period, state in states.items() if not state.revision}
     open_periods = [period for period, state in states.items() if state.revision and not state.is_sealed]
-    for brief in gather_briefs(home, tables, states, open_periods):
+    for brief in gather_briefs(home, tables, states, open_periods, is_whole=False):
         if inputs_of(brief) != states[brief.period].inputs or rule.allows(brief.period, unfinished):
             due.add(brief.period)
     # What is narrated from a part that is due is due itself, unless it is sealed or would be empty.

@@ -1,18 +1,25 @@
 """What is built, pending, late or broken, read from the snapshot so that it never waits for a run."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 from learnings_assets.domain.redaction import redact
 from learnings_assets.pipeline import audit
 from learnings_assets.pipeline.capture import all_transcripts, unread_transcripts
 from learnings_assets.pipeline.forcing import Redone
 from learnings_assets.pipeline.home import Home
-from learnings_assets.warehouse.database import Row
+from learnings_assets.warehouse.database import Row, Warehouse
 
 
 def status(home: Home) -> Row:
     settings = home.settings
-    with home.published() as tables, home.digests() as digests:
+    with (
+        home.published() as tables,
+        home.digests() as digests,
+        home.published() as other,
+        ThreadPoolExecutor(1) as pool,
+    ):
+        totals = pool.submit(_totals, home, other)  # DuckDB lets go of the interpreter, so both cores work
         found = all_transcripts(home)
-        spending = tables.rows("count_spending", today=home.today)
         return {
             "home": str(home.folder),
             "machine": settings.machine,
@@ -20,18 +27,7 @@ def status(home: Home) -> Row:
             "analyst": settings.analyst,
             "timezone": settings.timezone,
             "remote": redact(home.repository.remote or "") or None,
-            "counts": tables.rows("count_everything")[0],
-            "held_tickets": tables.rows("count_held_tickets"),
-            "new_tickets": tables.rows("count_kept_tickets")[0],
-            "unactioned_patterns": [
-                row
-                for row in tables.rows("select_pattern_list")
-                if row["status"] == "pattern" or row["recurred_on"]
-            ],
             "daily_budget_usd": settings.daily_budget_usd,
-            "spent_today_usd": round(sum(row["today_usd"] for row in spending), 6),
-            "spending": spending,
-            "rejections": tables.rows("count_rejections"),
             "left_undone": home.setbacks,
             "unfinished_forced_days": Redone(home).span,
             "transcript_count": len(found),
@@ -40,8 +36,6 @@ def status(home: Home) -> Row:
             "unbuilt_partitions": audit.unbuilt_partitions(home, tables),
             "late_periods": audit.late_periods(home, tables),
             "silent_machines": audit.silent_machines(home, tables),
-            "tickets_without_evidence": audit.tickets_without_evidence(home, tables),
-            "faults": tables.rows("select_faults"),
             "transcript_faults": [
                 {
                     "transcript": reader.transcript,
@@ -51,4 +45,24 @@ def status(home: Home) -> Row:
                 }
                 for reader in digests.readers_with_faults()
             ],
+            **totals.result(),
         }
+
+
+def _totals(home: Home, tables: Warehouse) -> Row:
+    spending = tables.rows("count_spending", today=home.today)
+    return {
+        "counts": tables.rows("count_everything")[0],
+        "held_tickets": tables.rows("count_held_tickets"),
+        "new_tickets": tables.rows("count_kept_tickets")[0],
+        "unactioned_patterns": [
+            row
+            for row in tables.rows("select_pattern_list")
+            if row["status"] == "pattern" or row["recurred_on"]
+        ],
+        "spent_today_usd": round(sum(row["today_usd"] for row in spending), 6),
+        "spending": spending,
+        "rejections": tables.rows("count_rejections"),
+        "tickets_without_evidence": audit.tickets_without_evidence(home, tables),
+        "faults": tables.rows("select_faults"),
+    }
