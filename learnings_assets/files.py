@@ -2,14 +2,21 @@
 
 import codecs
 import os
+import re
+import stat
 import tempfile
+import tomllib
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from learnings_assets.domain.errors import MalformedError
 
 TEMPORARY_SUFFIX = ".partial"
+MAX_FILE_MB = 16
+MAX_NESTING = 32
+_TOML_TEXT = re.compile(r"""#.*|"(?:[^"\\\n]|\\.)*+"?|'[^'\n]*+'?""")
 _MARKS = (
     (codecs.BOM_UTF8, "utf-8"),
     (codecs.BOM_UTF16_LE, "utf-16-le"),
@@ -46,6 +53,31 @@ def decode(content: bytes) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
+def read_limited(path: str | Path, limit_mb: int = MAX_FILE_MB) -> bytes:
+    """Refuses without opening it: a pipe or a device would be read for ever."""
+    found = os.stat(path)  # noqa: PTH116
+    if not stat.S_ISREG(found.st_mode):
+        raise MalformedError("it is not a regular file")
+    if found.st_size > limit_mb * 2**20:
+        raise MalformedError(f"it is over the limit of {limit_mb} MB")
+    with open(path, "rb") as file:  # noqa: PTH123
+        return file.read()
+
+
+def parse_toml(content: bytes) -> dict[str, Any]:
+    """tomllib recurses on brackets, and takes quadratic time and memory on a key with many dots."""
+    text, depth, dots = decode(content), 0, 0
+    for mark in re.findall(r"[][{}.,=\n]", _TOML_TEXT.sub("", text)):
+        depth += (mark in "[{") - (mark in "]}")
+        dots = dots + 1 if mark == "." else 0
+        if max(depth, dots) > MAX_NESTING:
+            raise MalformedError(f"it is nested over the limit of {MAX_NESTING} levels")
+    try:
+        return tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise MalformedError(f"it is not valid TOML: {error}") from None
+
+
 def write_atomically(path: Path, content: str | bytes, mode: int | None = None) -> bool:
     """Readers see the old file or the new one, never a part. Returns whether anything changed."""
     content = content.encode() if isinstance(content, str) else content
@@ -62,6 +94,12 @@ def write_atomically(path: Path, content: str | bytes, mode: int | None = None) 
     finally:
         Path(temporary).unlink(missing_ok=True)
     return True
+
+
+def remove_temporaries(folder: Path) -> None:
+    """Those of writers that were killed. None may be at work."""
+    for file in folder.rglob(f".*{TEMPORARY_SUFFIX}"):
+        file.unlink()
 
 
 def edit_text(path: Path, change: Callable[[str], str]) -> bool:

@@ -19,6 +19,10 @@ class GitError(LearningsError):
     pass
 
 
+class RemoteError(GitError):
+    """A push has failed."""
+
+
 def git(folder: Path, *arguments: str, stdin: str = "") -> list[str]:
     """The lines that git prints."""
     environment = {name: value for name, value in os.environ.items() if name not in _INHERITED}
@@ -44,7 +48,8 @@ def git(folder: Path, *arguments: str, stdin: str = "") -> list[str]:
             child.wait()
             raise
     if child.returncode:
-        raise GitError(one_line(redact((complaint or printed).decode(errors="replace")), 300))
+        ended_by = signal.strsignal(-child.returncode) if child.returncode < 0 else None
+        raise GitError(ended_by or one_line(redact((complaint or printed).decode(errors="replace")), 300))
     return [line for line in printed.decode(errors="replace").split("\n") if line]
 
 

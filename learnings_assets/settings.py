@@ -6,6 +6,7 @@ import re
 import socket
 import tomllib
 from collections.abc import Mapping
+from contextlib import suppress
 from datetime import time
 from pathlib import Path
 from typing import Annotated, Any, Literal, get_args, get_origin
@@ -14,14 +15,15 @@ from zoneinfo import ZoneInfo
 import msgspec
 from msgspec import Meta, Struct
 
-from learnings_assets.domain.errors import LearningsError, MalformedError
+from learnings_assets.domain.errors import LearningsError, MalformedError, StopError
 from learnings_assets.domain.ledger import Judgement
 from learnings_assets.domain.patterns import PromotionRule
 from learnings_assets.domain.verdicts import Route
-from learnings_assets.files import decode, write_atomically
+from learnings_assets.files import decode, parse_toml, read_limited, write_atomically
 from learnings_assets.recall import options
 
 FORMAT = 1
+MAX_SETTINGS_MB = 1
 MACHINE_FILE = "config.toml"
 SHARED_FILE = "archive/learnings.toml"
 
@@ -164,6 +166,19 @@ def save_settings(path: Path, values: Mapping[str, object]) -> None:
     write_atomically(path, tomlkit.dumps(document))
 
 
+def require_known_format(shared: bytes, source: str) -> None:
+    """`shared` is an archive's settings file. Whatever else is wrong with it is told when it is loaded."""
+    with suppress(MalformedError):
+        _refuse_newer(parse_toml(shared).get("format"), source)
+
+
+def _refuse_newer(version: object, source: str) -> None:
+    if isinstance(version, int) and version > FORMAT:
+        raise StopError(
+            f"{source}: the archive has format {version}, and this version reads {FORMAT}. Upgrade."
+        )
+
+
 def _objection(name: str, value: Any) -> str | None:
     if name == "timezone" and not _is_zone(value):
         return "use a name such as Europe/Berlin or UTC"
@@ -202,13 +217,10 @@ def _read(path: Path, allowed: list[str]) -> dict[str, Any]:
     if not path.is_file():
         return {}
     try:
-        written = tomllib.loads(decode(path.read_bytes()))
-    except (tomllib.TOMLDecodeError, MalformedError) as error:
-        raise LearningsError(f"{path} is not valid TOML: {error}. Correct it and run again.") from None
-    if isinstance(version := written.get("format"), int) and version > FORMAT:
-        raise LearningsError(
-            f"{path}: the archive has format {version}, and this version reads {FORMAT}. Upgrade."
-        )
+        written = parse_toml(read_limited(path, MAX_SETTINGS_MB))
+    except MalformedError as error:
+        raise LearningsError(f"{path}: {error}. Correct it and run again.") from None
+    _refuse_newer(written.get("format"), str(path))
     for name in written:
         if name in _TYPES and name not in allowed:
             other = MACHINE_FILE if name in MACHINE_SETTINGS else SHARED_FILE

@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from learnings_assets.pipeline.pattern_files import resolve_pattern
+from learnings_assets.pipeline.pattern_files import resolve_pattern, update_pattern_files
 from tests.test_patterns import failing
 from tests.test_review import decide
 from tests.world import at
@@ -42,6 +42,10 @@ def test_a_pattern_across_projects_is_actioned_in_the_archive(world, checkout):
     head = world.head()
     world.night()
     assert world.head() == head
+
+    (entry,) = world.archive.glob("ledger/*/*/*-actionings.jsonl")
+    entry.unlink()  # as if a kill had come between the pattern's file and the ledger
+    update_pattern_files(world.home())
 
     edit(world, "03-10", "status: actioned", "status: pattern")
     world.night("03-11")

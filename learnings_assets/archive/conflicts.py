@@ -1,13 +1,12 @@
 """Who wins where two machines have changed the same lines of an archive file. The other lines are merged."""
 
-import tomllib
 from collections.abc import MutableMapping
 from contextlib import suppress
 from typing import Any, Literal
 
 from learnings_assets.archive import frontmatter
 from learnings_assets.domain.errors import MalformedError
-from learnings_assets.files import decode
+from learnings_assets.files import decode, parse_toml
 
 Winner = Literal["local", "remote", "both"]
 
@@ -37,8 +36,8 @@ def merged_settings(base: bytes, local: bytes, remote: bytes) -> bytes | None:
     import tomlkit  # slow to import, and seldom needed
 
     try:
-        before, ours, _ = (tomllib.loads(decode(content)) for content in (base, local, remote))
-    except (tomllib.TOMLDecodeError, MalformedError):
+        before, ours, _ = (parse_toml(content) for content in (base, local, remote))
+    except MalformedError:
         return None
     _carry_over(before, ours, document := tomlkit.parse(decode(remote)))
     return tomlkit.dumps(document).encode()

@@ -9,6 +9,7 @@ from typing import Any
 
 import yaml
 
+from learnings_assets.archive.yaml_limits import require_within_limits
 from learnings_assets.domain.errors import MalformedError
 from learnings_assets.domain.periods import PLAUSIBLE_YEARS
 
@@ -66,6 +67,7 @@ def split(text: str) -> Document:
             raise MalformedError("its frontmatter has no closing `---`")
         return Document({}, text, 1)
     try:
+        require_within_limits(found[1])
         fields = yaml.load(found[1], _Loader) or {}
     except yaml.YAMLError as error:
         mark = getattr(error, "problem_mark", None)

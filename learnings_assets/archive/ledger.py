@@ -3,6 +3,7 @@
 import os
 from collections import defaultdict
 from collections.abc import Iterable
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -13,7 +14,9 @@ from learnings_assets.domain.ledger import AnyEntry
 from learnings_assets.domain.names import file_name
 from learnings_assets.files import to_path
 
+MAX_LEDGER_MB = 512  # one file takes the verdicts of a whole backfill
 _DECODER = msgspec.json.Decoder(AnyEntry)
+_TAIL_BYTES = 2**14
 
 
 def entry_name(entry: AnyEntry) -> str:
@@ -29,16 +32,42 @@ def append(archive: Path, machine: str, now: datetime, entries: Iterable[AnyEntr
 
     A process that does not hold the home's lock names itself as `writer`, and gets files of its own.
     """
-    at = now.astimezone(UTC).replace(microsecond=0)
+    folder, now = _folder(archive, machine), now.astimezone(UTC).replace(microsecond=0)
     by_type = defaultdict(list)
     for entry in entries:
-        by_type[entry_name(entry)].append(replace(entry, at=at))
+        by_type[entry_name(entry)].append(entry)
     for name, batch in by_type.items():
-        path = _folder(archive, machine) / f"{at:%Y-%m}" / f"{at:%d}-{name}s{writer and '.'}{writer}.jsonl"
+        at = _not_before_the_last(folder, name, now)
+        path = folder / f"{at:%Y-%m}" / f"{at:%d}-{name}s{writer and '.'}{writer}.jsonl"
         path.parent.mkdir(parents=True, exist_ok=True)
-        with path.open("a+b") as file:
-            is_torn = file.tell() > 0 and os.pread(file.fileno(), 1, file.tell() - 1) != b"\n"
-            file.write(b"\n" * is_torn + msgspec.json.Encoder().encode_lines(batch))
+        _append_whole(path, msgspec.json.Encoder().encode_lines([replace(entry, at=at) for entry in batch]))
+
+
+def _not_before_the_last(folder: Path, name: str, now: datetime) -> datetime:
+    """The latest entry is the one that stands, so a clock that is set back must not date one earlier."""
+    months = [month for month in folder.glob("*-*") if month.name >= f"{now:%Y-%m}"]
+    files = [file for month in months for file in month.glob(f"[0-9][0-9]-{name}s.jsonl")]
+    for path in sorted(files, reverse=True):
+        with path.open("rb") as file:
+            file.seek(max(0, path.stat().st_size - _TAIL_BYTES))
+            for line in reversed(file.read().splitlines()):
+                with suppress(ValueError, TypeError, RecursionError):
+                    last: datetime = _DECODER.decode(line).at or now
+                    return max(now, last).astimezone(UTC)
+    return now
+
+
+def _append_whole(path: Path, lines: bytes) -> None:
+    """A full disk must not leave half a line, which every later run would have to report."""
+    with path.open("a+b", buffering=0) as file:
+        size = file.tell()
+        rest = b"\n" * (size > 0 and os.pread(file.fileno(), 1, size - 1) != b"\n") + lines
+        try:
+            while rest:
+                rest = rest[file.write(rest) :]
+        except OSError:
+            file.truncate(size)
+            raise
 
 
 def written_by(archive: Path, machine: str, prefix: str) -> list[AnyEntry]:
@@ -54,6 +83,6 @@ def parse_ledger(text: str) -> tuple[list[tuple[int, AnyEntry]], list[int]]:
         try:
             if line.strip():
                 entries.append((number, _DECODER.decode(line)))
-        except msgspec.DecodeError:
+        except (msgspec.DecodeError, RecursionError):
             damaged.append(number)
     return entries, damaged

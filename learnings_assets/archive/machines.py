@@ -19,7 +19,7 @@ class Heartbeat(Struct, frozen=True):
 def parse_heartbeat(text: str) -> Heartbeat:
     try:
         return msgspec.json.decode(text, type=Heartbeat)
-    except msgspec.DecodeError as error:
+    except (msgspec.DecodeError, RecursionError) as error:
         raise MalformedError(f"it is not a heartbeat ({error})") from None
 
 

@@ -10,9 +10,10 @@ from contextlib import suppress
 from pathlib import Path
 
 from learnings_assets.archive.conflicts import Winner, merged_settings, winner
-from learnings_assets.domain.errors import LearningsError
+from learnings_assets.domain.errors import LearningsError, StopError
 from learnings_assets.files import TEMPORARY_SUFFIX, to_path, write_atomically
-from learnings_assets.git import GitError, ask_git, git
+from learnings_assets.git import GitError, RemoteError, ask_git, git
+from learnings_assets.settings import require_known_format
 
 PURGED = "Purge the history"  # the subject of the commit that replaces all others
 PUSH_TRIES = 3
@@ -41,6 +42,7 @@ _UNATTENDED = (
 class Repository:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
+        self._refusal: StopError | None = None
 
     def _git(self, *arguments: str, stdin: str = "") -> list[str]:
         settings = [part for setting in _UNATTENDED for part in ("-c", setting)]
@@ -52,7 +54,8 @@ class Repository:
 
     @property
     def exists(self) -> bool:
-        return (self.folder / ".git").exists()
+        """`git init` makes the objects' folder last, and can be run again if it did not get that far."""
+        return (self.folder / ".git" / "objects").is_dir() or (self.folder / ".git").is_file()
 
     @property
     def remote(self) -> str | None:
@@ -70,6 +73,22 @@ class Repository:
     @property
     def _branch(self) -> str:
         return self._git("symbolic-ref", "--short", "HEAD")[0]
+
+    def require_known_format(self) -> None:
+        """Looked at anew under the lock: a pull may have come since the settings were read."""
+        if self._refusal:
+            raise self._refusal
+        if (file := self.folder / _SETTINGS).is_file():
+            require_known_format(file.read_bytes(), str(file))
+
+    def _require_known_format_at(self, revision: str) -> None:
+        """Before anything is merged, or our commits would be rebased into it and pushed."""
+        shared = ask_git(self.folder, "--git-dir=.git", "cat-file", "blob", f"{revision}:{_SETTINGS}")
+        try:
+            require_known_format("\n".join([*shared, ""]).encode(), "The remote")
+        except StopError as error:
+            self._refusal = error
+            raise
 
     def create(self) -> None:
         self.folder.mkdir(parents=True, exist_ok=True)
@@ -147,6 +166,7 @@ class Repository:
         is_blank = not self.head and [file.name for file in self.folder.iterdir()] == [".git"]
         if branches:
             self._git("fetch", "--quiet", "--", url, branch)
+            self._require_known_format_at("FETCH_HEAD")
             if {_SETTINGS, "sessions"} & set(self._git("ls-tree", "--name-only", "FETCH_HEAD")):
                 if not is_blank and not self._ask("merge-base", "HEAD", "FETCH_HEAD"):
                     return False
@@ -162,8 +182,11 @@ class Repository:
 
     def commit(self, withheld: Iterable[str]) -> str | None:
         """Commits every change but those to `withheld`. Returns the commit, if there was one to make."""
+        withheld, listed = list(withheld), ("--pathspec-from-file=-", "--pathspec-file-nul")
         paths = "".join([".\0", *(f":(exclude,literal){path}\0" for path in withheld)])
-        self._git("add", "--all", "--pathspec-from-file=-", "--pathspec-file-nul", stdin=paths)
+        self._git("add", "--all", *listed, stdin=paths)
+        if withheld:  # a git whose run was killed before it had sent the paths has staged everything
+            self._git("reset", "--quiet", *listed, stdin="".join(f":(literal){path}\0" for path in withheld))
         changed = self._git("diff", "--cached", "--name-only")
         if not changed:
             return None
@@ -212,6 +235,7 @@ class Repository:
             raise GitError(
                 f"its history was purged. In {self.folder}, run: {'; '.join(self.commands_after_purge)}"
             )
+        self._require_known_format_at(upstream)
         write_atomically(self._rebasing, self._branch)
         try:
             step = ["--merge", "--autostash", "--no-fork-point", upstream]
@@ -264,9 +288,9 @@ class Repository:
             try:
                 self._git("push", "--quiet", "origin", self._branch)
                 return
-            except GitError:
+            except GitError as error:
                 if not tries_left:
-                    raise
+                    raise RemoteError(str(error)) from None
                 time.sleep(random.uniform(0, _JITTER_SECONDS))  # or machines that collide would do so again
                 self.pull(is_host)
                 after_pull()

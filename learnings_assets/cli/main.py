@@ -24,7 +24,7 @@ from learnings_assets.cli import (
 )
 from learnings_assets.cli.console import warn
 from learnings_assets.domain.errors import LearningsError, UsageError
-from learnings_assets.pipeline.journal import describe
+from learnings_assets.pipeline.journal import describe, stop_for
 
 app = typer.Typer(
     help="Turns coding-agent transcripts into summaries, tickets, patterns and rollups. Start with `run`.",
@@ -75,6 +75,9 @@ def main() -> None:
         app()
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    except (LearningsError, OSError, sqlite3.OperationalError) as error:
-        warn(f"Error: {describe(error)}")
+    except Exception as error:
+        stop = stop_for(error)
+        if not stop and not isinstance(error, LearningsError | OSError | sqlite3.OperationalError):
+            raise
+        warn(f"Error: {describe(stop or error)}")
         sys.exit(2 if isinstance(error, UsageError) else 1)

@@ -13,7 +13,7 @@ from learnings_assets.files import write_atomically
 from learnings_assets.hooks import handover, turns
 from learnings_assets.pipeline.catch_up import WORKER_FAULT, Handed, capture_handed
 from learnings_assets.pipeline.home import open_home
-from learnings_assets.pipeline.journal import describe
+from learnings_assets.pipeline.journal import describe, stop_for
 from learnings_assets.settings import default_home
 
 LOCK_SECONDS = 1800  # then another writer is stuck, and the next scan will find the sessions
@@ -60,7 +60,7 @@ def _work(folder: Path, files: list[Path]) -> None:
         capture_handed(home, handed)
         failures = home.journal.failures
     except Exception as error:
-        failures = [describe(error)]
+        failures = [describe(stop_for(error) or error)]
     for file in files:
         file.unlink()
     if failures:

@@ -2,10 +2,13 @@
 
 import json
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
-from functools import cached_property
+import shutil
+import sqlite3
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from functools import cached_property, partial
 from pathlib import Path
+from typing import Any
 
 import dagster as dg
 import sqlalchemy
@@ -13,6 +16,7 @@ from dagster._core.storage.event_log import ConsolidatedSqliteEventLogStorage
 
 from learnings_assets.files import to_text, write_atomically
 from learnings_assets.pipeline.home import Home
+from learnings_assets.pipeline.journal import stop_for
 
 _CONFIG = """\
 telemetry:
@@ -48,6 +52,15 @@ class PooledEventLog(ConsolidatedSqliteEventLogStorage):
         self._engine.dispose()
 
 
+def _quietly(store: Callable[..., None], *arguments: Any, **options: Any) -> None:
+    """Dagster prints each event that a full disk keeps it from storing. Our own next write tells of that."""
+    try:
+        store(*arguments, **options)
+    except Exception as error:
+        if not stop_for(error):
+            raise
+
+
 def instance_folder(home: Home) -> Path:
     """Keeps what a user has added to dagster.yaml, and corrects its path if the home has moved."""
     folder = home.folder / "dagster"
@@ -59,10 +72,34 @@ def instance_folder(home: Home) -> Path:
 
 
 def open_instance(home: Home) -> dg.DagsterInstance:
+    """Call it under the lock. Run history that is damaged, or that a kill left half made, is begun anew."""
     folder = instance_folder(home)
+    storages, unfinished = [folder / "history", folder / "schedules"], folder / "being-created"
+    for file in (file for storage in storages for file in storage.glob("*.db")):
+        if not unfinished.exists() and _is_damaged(file):
+            home.journal.warnings.append(f"{file} is damaged. Dagster's run history was begun anew.")
+            unfinished.touch()
+    for storage in storages:
+        if unfinished.exists() and storage.exists():
+            shutil.rmtree(storage)
+    if not any(storage.exists() for storage in storages):
+        unfinished.touch()
     events = {
         "module": __name__,
         "class": PooledEventLog.__name__,
         "config": {"base_dir": str(folder / "history")},
     }
-    return dg.DagsterInstance.local_temp(str(folder), overrides={"event_log_storage": events})
+    instance = dg.DagsterInstance.local_temp(str(folder), overrides={"event_log_storage": events})
+    instance.handle_new_event = partial(_quietly, instance.handle_new_event)  # type: ignore[method-assign]
+    unfinished.unlink(missing_ok=True)
+    return instance
+
+
+def _is_damaged(database: Path) -> bool:
+    try:
+        with closing(sqlite3.connect(database, timeout=60)) as connection:
+            return not connection.execute("SELECT count(*) FROM sqlite_master").fetchone()[0]
+    except sqlite3.OperationalError:  # busy, read-only or full
+        raise
+    except sqlite3.DatabaseError:
+        return True

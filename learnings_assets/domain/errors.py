@@ -9,6 +9,10 @@ class UsageError(LearningsError):
     """The command was called wrongly."""
 
 
+class StopError(LearningsError):
+    """Nothing more can be written, so the command ends instead of going on to its next step."""
+
+
 class MalformedError(LearningsError):
     """A file cannot be read as what it should be. The caller adds the file's name."""
 

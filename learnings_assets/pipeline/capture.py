@@ -19,6 +19,8 @@ from learnings_assets.transcripts.digests import Digest, Digests
 from learnings_assets.transcripts.discovery import Transcript, find_transcripts
 from learnings_assets.warehouse.database import Warehouse
 
+_CLOCK_SLACK_SECONDS = 300
+
 
 def capture(home: Home) -> list[Digest]:
     """Returns the digests that grew."""
@@ -85,6 +87,10 @@ def read_transcripts(home: Home, handed: Sequence[Path] = ()) -> list[Digest]:
         for transcript in home.journal.track("Reading transcripts", unread):
             with home.journal.attempt(f"read {transcript.name}"):
                 _read(home, digests, transcript)
+        if (last := digests.scanned_at) and last > began + _CLOCK_SLACK_SECONDS:
+            home.journal.warnings.append(
+                "The clock is earlier than at the last run. Sessions of later days wait until it gets there."
+            )
         digests.set_scanned_at(began)
         return [digest for digest in digests.all() if digest.size != sizes.get(digest.session_id)]
 

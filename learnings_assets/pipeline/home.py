@@ -1,6 +1,7 @@
 """A home: its folders, its settings, and the lock under which they are written."""
 
 import json
+import os
 import shutil
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -19,10 +20,10 @@ from learnings_assets.analysts.offline.analyst import OfflineAnalyst
 from learnings_assets.archive import ledger
 from learnings_assets.archive.repository import Repository
 from learnings_assets.domain.analyst import Analyst
-from learnings_assets.domain.errors import HaltedError, LearningsError
+from learnings_assets.domain.errors import HaltedError, LearningsError, StopError
 from learnings_assets.domain.ledger import AnyEntry
 from learnings_assets.embeddings import Embedder
-from learnings_assets.files import to_path, write_atomically
+from learnings_assets.files import remove_temporaries, to_path, write_atomically
 from learnings_assets.pipeline.journal import Journal, describe
 from learnings_assets.pipeline.load import Loader
 from learnings_assets.pipeline.second_core import on_two_cores
@@ -47,6 +48,7 @@ from learnings_assets.warehouse.database import (
 )
 
 _LEFT_UNDONE = "left-undone.txt"
+_WRITING = "being-written"  # outlives a writer only if that was cut short
 
 
 class Home:
@@ -170,6 +172,7 @@ class Home:
         """Sets the home up if need be. When the outermost writer is done, readers get what it wrote."""
         is_outermost = not self._lock.is_locked
         with self.locked():
+            self.repository.require_known_format()
             if is_outermost:
                 self.set_up()
             try:
@@ -179,8 +182,15 @@ class Home:
                     with self.tables():
                         self.close_database()
                     publish_snapshot(self.database, self.snapshot)
+                    (self.folder / _WRITING).unlink(missing_ok=True)
 
     def set_up(self) -> None:
+        for folder in (self.archive, self.archive / ".git"):
+            if folder.exists() and not os.access(folder, os.W_OK):
+                raise StopError(f"{folder} is read-only. Make it writable and run again.")
+        if (self.folder / _WRITING).exists():
+            remove_temporaries(self.archive)
+        (self.folder / _WRITING).touch()
         if not (self.folder / MACHINE_FILE).exists():
             self.folder.chmod(0o700)
             save_settings(

@@ -1,5 +1,6 @@
 """What a run has to tell its user: progress as it goes, and at the end what was done or went wrong."""
 
+import re
 import threading
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator
@@ -13,12 +14,41 @@ from learnings_assets.domain.errors import (
     HaltedError,
     LearningsError,
     ParkedError,
+    StopError,
 )
 from learnings_assets.domain.redaction import redact
 from learnings_assets.domain.text import one_line
+from learnings_assets.domain.tracker import TrackerError
+from learnings_assets.git import GitError, RemoteError
 
 T = TypeVar("T")
 _COUNTING = threading.Lock()
+# DuckDB, SQLite and git give no error number, so the words are all that they have in common.
+_UNWRITABLE = re.compile(
+    "No space left on device|Dis[ck] quota exceeded|File too large|File ?size limit exceeded"
+    "|Out of diskspace|database or disk is full|disk I/O error|Read-only file system"
+)
+
+
+def stop_for(error: BaseException | None) -> StopError | None:
+    """Why nothing more can be written, if `error` or one that led to it says so.
+
+    A tracker's or a remote's disk is not ours, and holds up nothing else.
+    """
+    seen: set[int] = set()  # Dagster raises an error again from its own wrapper, which makes a ring
+    while error and id(error) not in seen and not isinstance(error, TrackerError | RemoteError):
+        seen.add(id(error))
+        if isinstance(error, StopError):
+            return error
+        source = type(error).__module__.lstrip("_").partition(".")[0]
+        is_from_storage = isinstance(error, OSError | GitError) or source in ("duckdb", "sqlite3")
+        if is_from_storage and (found := _UNWRITABLE.search(str(error))):
+            return StopError(
+                f"The home's disk is full or cannot be written ({found[0]}). "
+                "Nothing is lost: put that right and run again."
+            )
+        error = error.__cause__ or error.__context__
+    return None
 
 
 def describe(error: BaseException) -> str:
@@ -66,6 +96,8 @@ class Journal:
         try:
             yield
         except Exception as error:
+            if stop := stop_for(error):
+                raise stop from None
             self.note(what, error)
 
     def note(self, what: str, error: Exception) -> None:

@@ -9,7 +9,7 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import asdict, replace
 
-from learnings_assets.archive.ledger import entry_name, parse_ledger
+from learnings_assets.archive.ledger import MAX_LEDGER_MB, entry_name, parse_ledger
 from learnings_assets.archive.listing import Listing
 from learnings_assets.archive.machines import parse_heartbeat
 from learnings_assets.archive.patterns import parse_pattern
@@ -18,7 +18,7 @@ from learnings_assets.archive.sessions import parse_session
 from learnings_assets.domain.errors import MalformedError
 from learnings_assets.domain.redaction import redact
 from learnings_assets.domain.text import fingerprint, plural, printable
-from learnings_assets.files import decode
+from learnings_assets.files import MAX_FILE_MB, decode, read_limited
 from learnings_assets.pipeline.journal import Journal, describe
 from learnings_assets.warehouse.database import Row, Warehouse
 
@@ -61,7 +61,7 @@ class Loader:
 def _rows(path: str, file: str, stamp: str, aliases: Mapping[str, str]) -> list[tuple[str, Row]]:
     content = b""
     try:
-        content = Path(file).read_bytes()
+        content = read_limited(file, MAX_LEDGER_MB if path.startswith("ledger/") else MAX_FILE_MB)
         text = decode(content)
         match path.partition("/")[0]:
             case "sessions":

@@ -54,6 +54,7 @@ def update_pattern_files(home: Home) -> None:
     with home.tables() as tables:
         if not tables.rows("select_catalogue"):
             return
+        home.record(tables.select(Actioning, "select_unrecorded_actionings"))
         for path in tables.column("select_undated_resolutions"):
             edit_pattern(home, path, str)
     with home.tables() as tables:

@@ -6,6 +6,7 @@ from contextlib import suppress
 from datetime import date
 from functools import partial
 
+import msgspec
 from msgspec import Struct
 
 from learnings_assets.archive.patterns import Mention, new_pattern, parse_pattern, pattern_path, with_evidence
@@ -74,6 +75,17 @@ class _Catalogue:
         self.found: dict[str, list[tuple[date, Claim]]] = defaultdict(list)  # and not written yet
         self.sighted: set[str] = set(tables.column("select_sighted_items"))
         self.last_number: int = tables.column("select_last_pattern_number")[0]
+        self.intent = home.folder / "sightings.json"
+        if self.intent.exists():
+            self._record_interrupted(tables)
+
+    def _record_interrupted(self, tables: Warehouse) -> None:
+        """A run ended between a file's lines and their sightings, which its ticket's id is made from."""
+        written = {(row["pattern_id"], row["item_id"]) for row in tables.rows("select_unsighted_mentions")}
+        with suppress(msgspec.DecodeError):
+            meant = msgspec.json.decode(self.intent.read_bytes(), type=list[Sighting])
+            self.home.record(entry for entry in meant if (entry.pattern_id, entry.item_id) in written)
+        self.intent.unlink()
 
     def finish(self, done: list[Scan]) -> None:
         """A file has its lines before the ledger has their sightings: one without a line was taken out."""
@@ -81,13 +93,16 @@ class _Catalogue:
             mentions = [
                 Mention(c.day, c.project, c.session_id, c.item.text, c.item.item_id) for _, c in found
             ]
+            sightings = [Sighting(pattern_id, claim.item.item_id, day) for day, claim in found]
+            write_atomically(self.intent, msgspec.json.encode(sightings))
             if pattern_id in self.paths:
                 edit_pattern(self.home, self.paths[pattern_id], partial(with_evidence, added=mentions))
             else:
                 self.paths[pattern_id] = pattern_path(pattern_id)
                 text = with_evidence(new_pattern(self.patterns[pattern_id]), mentions)
                 write_atomically(self.home.archive / self.paths[pattern_id], text)
-            self.home.record(Sighting(pattern_id, claim.item.item_id, day) for day, claim in found)
+            self.home.record(sightings)
+            self.intent.unlink()
         self.found.clear()
         if done:
             update_pattern_files(self.home)

@@ -13,7 +13,15 @@ from learnings_assets.domain.redaction import redact
 from learnings_assets.domain.text import printable
 from learnings_assets.domain.ticket_text import signature
 from learnings_assets.domain.tracker import Existing, TrackerError, closed_status
-from learnings_assets.files import TEMPORARY_SUFFIX, decode, edit_text, to_path, to_text, write_atomically
+from learnings_assets.files import (
+    TEMPORARY_SUFFIX,
+    decode,
+    edit_text,
+    read_limited,
+    to_path,
+    to_text,
+    write_atomically,
+)
 from learnings_assets.git import ask_git
 
 _HEAD = re.compile(r"\s*---[ \t]*\n(.*?)^---", re.DOTALL | re.MULTILINE)
@@ -74,7 +82,7 @@ class TkFolder:
                     file.unlink()  # ours, from a run that was killed
                 elif file.suffix == ".md" and file.name.lower() != "readme.md" and file.is_file():
                     try:
-                        found.append(self._existing(file, decode(file.read_bytes())))
+                        found.append(self._existing(file, decode(read_limited(file))))
                     except MalformedError as error:
                         raise TrackerError(f"{file} cannot be read: {error}") from None
         return found

@@ -171,6 +171,10 @@ def publish_snapshot(database: Path, snapshot: Path) -> None:
     ):
         return
     partial = snapshot.with_suffix(TEMPORARY_SUFFIX)
-    shutil.copyfile(database, partial)
+    try:
+        shutil.copyfile(database, partial)
+    except OSError:
+        partial.unlink(missing_ok=True)  # or it would keep a full disk full
+        raise
     os.utime(partial, ns=(source.st_atime_ns, source.st_mtime_ns))
     partial.replace(snapshot)
