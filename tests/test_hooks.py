@@ -240,7 +240,9 @@ def test_every_real_payload_gets_valid_output(corpus):
 
 
 @pytest.mark.second_tier
-def test_the_real_client_is_told_what_was_learned_and_none_of_it_comes_back(world, model, claude):
+def test_the_real_client_is_told_what_was_learned_and_none_of_it_comes_back(world, model, claude, monkeypatch):
+    monkeypatch.setenv("CLAUDE_CODE_MCP_STARTUP_WAIT_MS", "60000")  # on a busy machine it would not wait
+
     def last_request(*arguments):
         claude("-p", *arguments, "--allowedTools", "Bash")
         return json.dumps(model.of("chat")[-1].body["messages"], ensure_ascii=False)

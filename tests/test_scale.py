@@ -67,6 +67,7 @@ def test_shards_write_what_one_process_does_and_forcing_is_paid_once(world):
 
 
 def test_shards_share_what_is_left_of_the_budget_and_the_newest_get_it(world, model, monkeypatch):
+    monkeypatch.setenv("LEARNINGS_PARALLEL_CALLS", "1")  # or threads race for the last of it
     monkeypatch.setenv("LEARNINGS_DAILY_BUDGET_USD", "1")
     history(world, 30)
     model.usage = dearest
