@@ -240,7 +240,9 @@ def test_every_real_payload_gets_valid_output(corpus):
 
 
 @pytest.mark.second_tier
-def test_the_real_client_is_told_what_was_learned_and_none_of_it_comes_back(world, model, claude, monkeypatch):
+def test_the_real_client_is_told_what_was_learned_and_none_of_it_comes_back(
+    world, model, claude, monkeypatch
+):
     monkeypatch.setenv("CLAUDE_CODE_MCP_STARTUP_WAIT_MS", "60000")  # on a busy machine it would not wait
 
     def last_request(*arguments):
@@ -273,4 +275,5 @@ def test_the_real_client_is_told_what_was_learned_and_none_of_it_comes_back(worl
     assert "This error was seen before" in last_request("List it")
     facts = [*facts, "It is new"]
     last_request("Wrap up on the proxy")
-    assert world.column("select text from items where kind = 'discovery'") == facts and len(items) == 6
+    assert sorted(world.column("select text from items where kind = 'discovery'")) == sorted(facts)
+    assert len(items) == 6

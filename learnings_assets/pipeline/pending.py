@@ -67,7 +67,9 @@ def _surveyed(home: Home, tables: Warehouse, digests: Digests) -> list[Digest]:
     changed = [digest for digest in found.values() if digest.surveyed != states[digest.session_id]]
     for digest in changed:
         covered = coverage(files.get(digest.session_id, ()), zone)
-        uncovered = (set(uncovered_days(in_order(events), covered, zone)) for events in digests.windows(digest))
+        uncovered = (
+            set(uncovered_days(in_order(events), covered, zone)) for events in digests.windows(digest)
+        )
         unsettled = {file.day for file in files.get(digest.session_id, ()) if file.is_ongoing}
         days = sorted(unsettled.union(*uncovered))
         digests.set_pending(digest.session_id, states[digest.session_id], days)
