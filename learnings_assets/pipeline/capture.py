@@ -67,10 +67,14 @@ def all_transcripts(home: Home, handed: Sequence[Path] = ()) -> list[Transcript]
 
 
 def unread_transcripts(
-    home: Home, tables: Warehouse, digests: Digests, found: list[Transcript] | None = None
+    home: Home,
+    tables: Warehouse,
+    digests: Digests,
+    found: list[Transcript] | None = None,
+    will_read: bool = False,
 ) -> list[Transcript]:
     return Exclusion(home.settings, tables).allowed(
-        digests.unread(all_transcripts(home) if found is None else found)
+        digests.unread(all_transcripts(home) if found is None else found, will_read)
     )
 
 
@@ -81,7 +85,7 @@ def read_transcripts(home: Home, handed: Sequence[Path] = ()) -> list[Digest]:
     with home.digests() as digests:
         sizes = {digest.session_id: digest.size for digest in digests.all()}
         with home.tables() as tables:
-            unread = unread_transcripts(home, tables, digests, found)
+            unread = unread_transcripts(home, tables, digests, found, will_read=True)
         if unread:
             digests.note_beginning(min(transcript.began_at() for transcript in unread))
         for transcript in home.journal.track("Reading transcripts", unread):

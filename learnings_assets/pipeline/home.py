@@ -74,6 +74,7 @@ class Home:
         self.embedder = Embedder(folder, lambda line: self.journal.warnings.append(line))
         self.lock_seconds = -1  # to wait for another writer, or for ever
         self._lock = FileLock(folder / "lock")
+        self._are_digests_checked = False  # for damage, which is done once under the lock
         self._loader: Loader | None = None  # kept open under the lock, since opening takes 25 ms
 
     @property
@@ -164,7 +165,7 @@ class Home:
         finally:
             if self._lock.lock_counter == 1:
                 self.close_database()
-                self._caller = None
+                self._caller, self._are_digests_checked = None, False
             self._lock.release()
 
     @contextmanager
@@ -261,7 +262,9 @@ class Home:
             return Warehouse(self.snapshot, is_read_only=True)
 
     def digests(self) -> Digests:
-        return Digests(self.folder / "digests")
+        opened = Digests(self.folder / "digests", self._are_digests_checked)
+        self._are_digests_checked = self._lock.is_locked
+        return opened
 
     def record(self, entries: Iterable[AnyEntry]) -> None:
         with self._recording:

@@ -103,7 +103,7 @@ def first_day(home: Home) -> date:
     if (home.folder / "digests").exists():
         with home.digests() as digests:
             days += [day for digest in digests.all() for day in digest.pending_days]
-            unread = digests.unread(unread)
+            unread = digests.unread(unread, will_read=False)
             moments += filter(None, [digests.began_at])
     moments += [transcript.began_at() for transcript in unread]
     days += [local_day(at, home.settings.zone) for at in moments]

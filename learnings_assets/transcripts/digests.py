@@ -86,8 +86,8 @@ def _size_of(path: str) -> int:
 
 
 class Digests:
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
+    def __init__(self, folder: Path, is_checked: bool = False) -> None:
+        self.folder, self._is_checked = folder, is_checked
         folder.mkdir(parents=True, exist_ok=True)
         self._forgotten = Forgotten(folder)
         with self._rebuilt_if_damaged():
@@ -115,7 +115,8 @@ class Digests:
         self._index = sqlite3.connect(self.folder / INDEX, timeout=60)
         self._index.executescript(_PRAGMAS)
         self._index.executescript(bundled("sql", "digest_index.sql"))
-        self._check("cursors", "digests", "scans")
+        if not self._is_checked:
+            self._check("cursors", "digests", "scans")
         is_empty = not self._index.execute("SELECT 1 FROM digests LIMIT 1").fetchone()
         if is_empty and any(self.folder.glob("*.jsonl")):
             self._reindex()
@@ -200,13 +201,13 @@ class Digests:
         rows = self._index.execute("SELECT reader FROM cursors WHERE has_faults ORDER BY transcript")
         return [_READER.decode(reader) for (reader,) in rows]
 
-    def unread(self, transcripts: list[Transcript]) -> list[Transcript]:
-        """Those that changed since they were read, in the order to read them."""
+    def unread(self, transcripts: list[Transcript], will_read: bool = True) -> list[Transcript]:
+        """Those that changed since they were read. If they will be, in the order to read them."""
         sizes = self._index.execute("SELECT session_id, size FROM digests WHERE size").fetchall()
         if any(_size_of(f"{self.folder}/{_name_of(session_id)}") < size for session_id, size in sizes):
             self._reindex()  # or the events that a digest has lost would still pass for seen
-        if not self._changed(transcripts):
-            return []
+        if not (changed := self._changed(transcripts)) or not will_read:
+            return changed
         with self._rebuilt_if_damaged():
             self._check("seen", "waiting_titles")  # too large to check when there is nothing to add
         return sorted(self._changed(transcripts), key=Transcript.seniority)
