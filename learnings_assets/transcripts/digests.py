@@ -5,7 +5,6 @@ committed them together with the transcript's cursor, so a kill at any point los
 """
 
 import hashlib
-import os
 import shutil
 import sqlite3
 import unicodedata
@@ -21,10 +20,10 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from learnings_assets.domain.events import Event, Place
-from learnings_assets.domain.names import file_name
 from learnings_assets.domain.redaction import redact
 from learnings_assets.domain.text import one_line
-from learnings_assets.files import bundled, to_text, write_atomically
+from learnings_assets.files import bundled
+from learnings_assets.transcripts import digest_files
 from learnings_assets.transcripts.discovery import AnyReader, Transcript
 from learnings_assets.transcripts.forgotten import Forgotten, hollow
 from learnings_assets.transcripts.lines import whole_lines
@@ -42,15 +41,9 @@ _PRAGMAS = """
     PRAGMA wal_autocheckpoint = 10000;
 """
 _SEAM_BYTES = 1024
-_EVENT = msgspec.json.Decoder(Event)
 _READER = msgspec.json.Decoder(AnyReader)
 _PLACE, _DAYS = msgspec.json.Decoder(Place), msgspec.json.Decoder(list[date])
 _ENCODER = msgspec.json.Encoder()
-
-
-class _Header(Struct):
-    session_id: str
-    format: int = 1
 
 
 class Digest(Struct, frozen=True):
@@ -72,17 +65,6 @@ def _leaf_key(record_id: str) -> int:
 
 def _seam(transcript: Transcript, offset: int) -> bytes:
     return hashlib.sha256(transcript.peek(offset - _SEAM_BYTES, min(offset, _SEAM_BYTES))).digest()
-
-
-def _name_of(session_id: str) -> str:
-    return os.fsdecode(f"{file_name(session_id)}.jsonl".encode())
-
-
-def _size_of(path: str) -> int:
-    try:
-        return os.stat(path).st_size  # noqa: PTH116 - a Path costs more than the call, thousands of times
-    except FileNotFoundError:
-        return 0
 
 
 class Digests:
@@ -150,9 +132,9 @@ class Digests:
         for session_id in new:
             size, path = 0, self._path(session_id)
             if path.exists():
-                events = [_Header(session_id), *(hollow(event) for event, _ in self._stored(path))]
-                write_atomically(path, content := _ENCODER.encode_lines(events))
-                size = len(content)
+                size = digest_files.rewrite(
+                    path, session_id, (hollow(e) for e, _ in digest_files.stored(path))
+                )
             self._index.execute(bundled("sql", "hollow_digest.sql"), (size, session_id))
         self._index.executescript(bundled("sql", "clear_readers.sql"))
         self._forgotten.add(new)
@@ -161,7 +143,7 @@ class Digests:
         """A digest's events in bounded pieces. All but the very longest sessions are one piece."""
         window: list[Event] = []
         start = 0
-        for event, end in self._stored(self._path(digest.session_id)):
+        for event, end in digest_files.stored(self._path(digest.session_id)):
             if end > digest.size:
                 break
             if end - start > WINDOW_BYTES and window and window[-1].line != event.line:
@@ -204,7 +186,7 @@ class Digests:
     def unread(self, transcripts: list[Transcript], will_read: bool = True) -> list[Transcript]:
         """Those that changed since they were read. If they will be, in the order to read them."""
         sizes = self._index.execute("SELECT session_id, size FROM digests WHERE size").fetchall()
-        if any(_size_of(f"{self.folder}/{_name_of(session_id)}") < size for session_id, size in sizes):
+        if any(digest_files.size_of(self.folder, session_id) < size for session_id, size in sizes):
             self._reindex()  # or the events that a digest has lost would still pass for seen
         if not (changed := self._changed(transcripts)) or not will_read:
             return changed
@@ -299,7 +281,7 @@ class Digests:
         ).fetchall()
         for key, content, number, at in found:
             self._index.execute("DELETE FROM waiting_titles WHERE title = ?", (key,))
-            yield number, replace(_EVENT.decode(content), at=at)
+            yield number, replace(digest_files.EVENT.decode(content), at=at)
 
     def _owner(self, session_id: str) -> int:
         """The digest that a session's events belong in."""
@@ -330,16 +312,7 @@ class Digests:
         session_id, size = self._index.execute(query, (number,)).fetchone()
         if session_id in self._forgotten.ids:
             events = list(map(hollow, events))
-        path = self._path(session_id)
-        if path.is_symlink():  # in a `rehearsal`
-            original = path.resolve()
-            path.unlink()
-            shutil.copyfile(original, path)
-        with path.open("ab") as file:
-            size = file.truncate(min(size, file.tell()))
-            content = _ENCODER.encode_lines(events if size else [_Header(session_id), *events])
-            file.write(content)
-        self._record(number, size + len(content), events)
+        self._record(number, digest_files.append(self._path(session_id), session_id, size, events), events)
 
     def _record(self, number: int, size: int, events: list[Event]) -> None:
         self._index.execute("UPDATE digests SET size = ? WHERE number = ?", (size, number))
@@ -352,24 +325,7 @@ class Digests:
                 )
 
     def _path(self, session_id: str) -> Path:
-        return self.folder / _name_of(session_id)
-
-    def _stored(self, path: Path) -> Iterator[tuple[Event, int]]:
-        """Each event, with the offset that follows it. The header and a torn last line are none."""
-        for line, end in whole_lines(path, 0) if path.exists() else ():
-            if line and line.endswith(b"\n"):
-                try:
-                    event = _EVENT.decode(line)
-                except ValueError:
-                    continue
-                yield event, end
-
-    def _session_of(self, path: Path) -> str:
-        try:
-            with path.open("rb") as file:
-                return msgspec.json.decode(file.readline(), type=_Header).session_id
-        except ValueError:
-            return to_text(path.stem)
+        return self.folder / digest_files.name_of(session_id)
 
     def _reindex(self) -> None:
         """Takes the digests as they are. With no cursor left, every transcript is read again."""
@@ -377,8 +333,8 @@ class Digests:
             for statement in ("DELETE FROM cursors", "DELETE FROM digests", "DELETE FROM seen"):
                 self._index.execute(statement)
             for path in sorted(self.folder.glob("*.jsonl")):
-                number = self._number(self._session_of(path))
-                for event, end in self._stored(path):
+                number = self._number(digest_files.session_of(path))
+                for event, end in digest_files.stored(path):
                     self._index.execute(
                         "INSERT INTO seen VALUES (?, ?, ?, ?4) ON CONFLICT DO UPDATE SET count = count + ?4",
                         (_key(event.id), number, event.at, event.count),
