@@ -252,6 +252,16 @@ def test_a_home_that_ran_alone_joins_with_its_sessions_and_files_no_twin(tmp_pat
     assert (len(checkout.texts()), desk.files("tickets/*/*"), desk.rows("from faults")) == (1, {}, [])
 
 
+def test_machines_of_one_name_that_are_set_up_in_one_second_do_not_become_two_hosts(
+    tmp_path, remote, monkeypatch
+):
+    for name in ("GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"):
+        monkeypatch.setenv(name, "2026-03-01T12:00:00Z")
+    machine(tmp_path, remote, "desk")
+    twin = machine(tmp_path / "other", None, "desk")
+    assert not initialize(twin.home(), str(remote), {}).settings.is_host
+
+
 def test_a_remote_that_wants_a_password_is_never_waited_for(desk, user, monkeypatch):
     class Asking(BaseHTTPRequestHandler):
         def do_GET(self):

@@ -4,6 +4,7 @@ import random
 import shlex
 import shutil
 import time
+import uuid
 from collections import Counter
 from collections.abc import Callable, Iterable
 from contextlib import suppress
@@ -194,6 +195,8 @@ class Repository:
             path.strip('"').partition("/")[0] if "/" in path else "settings" for path in changed
         )
         message = "Update " + ", ".join(f"{folder} ({count})" for folder, count in folders.most_common())
+        if not self.head:  # or two machines of one name, set up in one second, would have the same `root`
+            message += f"\n\nArchive: {uuid.uuid4()}"
         self._git("commit", "--quiet", "--file=-", stdin=message)
         return self.head
 
