@@ -9,6 +9,7 @@ import typer
 
 from learnings_assets.cli import (
     doctor,
+    effect,
     evaluate,
     forget,
     installing,
@@ -60,6 +61,7 @@ for command in (
     app.command(
         _RENAMED.get(command), short_help=(command.__doc__ or "").partition(". ")[0].rstrip(".") + "."
     )(command)
+memory.app.command()(effect.effect)
 app.add_typer(review.app, name="review", short_help="Decide on possible tickets.")
 app.add_typer(memory.app, name="memory", short_help="Show what later sessions are told, and change it.")
 app.add_typer(patterns.app, name="patterns", short_help="List what recurs, and resolve it.")

@@ -132,13 +132,18 @@ def _weight(entries: list[Entry]) -> tuple[float, date]:
     return min(sessions, 10) + last.toordinal() / 10, last
 
 
+def symptoms_of(entry: Entry) -> list[str]:
+    """What its error is recognised by. Only a problem that was fixed has any."""
+    if entry.kind != "problem" or entry.is_open or "Fix" not in dict(entry.details):
+        return []
+    quoted = re.findall(r'`([^`]+)`|"([^"]+)"', entry.text)
+    return sorted(set(filter(None, map(symptom, [entry.text, *map("".join, quoted), *entry.quotes]))))
+
+
 def _fixes(project: str, standing: list[Entry]) -> dict[str, object]:
     """Newest first: a fix that had to be found again is the better one."""
-    fixes: dict[str, object] = {}
-    for entry in sorted(standing, key=lambda entry: entry.day, reverse=True):
-        if entry.kind == "problem" and "Fix" in dict(entry.details):
-            quoted = re.findall(r'`([^`]+)`|"([^"]+)"', entry.text)
-            texts = [entry.text, *map("".join, quoted), *entry.quotes]
-            if symptoms := sorted(set(filter(None, map(symptom, texts)))):
-                fixes[entry.id] = {"symptoms": symptoms, "line": f"- {entry.line(project)}"}
-    return fixes
+    return {
+        entry.id: {"symptoms": symptoms, "line": f"- {entry.line(project)}"}
+        for entry in sorted(standing, key=lambda entry: entry.day, reverse=True)
+        if (symptoms := symptoms_of(entry))
+    }

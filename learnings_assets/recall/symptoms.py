@@ -2,6 +2,10 @@
 
 import re
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
 _CUE = re.compile(
     r"(?i)error|exception|fail|fatal|panic|denied|not found|no such|cannot|can't|could not|unable|undefined"
     r"|refused|timed? ?out|invalid|missing|unknown|unexpected|already|(?-i:\bE[A-Z]{4,}\b)"
@@ -30,6 +34,15 @@ def normal(text: str) -> str:
     return " " + " ".join(re.findall(r"\w+(?:[-.]\w+)*", _VARYING.sub(" ", text.lower()))) + " "
 
 
+def may_be_error(text: str) -> bool:
+    return bool(_CUE.search(text))
+
+
+def is_among(symptoms: "Sequence[str]", said: str) -> bool:
+    """`said` is an output, as `normal` has it."""
+    return any(sign in said for sign in symptoms)
+
+
 def symptom(text: str) -> str | None:
     """As `normal` has it, if it reads as an error and not as any error."""
     said = normal(text.removesuffix("…"))
@@ -39,4 +52,4 @@ def symptom(text: str) -> str | None:
         if word not in _GENERIC and not (word.isdigit() and len(word) < 3)
     ]
     is_specific = len(telling) >= _LEAST_WORDS and not _STOCK.issuperset(telling)
-    return said if is_specific and _CUE.search(text) and not _NO_ERROR.match(text) else None
+    return said if is_specific and may_be_error(text) and not _NO_ERROR.match(text) else None
