@@ -34,6 +34,7 @@ bench: .venv/installed  ## make bench HISTORY=<a folder of transcripts>; by defa
 	$(BIN)/python benchmarks/analyst_scaling.py
 	$(BIN)/python benchmarks/hooks.py
 	$(BIN)/python benchmarks/memory.py
+	$(BIN)/python benchmarks/effect.py
 
 # Needs uv. The files hold versions and no addresses.
 COMPILE := uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate pyproject.toml

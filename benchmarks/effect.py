@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from learnings_assets.domain.effect import Comparison, Fix, Trial, compare
 
 SESSIONS_A_WEEK = 140
-FIXES = [Fix(f"fix{number}", f"project{number % 4}", "", "", 0) for number in range(12)]
+FIXES = [Fix(f"fix{number}", f"project{number % 4}", "", 0) for number in range(12)]
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 -- Those that need a person first. `held` is a ticket of the pattern's that is not filed.
 SELECT
     patterns.*,
+    status = 'pattern' OR recurred_on IS NOT NULL AS needs_a_person,
     (
         SELECT arg_min({ticket_id: ticket_id, state: state, reason: reason}, (state = 'dismissed', ticket_id))
         FROM tickets

@@ -1,8 +1,10 @@
 """The definitions, and the nightly as Dagster runs it."""
 
+import base64
 import importlib
 import sys
 from datetime import timedelta
+from xml.etree import ElementTree
 
 import dagster as dg
 import pytest
@@ -85,6 +87,24 @@ def test_short_gaps_are_materialized_and_long_ones_are_skipped(world):
         head = world.head()
         run()
         assert (world.head(), instance.get_runs_count()) == (head, run_count + 3)
+
+
+def test_assets_carry_plots(world, model):
+    world.chat("s1", days_ago(0))
+    world.put(
+        "patterns/ptr-001.md",
+        f"---\nstatus: pattern\n---\n### Description\nSlow\n### Evidence\n- {day(0)} app session s1: slow\n",
+    )
+    run()
+    with open_instance(open_home()) as instance:
+        for asset, name, label in (
+            ("weekly_rollups", "sessions by kind of work", "other"),
+            ("patterns", "timeline", "ptr-001, pattern"),
+            ("published", "spend in 30 days", "summarize"),
+        ):
+            event = instance.get_latest_materialization_event(dg.AssetKey(asset))
+            image = event.asset_materialization.metadata[name].value.partition("base64,")[2]
+            assert label in ElementTree.fromstring(base64.b64decode(image)).itertext()
 
 
 def test_materializing_a_sealed_period_succeeds_changes_nothing_and_says_so(world):

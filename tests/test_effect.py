@@ -119,7 +119,7 @@ def test_none_is_claimed_where_there_is_none_however_often_one_looks():
 
 
 def test_an_error_that_fades_by_itself_looks_good_before_and_after_and_is_no_claim():
-    fix = Fix("fix", "app", "", "first", 0)
+    fix = Fix("fix", "app", "", 0)
     trials = [Trial(str(n), "app", n, {"fix": 9} if n % 2 else {}) for n in range(1, 100)]
     trials += [Trial(str(n), "app", n, {}, {"fix": n}, is_logged=True) for n in range(100, 200)]
     found = measure([fix], trials)

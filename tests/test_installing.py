@@ -35,6 +35,8 @@ def test_from_a_wheel_and_from_a_git_url(world, monkeypatch):
     call(*pip, "-c", source / "requirements.txt", *(world.folder / "dist").glob("*.whl"))
     assert shutil.which("learnings") == str(programs / "learnings")
     assert "Ticket " in world.cli("demo", "--home", world.folder / "demo").stdout
+    world.cli("report", LEARNINGS_HOME=str(world.folder / "demo"))
+    assert "<svg" in (world.folder / "demo/report.html").read_text("utf-8")
 
     call(*pip, "--force-reinstall", "--no-deps", f"git+{source.as_uri()}")
     shutil.rmtree(source)

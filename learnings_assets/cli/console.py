@@ -27,10 +27,6 @@ def warn(line: str) -> None:
     print(printable(line), file=sys.stderr)
 
 
-def dollars(amount: float) -> str:
-    return f"${amount:.4f}" if 0 < amount < 0.01 else f"${amount:,.2f}"
-
-
 def shortlist(lines: Sequence[str], rest: str) -> list[str]:
     """At most a few lines. `rest` says where to find the others."""
     more = len(lines) - MAX_LISTED

@@ -7,7 +7,14 @@ import typer
 
 from learnings_assets.cli.console import AsJson, say, say_json
 from learnings_assets.domain.effect import Course, Effect, Fix, Tally
-from learnings_assets.domain.effect_text import NO_HOLDOUT, NO_PROOF, holdout_findings, recovery, recurrences
+from learnings_assets.domain.effect_text import (
+    NO_HOLDOUT,
+    NO_PROOF,
+    NONE_TOLD,
+    holdout_findings,
+    recovery,
+    recurrences,
+)
 from learnings_assets.domain.text import one_line, plural
 from learnings_assets.pipeline.curate import chosen_project
 from learnings_assets.pipeline.home import open_home
@@ -56,14 +63,18 @@ def _say(found: Effect, holdout_share: float, limit: int | None) -> None:
             say(f"  {name}: {finding}.\n    {figures}")
     else:
         say(NO_HOLDOUT)
-    say("\nBefore → after sessions were first told of a fix:")
-    for course in (found.pooled, *found.fixes[:limit]):
-        met, calls = (f"{told(course.before)} → {told(course.after)}" for told in (recurrences, recovery))
-        little = "" if course.has_enough_data else "; too little data"
-        say(f"  {_name(course.fix)}\n    Came back: {met}{little}. Tool calls to recover: {calls}")
+    say("\nBefore and after sessions were first told of a fix:")
+    pooled = [found.pooled] if found.pooled.after.session_count else []
+    for course in (*pooled, *found.fixes[:limit]):
+        say(f"  {_name(course.fix)}{'' if course.has_enough_data else ' (too little data)'}")
+        for label, tally in (("Before", course.before), ("After", course.after)):
+            facts = [f"sessions in which it came back: {recurrences(tally)}"] * bool(tally.session_count)
+            facts += [f"tool calls to recover: {recovery(tally)}"] * bool(tally.recoveries)
+            if facts:
+                say(f"    {label}, {'; '.join(facts)}")
     if limit and (rest := len(found.fixes[limit:])):
         say(f"… and {plural(rest, 'more fix', 'more fixes')}; `--all` lists them.")
-    say(NO_PROOF)
+    say(NO_PROOF if pooled else NONE_TOLD)
 
 
 def _name(fix: Fix | None) -> str:

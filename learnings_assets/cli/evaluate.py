@@ -6,10 +6,10 @@ import msgspec
 import typer
 from msgspec.structs import replace
 
-from learnings_assets.cli.console import AsJson, dollars, progress, say, say_json
+from learnings_assets.cli.console import AsJson, progress, say, say_json
 from learnings_assets.cli.outcome import finish
 from learnings_assets.domain.errors import UsageError
-from learnings_assets.domain.text import plural
+from learnings_assets.domain.text import dollars, plural
 from learnings_assets.pipeline.evaluate import evaluate
 from learnings_assets.pipeline.home import open_home
 from learnings_assets.settings import checked

@@ -6,9 +6,9 @@ from collections.abc import Collection, Iterator
 import typer
 
 from learnings_assets.analysts.claude.estimates import Estimate
-from learnings_assets.cli.console import dollars, say, shortlist, warn
+from learnings_assets.cli.console import say, shortlist, warn
 from learnings_assets.domain.periods import LEVELS, stretches
-from learnings_assets.domain.text import plural, printable
+from learnings_assets.domain.text import dollars, plural, printable
 from learnings_assets.pipeline import audit
 from learnings_assets.pipeline.home import Home
 from learnings_assets.pipeline.memory import TOLD, take_changes
@@ -79,7 +79,7 @@ def report_run(home: Home) -> str:
     standing = "\n".join(_standing(home, len(late)))
     say(standing)
     if news and latest:
-        say(f"Read `learnings show {latest[0]}`, or open `learnings ui`.")
+        say(f"Read `learnings show {latest[0]}`, or see it all with `learnings report --open`.")
     finish(home, faults)
     return "" if faults or journal.warnings or journal.setbacks else printable(f"{_NOTHING}\n{standing}\n")
 

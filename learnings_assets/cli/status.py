@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from learnings_assets.cli.console import AsJson, dollars, say, say_json, shortlist
+from learnings_assets.cli.console import AsJson, say, say_json, shortlist
 from learnings_assets.cli.patterns import standing
-from learnings_assets.domain.text import one_line, plural
+from learnings_assets.domain.text import dollars, one_line, plural
 from learnings_assets.pipeline import status as pipeline_status
 from learnings_assets.pipeline.home import open_home
 from learnings_assets.warehouse.database import Row

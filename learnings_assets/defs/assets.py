@@ -8,6 +8,7 @@ import dagster as dg
 
 from learnings_assets.defs.metadata import describe_days, describe_rollups, logged, preview, table_metadata
 from learnings_assets.defs.partitions import Partitions, days_of
+from learnings_assets.defs.plots import pattern_plot, spending_plot
 from learnings_assets.domain.periods import LEVELS, Level, Period
 from learnings_assets.pipeline.capture import capture
 from learnings_assets.pipeline.forcing import Redone
@@ -114,7 +115,7 @@ def daily_assets(partitions: Partitions, pattern_window_days: int) -> list[dg.As
         """One row per recurring theme. A partition searches the rolling window that ends on its day."""
         with logged(context, home):
             find_patterns(home, set(days_of(context)))
-            describe_days(context, home, "preview_patterns", days_of(context))
+            describe_days(context, home, "preview_patterns", days_of(context), pattern_plot(home))
 
     return [sessions, items, patterns]
 
@@ -164,9 +165,10 @@ def published(context: dg.AssetExecutionContext, home: HomeResource) -> Result:
     with logged(context, home):
         commit = publish(home)
         with home.tables() as tables:
-            totals = [
-                {"of": name, "total": value} for name, value in tables.rows("count_everything")[0].items()
-            ]
+            totals = tables.rows("count_everything")[0]
+        plots = spending_plot(home)
+    waiting = {name: totals[name] for name in ("open_items", "tickets_in_review", "unactioned_patterns")}
+    rows = [{"of": name, "total": value} for name, value in totals.items()]
     return dg.MaterializeResult(
-        metadata={"commit": commit or "Nothing had changed.", "preview": preview(totals)}
+        metadata={"commit": commit or "Nothing had changed.", **waiting, **plots, "preview": preview(rows)}
     )

@@ -9,6 +9,7 @@ from typing import Any
 
 import dagster as dg
 
+from learnings_assets.defs.plots import Plots, activity_plot
 from learnings_assets.domain.markdown import inert
 from learnings_assets.domain.periods import Period
 from learnings_assets.domain.text import one_line
@@ -61,13 +62,21 @@ def logged(context: dg.AssetExecutionContext, home: Home) -> Iterator[None]:
         raise dg.Failure(journal.failures[-1])
 
 
-def describe_days(context: dg.AssetExecutionContext, home: Home, statement: str, days: list[date]) -> None:
+def describe_days(
+    context: dg.AssetExecutionContext,
+    home: Home,
+    statement: str,
+    days: list[date],
+    plots: Plots | None = None,
+) -> None:
+    """`plots` go with the last day."""
     by_day = defaultdict(list)
     with home.tables() as tables:
         for row in tables.rows(statement, first=min(days), last=max(days)):
             by_day[row.pop("day")].append(row)
     for day in days:
         metadata = {"dagster/partition_row_count": len(by_day[day]), "preview": preview(by_day[day])}
+        metadata |= (plots or {}) if day == max(days) else {}
         context.add_asset_metadata(metadata, partition_key=day.isoformat())
 
 
@@ -86,9 +95,13 @@ def describe_rollups(
                 "revision": state.revision,
                 "session_count": state.counts.session_count,
                 "item_count": state.counts.item_count,
+                "tool_call_count": state.counts.tool_call_count,
+                "output_tokens": state.counts.output_tokens,
                 "path": dg.MetadataValue.path(home.archive / state.path),
                 "preview": dg.MetadataValue.md(body),
             }
+            if period.level != "daily":
+                metadata |= activity_plot(home, period.start, period.end)
         if state and state.is_sealed and period not in built:
             context.log.info(f"{period.name}: {outcome}")
         context.add_asset_metadata(metadata, partition_key=period.start.isoformat())

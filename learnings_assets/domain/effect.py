@@ -1,8 +1,9 @@
 """Whether remembered fixes help. Only the holdout, which chance decides, can ever support a claim."""
 
 import math
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from statistics import fmean, median
 from typing import Literal
 
@@ -30,8 +31,7 @@ class Fix(Struct, frozen=True):
     id: str
     project: str
     text: str
-    taught_by: str  # a session
-    known_at: float  # when that ended
+    known_at: float  # when the session that taught it ended
 
 
 class Trial(Struct, frozen=True):
@@ -45,6 +45,10 @@ class Trial(Struct, frozen=True):
     is_logged: bool = False
     is_withheld: bool = False
     holdout_share: float = 0
+
+    @property
+    def has_memory(self) -> bool:
+        return self.is_logged and not self.is_withheld
 
 
 class Tally(Struct):
@@ -96,10 +100,7 @@ class Effect(Struct, frozen=True):
 
 
 def measure(fixes: Sequence[Fix], trials: Sequence[Trial]) -> Effect:
-    by_project = defaultdict(list)
-    for trial in trials:
-        by_project[trial.project].append(trial)
-    courses = [_course(fix, by_project[fix.project]) for fix in fixes]
+    courses = list(_courses(fixes, trials))
     courses.sort(
         key=lambda c: (-c.before.recurrence_count - c.after.recurrence_count, -c.after.session_count)
     )
@@ -116,22 +117,32 @@ def _pooled(tallies: Sequence[Tally]) -> Tally:
     )
 
 
-def _course(fix: Fix, trials: Sequence[Trial]) -> Course:
-    """The session that taught the fix is bound to have the error, so it is no recurrence."""
-    told = {t.session_id: t.offered[fix.id] for t in trials if fix.id in t.offered and not t.is_withheld}
-    since, course = min(told.values(), default=math.inf), Course(fix, Tally(), Tally())
-    for trial in trials:
-        is_before, has_error = trial.began_at < since, fix.id in trial.errors
-        is_later = trial.began_at > fix.known_at and trial.session_id != fix.taught_by
-        if is_later and (is_before or (trial.is_logged and not trial.is_withheld)):
-            tally = course.before if is_before else course.after
-            tally.session_count += 1
-            tally.recurrence_count += has_error
-        if has_error and is_later and trial.session_id in told:
-            course.after.recoveries.append(trial.errors[fix.id])
-        elif has_error and (is_before or not is_later):
-            course.before.recoveries.append(trial.errors[fix.id])
-    return course
+def _courses(fixes: Sequence[Fix], trials: Sequence[Trial]) -> Iterator[Course]:
+    """The session that taught a fix is bound to have its error, so it is no recurrence."""
+    starts: dict[tuple[str, bool], list[float]] = defaultdict(list)  # of all, and of those with memory
+    met: dict[str, list[Trial]] = defaultdict(list)
+    told_at: dict[str, float] = defaultdict(lambda: math.inf)
+    for trial in sorted(trials, key=lambda trial: trial.began_at):
+        for has_memory in {False, trial.has_memory}:
+            starts[trial.project, has_memory].append(trial.began_at)
+        for name in trial.errors:
+            met[name].append(trial)
+        for name, at in trial.offered.items() if trial.has_memory else ():
+            told_at[name] = min(told_at[name], at)
+    for fix in fixes:
+        every, with_memory = starts[fix.project, False], starts[fix.project, True]
+        since = max(told_at[fix.id], math.nextafter(fix.known_at, math.inf))
+        before = Tally(bisect_left(every, since) - bisect_right(every, fix.known_at))
+        after = Tally(len(with_memory) - bisect_left(with_memory, since))
+        for trial in met[fix.id]:
+            is_before, is_later = trial.began_at < since, trial.began_at > fix.known_at
+            before.recurrence_count += is_later and is_before
+            after.recurrence_count += not is_before and trial.has_memory
+            if is_later and trial.has_memory and fix.id in trial.offered:
+                after.recoveries.append(trial.errors[fix.id])
+            elif is_before:
+                before.recoveries.append(trial.errors[fix.id])
+        yield Course(fix, before, after)
 
 
 def compare(fixes: Sequence[Fix], trials: Sequence[Trial]) -> tuple[Comparison, Comparison]:

@@ -9,6 +9,7 @@ NO_PROOF = (
     "Before and after is no proof: the code changes meanwhile, "
     "and an error that was fixed once tends to stay away without any memory."
 )
+NONE_TOLD = "Too little data: no session has begun since one was told of a fix."
 NO_HOLDOUT = (
     "There is no holdout, so no fair comparison. To start one, set `holdout_share = 0.2` in config.toml."
 )
@@ -20,7 +21,7 @@ def holdout_findings(effect: Effect) -> Iterator[tuple[str, str, str]]:
     if change := met.change:
         figures = (
             f"In {met.told:.1%} of {met.told_count:,} sessions with memory and {met.withheld:.1%} of "
-            f"{met.withheld_count:,} without: {100 * change.estimate:+.1f} points "
+            f"{met.withheld_count:,} without: {100 * change.estimate:+z.1f} points "
             f"(95% interval {100 * change.low:+.1f} to {100 * change.high:+.1f})."
         )
     else:
@@ -31,7 +32,7 @@ def holdout_findings(effect: Effect) -> Iterator[tuple[str, str, str]]:
     if change := calls.change:
         figures = (
             f"Typically {calls.told:.1f} in {calls.told_count:,} sessions with memory and "
-            f"{calls.withheld:.1f} in {calls.withheld_count:,} without: {change.estimate:+.0%} "
+            f"{calls.withheld:.1f} in {calls.withheld_count:,} without: {change.estimate:+z.0%} "
             f"(95% interval {change.low:+.0%} to {change.high:+.0%})."
         )
     else:

@@ -31,6 +31,10 @@ def plural(count: int, noun: str, many: str = "") -> str:
     return f"{count:,} {noun if count == 1 else many or noun + 's'}"
 
 
+def dollars(amount: float) -> str:
+    return f"${amount:.4f}" if 0 < amount < 0.01 else f"${amount:,.2f}"
+
+
 def fingerprint(*parts: object, length: int = 12) -> str:
     """A short hash that is the same on every machine."""
     joined = "\x1f".join(str(part) for part in parts)

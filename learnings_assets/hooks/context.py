@@ -130,7 +130,7 @@ class Context:
         )
 
     def _fixes(self) -> str:
-        from learnings_assets.recall.symptoms import is_among, normal
+        from learnings_assets.recall.symptoms import normal
 
         error = str(self.event.get("error") or "")
         if self.event.get("is_interrupt"):
@@ -138,7 +138,9 @@ class Context:
         half = _ERROR_CHARACTERS // 2
         said = normal(error if len(error) < 2 * half else error[:half] + error[-half:])
         fixes, sent = read_json(f"{self.folder}/{notes.FIXES}"), self.sent.get("fixes", [])
-        found = [name for name, fix in fixes.items() if is_among(fix["symptoms"], said)][:_MOST_FIXES]
+        found = [name for name, fix in fixes.items() if any(sign in said for sign in fix["symptoms"])][
+            :_MOST_FIXES
+        ]
         if not (new := [name for name in found if name not in sent]):
             return ""
         self.sent["fixes"] = sent + new

@@ -63,6 +63,7 @@ class Home:
         self.archive = folder / "archive"
         self.database = folder / "learnings.duckdb"
         self.snapshot = folder / "snapshot.duckdb"
+        self.report = folder / "report.html"
         self.settings = settings
         self.clock = clock
         self.replies = Replies(folder / "replies")

@@ -2,10 +2,6 @@
 
 import re
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Sequence
-
 _CUE = re.compile(
     r"(?i)error|exception|fail|fatal|panic|denied|not found|no such|cannot|can't|could not|unable|undefined"
     r"|refused|timed? ?out|invalid|missing|unknown|unexpected|already|(?-i:\bE[A-Z]{4,}\b)"
@@ -36,11 +32,6 @@ def normal(text: str) -> str:
 
 def may_be_error(text: str) -> bool:
     return bool(_CUE.search(text))
-
-
-def is_among(symptoms: "Sequence[str]", said: str) -> bool:
-    """`said` is an output, as `normal` has it."""
-    return any(sign in said for sign in symptoms)
 
 
 def symptom(text: str) -> str | None:

@@ -22,7 +22,7 @@ from learnings_assets.analysts.offline.prose import (
     stands_alone,
     substance,
 )
-from learnings_assets.analysts.offline.shell import Step, steps
+from learnings_assets.analysts.offline.shell import HIDES_STATUS, Step, steps
 from learnings_assets.analysts.offline.timeline import Run, Timeline, author_of, closing_messages
 from learnings_assets.domain.events import Event
 from learnings_assets.domain.sessions import Evidence, Item
@@ -33,7 +33,6 @@ _NEARBY = 150  # events
 
 _MOVED_ON = 40  # events
 
-_HIDES_STATUS = re.compile(r"\||;|\n")
 _FILTERED = re.compile(r"\| ?(?:e?grep|rg) ")  # neither the status nor the output then shows a pass
 _FAILED = re.compile(
     r"(?m)^ {0,8}(?:--- FAIL|FAIL|Traceback \(most|panic: |npm (?:ERR!|error)|error(?:\[\w+\])?: |fatal: "
@@ -106,7 +105,7 @@ def _episodes(timeline: Timeline) -> list[_Episode]:
         output, ran = run.result.text, [step for step in steps(run.call.text) if not step.is_upkeep]
         if not ran or was_refused(output) or "running in background" in output[:100]:
             continue
-        is_hidden = _HIDES_STATUS.search(run.call.text) and _FAILED.search(output)
+        is_hidden = HIDES_STATUS.search(run.call.text) and _FAILED.search(output)
         if run.result.is_error or (is_hidden and any(step.is_check for step in ran)):
             error = error_in(output)
             step = _culprit(ran, output, error)

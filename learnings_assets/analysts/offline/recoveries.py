@@ -1,39 +1,55 @@
 """Finds known errors in a session, and counts the tool calls that it took to get past each."""
 
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 
-from learnings_assets.analysts.offline.shell import steps
+from learnings_assets.analysts.offline.shell import HIDES_STATUS, steps
 from learnings_assets.domain.events import Event
-from learnings_assets.recall.symptoms import is_among, may_be_error, normal
+from learnings_assets.recall.symptoms import may_be_error, normal
 
 
-def recoveries(events: Sequence[Event], symptoms: Mapping[str, Sequence[str]]) -> dict[str, int | None]:
-    """For each of `symptoms`' keys that shows, from its first showing. None if what failed never passed."""
-    calls = {event.id: event for event in events if event.kind == "call"}
-    results = {event.ref: event for event in events if event.kind == "result" and event.ref in calls}
-    order, found = list(calls.values()), {}
-    for position, call in enumerate(order):
-        if not (result := results.get(call.id)) or not may_be_error(result.text):
-            continue
-        said = normal(result.text)
-        for name in [name for name, signs in symptoms.items() if name not in found and is_among(signs, said)]:
-            # A pipe hides a command's failure, and a look at a log only quotes one.
-            if result.is_error or steps(call.text):
-                later = [other for other in order[position + 1 :] if other.subagent == call.subagent]
-                passes = (
-                    count
-                    for count, other in enumerate(later, 1)
-                    if _passes(other, results.get(other.id), symptoms[name]) and _repeats(other, call, result)
-                )
+class KnownErrors:
+    """Each symptom is filed under its rarest word, so that an output is not compared with them all."""
+
+    def __init__(self, symptoms: Mapping[str, Sequence[str]]) -> None:
+        counts = Counter(word for signs in symptoms.values() for sign in signs for word in sign.split())
+        self._filed: dict[str, list[tuple[str, str]]] = defaultdict(list)
+        for name, signs in symptoms.items():
+            for sign in signs:
+                self._filed[min(sign.split(), key=counts.__getitem__)].append((name, sign))
+
+    def shown_in(self, output: str) -> set[str]:
+        said = normal(output)
+        likely = (pair for word in self._filed.keys() & said.split() for pair in self._filed[word])
+        return {name for name, sign in likely if sign in said}
+
+
+def recoveries(events: Sequence[Event], known: KnownErrors) -> dict[str, int | None]:
+    """For each error that shows, from its first showing. None if what failed never passed."""
+    calls = [event for event in events if event.kind == "call"]
+    results = {event.ref: event for event in events if event.kind == "result"}
+
+    def has_passed(call: Event, name: str) -> bool:
+        """A digest keeps every shell command's result, and of other tools only the failures."""
+        if not (result := results.get(call.id)):
+            return call.action != "shell"
+        return not result.is_error and name not in known.shown_in(result.text)
+
+    found: dict[str, int | None] = {}
+    for position, call in enumerate(calls):
+        if (result := results.get(call.id)) and _may_have_failed(call, result):
+            for name in known.shown_in(result.text) - found.keys():
+                later = enumerate((one for one in calls[position + 1 :] if one.subagent == call.subagent), 1)
+                passes = (n for n, one in later if _repeats(one, call, result) and has_passed(one, name))
                 found[name] = next(passes, None)
     return found
 
 
-def _passes(call: Event, result: Event | None, signs: Sequence[str]) -> bool:
-    """A digest keeps every shell command's result, and of other tools only the failures."""
-    if not result:
-        return call.action != "shell"
-    return not result.is_error and not is_among(signs, normal(result.text))
+def _may_have_failed(call: Event, result: Event) -> bool:
+    """A pipe hides a command's failure, but a look at a log only quotes one."""
+    return result.is_error or bool(
+        HIDES_STATUS.search(call.text) and may_be_error(result.text) and steps(call.text)
+    )
 
 
 def _repeats(call: Event, failed: Event, error: Event) -> bool:

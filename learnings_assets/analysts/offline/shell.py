@@ -8,6 +8,7 @@ from msgspec import Struct
 from learnings_assets.domain.shell import commands
 from learnings_assets.domain.text import one_line
 
+HIDES_STATUS = re.compile(r"\||;|\n")  # in a line whose exit status is only its last command's
 _PREFIX = re.compile(
     r"(?:\w+=\S* |(?:sudo|time|env|npx|bunx|uvx|do|then|mise exec --) |timeout \S+ "
     r"|(?:uv|poetry|pipenv|pdm|bundle|pnpm) (?:run|exec) |\S*python[\d.]* -m )*"

@@ -1,0 +1,1 @@
+"""The HTML report, and the charts that it shares with the UI."""

@@ -1,0 +1,1 @@
+SELECT *, inputs != '' AS is_ours FROM raw.revisions WHERE path IS NOT NULL;

@@ -1,0 +1,1 @@
+FROM tickets ORDER BY last_seen DESC, project, ticket_id;

@@ -1,0 +1,1 @@
+SELECT day, project, session_id, overview FROM sessions WHERE day IS NOT NULL;
