@@ -98,7 +98,7 @@ def test_assets_carry_plots(world, model):
     run()
     with open_instance(open_home()) as instance:
         for asset, name, label in (
-            ("weekly_rollups", "sessions by kind of work", "other"),
+            ("weekly_rollups", "sessions by kind of work", "exploring"),
             ("patterns", "timeline", "ptr-001, pattern"),
             ("published", "spend in 30 days", "summarize"),
         ):
