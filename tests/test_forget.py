@@ -9,7 +9,7 @@ import pytest
 
 from learnings_assets.cli.forget import forget
 from learnings_assets.defs.instance import open_instance
-from learnings_assets.demo.script import marked_summary
+from learnings_assets.demo.script import CodexScript, marked_summary
 from learnings_assets.domain.errors import UsageError
 from learnings_assets.git import GitError
 from learnings_assets.pipeline import obey
@@ -20,7 +20,7 @@ from learnings_assets.pipeline.review import decide
 from learnings_assets.pipeline.tickets import file_tickets
 from tests.model import item, summary, verdicts
 from tests.test_machines import caught_up, machine
-from tests.world import days_ago, git
+from tests.world import at, days_ago, git
 
 WORD = "zanzibar"
 STALL = "Uploads stall at the last part of every large file sent to the storage bucket"
@@ -159,6 +159,48 @@ def test_what_a_model_made_of_it_goes_and_outside_tickets_are_listed(world, mode
     assert WORD in "".join(checkout.texts().values())
 
 
+def test_a_reason_for_review_goes_and_so_does_a_title_that_a_later_note_borrowed(world, model):
+    def triage(asked):
+        links = [("n1", "repeats", known) for known in asked.ids("Rotate", "k")]
+        judged = verdicts(asked, links=links)
+        for verdict in judged["verdicts"]:
+            if verdict["id"] in asked.ids("Perhaps"):
+                verdict |= {"worth": 2, "reason": f"{WORD} may not matter"}
+        return judged
+
+    model.answers = {"triage": triage}
+    script = world.script("leak", "03-02").prompt("Go").reply(f"TODO Rotate the {WORD} key")
+    script.reply(f"TODO Perhaps tidy {WORD} up").save()
+    world.night("03-03")
+    world.script("s2", "03-04").prompt("Go").reply("TODO Rotate that key").save()
+    world.night("03-05")
+    tickets = world.rows(f"select type, state from tickets where title || reason like '%{WORD}%'")
+    assert sorted(tickets) == [("note", "filed"), ("task", "filed"), ("task", "review")]
+    forget_session(world.home(), "leak")
+    assert_clean(world)
+    world.night()
+    assert_clean(world)
+
+
+def test_a_subagents_id_is_refused_and_its_transcript_and_a_forks_are_listed(world):
+    parent, child = (
+        CodexScript(world.folder / "codex", name, "/code/app", at("03-02")) for name in ("leak", "kid")
+    )
+    child.records[0]["payload"]["source"] = {"subagent": {"thread_spawn": {"parent_thread_id": "leak"}}}
+    codex = [str(script.prompt(f"Find {WORD}").reply("Found.").save()) for script in (parent, child)]
+    original = world.chat("s1", "03-02")
+    claude = [
+        str(s.prompt("More").save()) for s in (original, original.fork("s2"), original.subagent("scout"))
+    ]
+    world.night()
+    with pytest.raises(UsageError, match="of the session leak"):
+        reach_of(world.home(), "kid")
+    assert reach_of(world.home(), "s1").transcripts == sorted(claude)
+    assert forget_session(world.home(), "leak").transcripts == sorted(codex)
+    world.night()
+    assert_clean(world)
+
+
 def test_the_command_asks_first_and_clears_dagsters_previews(world, monkeypatch, capsys):
     world.stated("leak", days_ago(0), **LEAK)
     world.cli("run")
@@ -175,6 +217,8 @@ def test_the_command_asks_first_and_clears_dagsters_previews(world, monkeypatch,
     forget("leak", yes=True)
     assert "leak.jsonl" in (said := capsys.readouterr().out) and "git gc" in said and WORD not in said
     assert_clean(world)
+    forget("leak", yes=True)
+    assert "forgotten before" in capsys.readouterr().out
     with open_instance(world.home()) as instance:
         assert all(instance.all_logs(run_id) for run_id in instance.get_run_ids())
 

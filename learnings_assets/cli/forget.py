@@ -22,7 +22,10 @@ def forget(
     home = open_home()
     with progress(home.journal):
         reach = reach_of(home, session)
-    say("\n  ".join([f"Forgetting {reach.session_id} will:", *_changes(reach)]))
+    if reach.is_forgotten:
+        say(f"{reach.session_id} was forgotten before. Doing it again looks for anything that is left of it.")
+    else:
+        say("\n  ".join([f"Forgetting {reach.session_id} will:", *_changes(reach)]))
     if not yes and not sys.stdin.isatty():
         raise UsageError("Nothing was changed. Add --yes to forget it.")
     if not yes and not typer.confirm("This cannot be undone. Forget it?"):
@@ -53,7 +56,9 @@ def _changes(reach: Reach) -> Iterator[str]:
 def _remains(home: Home, reach: Reach) -> Iterator[str]:
     repository = home.repository
     yield "A secret that has leaked is still leaked. Change it."
-    yield "The agent's own transcript and its forks" + (":" if reach.transcripts else ", wherever they are.")
+    yield "The agent's own transcript, with its forks and subagents" + (
+        ":" if reach.transcripts else ", wherever they are."
+    )
     yield from (f"  {name}" for name in shortlist(reach.transcripts, "."))
     if reach.outside_tickets:
         yield "Tickets and notes in outside trackers, for you to edit:"

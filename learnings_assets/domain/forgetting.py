@@ -71,18 +71,29 @@ class Scope:
             {name for tombstone in due for name in tombstone.ticket_ids},
         )
 
-    def has_titled(self, filing: Filing, reworded: Collection[str]) -> bool:
-        """`reworded` are the tickets to which a person has given a title."""
-        is_reworded = filing.ticket_id in reworded and filing.ticket_id in self.ticket_ids
-        return is_reworded or filing.source_id in self.item_ids or filing.source_id in self.due_pattern_ids
+    def titled(self, filings: Sequence[Filing], reviews: Iterable[Review]) -> set[str]:
+        """The tickets whose title may come from it. A note borrows its ticket's, or an earlier note's."""
+        own = {review.ticket_id for review in reviews if review.title} & self.ticket_ids
+        own |= {
+            f.ticket_id
+            for f in filings
+            if f.source_id in self.item_ids or f.source_id in self.due_pattern_ids
+        }
+        targets = {f.target for f in filings if f.ticket_id in own and f.target and self.is_due}
+        return own | {f.ticket_id for f in filings if f.target in targets and f.type in ("note", "reopen")}
 
-    def without_text(self, entry: AnyEntry, linked: Collection[str], reworded: Collection[str]) -> AnyEntry:
+    def without_text(self, entry: AnyEntry, linked: Collection[str], titled: Collection[str]) -> AnyEntry:
         """Entries stay, with their ids: without them a ticket would be filed twice, or spending forgotten."""
         match entry:
             case Verdict() if entry.session_id in self.session_ids or entry.item_id in linked:
                 return replace(entry, reason=TITLE, title="")
-            case Filing() if self.has_titled(entry, reworded):
-                return replace(entry, title=TITLE)
+            case Filing():
+                # What waits in review has its verdict's reason.
+                is_judged = entry.source_id in self.item_ids or (self.is_due and entry.source_id in linked)
+                reason = TITLE if is_judged and entry.state == "review" else entry.reason
+                return replace(
+                    entry, title=TITLE if entry.ticket_id in titled else entry.title, reason=reason
+                )
             case Review() if entry.ticket_id in self.ticket_ids or self.item_ids & {*entry.item_ids}:
                 return replace(entry, title="", text="")
             case Call() if entry.error and entry.subject.rpartition(" ")[0] in self.session_ids:

@@ -35,18 +35,18 @@ def erase_archive(home: Home, scope: Scope) -> bool:
         sealed = set(tables.column("select_sealed_files"))
         linked = set(tables.column("select_linked_items"))
         filings = tables.select(Filing, "select_filings")
-        reworded = {review.ticket_id for review in tables.select(Review, "select_reviews") if review.title}
+        titled = scope.titled(filings, tables.select(Review, "select_reviews"))
         claims = (
             tables.select(Claim, "select_claims", first=date.min, last=date.max, projects=None)
             if scope.due_pattern_ids
             else []
         )
-    retitled = {f.target for f in filings if f.type in ("bug", "task") and scope.has_titled(f, reworded)}
+    retitled = {f.target for f in filings if f.type in ("bug", "task") and f.ticket_id in titled}
     changes = [
         *_rollups(home, scope, sealed),
         *_patterns(home, scope, {claim.item.item_id: claim for claim in claims}),
         *_tickets(home, scope, retitled),
-        *_ledger(home, scope, linked, reworded),
+        *_ledger(home, scope, linked, titled),
     ]
     for path in paths:
         (home.archive / to_path(path)).unlink(missing_ok=True)
@@ -105,9 +105,9 @@ def _tickets(home: Home, scope: Scope, retitled: set[str]) -> Iterator[bool]:
             yield edit_text(file, partial(erased, is_retitled=file.stem in retitled))
 
 
-def _ledger(home: Home, scope: Scope, linked: set[str], reworded: set[str]) -> Iterator[bool]:
+def _ledger(home: Home, scope: Scope, linked: set[str], titled: set[str]) -> Iterator[bool]:
     """Reviews go after filings, since only they tell which titles were a person's."""
-    ids = any_of({*scope.session_ids, *scope.item_ids, *scope.ticket_ids, *linked})
-    change = partial(scope.without_text, linked=linked, reworded=reworded)
+    ids = any_of({*scope.session_ids, *scope.item_ids, *scope.ticket_ids, *linked, *titled})
+    change = partial(scope.without_text, linked=linked, titled=titled)
     for file in sorted((home.archive / "ledger").rglob("*.jsonl"), key=lambda file: "reviews" in file.name):
         yield write_atomically(file, erasing.erased_ledger(file.read_bytes(), ids, change))

@@ -1,5 +1,6 @@
 """`learnings forget`: says what came of a session, and leaves the tombstone that takes it away."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 
 from learnings_assets.archive.erasing import read_tombstones, revision_files
@@ -16,6 +17,8 @@ from learnings_assets.pipeline.obey import obey_tombstones, traces_of
 from learnings_assets.pipeline.pattern_files import update_pattern_files
 from learnings_assets.pipeline.publish import publish, pull
 from learnings_assets.pipeline.rollups import restate_blanked
+from learnings_assets.transcripts.discovery import Transcript
+from learnings_assets.transcripts.lines import whole_lines
 from learnings_assets.warehouse.database import Warehouse
 
 
@@ -24,6 +27,7 @@ class Reach:
     """All that forgetting a session touches. It holds no text, which would stay in a terminal or a log."""
 
     session_id: str
+    is_forgotten: bool  # already
     files: list[str]
     item_count: int
     pattern_ids: list[str]  # that lose evidence
@@ -36,7 +40,8 @@ class Reach:
 
 
 def reach_of(home: Home, given: str) -> Reach:
-    home.require_archive()
+    if not home.archive.is_dir():  # a `run` would capture the session first
+        raise LearningsError(f"There is nothing in {home.folder} yet. Start with `learnings init`.")
     with home.locked(), home.tables() as tables:
         tombstones = read_tombstones(home.archive)
         session_id = _identified(home, tables, given.strip(), tombstones)
@@ -49,6 +54,7 @@ def reach_of(home: Home, given: str) -> Reach:
     outside = [f for f in filings if f.tracker and not f.tracker.startswith(ARCHIVED)]
     return Reach(
         session_id,
+        any(tombstone.session_id == session_id for tombstone in tombstones),
         files,
         len(traces.item_ids),
         sorted({*traces.pattern_ids, *(name for item in items for name in item["pattern_ids"])}),
@@ -61,14 +67,23 @@ def reach_of(home: Home, given: str) -> Reach:
         ],
         [f"{f.ticket_id} ({f.location or f.state})" for f in filings if f not in outside],
         [f"{f.ticket_id} ({f.type}): {f.location or f.tracker}" for f in outside],
-        sorted(
-            t.name for t in all_transcripts(home) if f"{session_id}/" in t.name or _is_of(t.name, session_id)
-        ),
+        sorted(t.name for t in all_transcripts(home) if _tells_of(t, session_id)),
     )
 
 
-def _is_of(transcript: str, session_id: str) -> bool:
-    return transcript.endswith((f"/{session_id}.jsonl", f"-{session_id}.jsonl"))
+def _tells_of(transcript: Transcript, session_id: str) -> bool:
+    """Its own do, and a fork's or a subagent's names it in the first records."""
+    return transcript.path.stem == session_id or f'"{session_id}"'.encode() in transcript.peek()
+
+
+def _owner(transcript: Transcript) -> str:
+    """The session that its turns count for, which the name of a subagent's file does not tell."""
+    reader = transcript.new_reader()
+    with suppress(OSError):
+        for line, _ in whole_lines(transcript.path, 0):
+            for session_id, _ in reader.read(line):
+                return session_id
+    return reader.session_id
 
 
 def _identified(home: Home, tables: Warehouse, given: str, tombstones: list[Tombstone]) -> str:
@@ -77,11 +92,12 @@ def _identified(home: Home, tables: Warehouse, given: str, tombstones: list[Tomb
     known |= {tombstone.session_id for tombstone in tombstones}
     with home.digests() as digests:
         known |= {digest.session_id for digest in digests.all()}
-    unread = (
-        t for t in all_transcripts(home) if given in t.path.stem and not t.path.stem.startswith("agent-")
-    )
-    known |= {transcript.new_reader().session_id for transcript in unread if given}
+    named = [t for t in all_transcripts(home) if given and given in t.path.stem]
+    owners = {_owner(transcript) for transcript in named}
+    known |= owners
     found = [given] if given in known else sorted(name for name in known if given and name.startswith(given))
+    if not found and len(owners) == 1:
+        raise UsageError(f"{given!r} names a transcript of the session {owners.pop()}. Give that id.")
     if not found:
         raise LearningsError(f"No session has the id {given!r}. `learnings search` and `trace` show ids.")
     if len(found) > 1:
