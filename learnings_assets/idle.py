@@ -23,13 +23,16 @@ def stamp_of(folders: Iterable[str], passed_over: Collection[str] = ()) -> str:
                 continue
             visited.add(real)
             for entry in os.scandir(folder):
-                if entry.path in passed_over:
+                if entry.path in passed_over or entry.name == "__pycache__":
                     continue
-                if entry.is_dir():
-                    waiting.append(entry.path)
-                else:
-                    stat = entry.stat()
-                    found += entry.name, stat.st_ctime_ns, stat.st_size
+                try:
+                    if entry.is_dir():
+                        waiting.append(entry.path)
+                    else:
+                        stat = entry.stat()
+                        found += entry.name, stat.st_ctime_ns, stat.st_size
+                except OSError as error:  # a link that leads nowhere must not hide the files after it
+                    found += entry.name, error.errno
         except OSError as error:
             found.append(error.errno)
     return blake2b(repr(found).encode()).hexdigest()
@@ -39,8 +42,8 @@ def _surroundings(home: str) -> str:
     """The home, the settings in the environment, and this installation."""
     busy = {f"{home}/{name}" for name in (FILE, "lock", "dagster", "archive/.git/objects")}
     variables = sorted(pair for pair in os.environ.items() if pair[0].startswith(_VARIABLES))
-    installed = os.stat(__file__).st_ctime_ns
-    return blake2b(repr((stamp_of([home], busy), variables, installed)).encode()).hexdigest()
+    files = stamp_of([home, os.path.dirname(__file__)], busy)
+    return blake2b(repr((files, variables)).encode()).hexdigest()
 
 
 def note(home: str, folders: list[str], transcripts: str, until: float, report: str) -> str:

@@ -10,7 +10,8 @@ import pytest
 from learnings_assets import idle
 from learnings_assets.archive.listing import Listing
 from learnings_assets.files import write_atomically
-from tests.world import days_ago, git
+from learnings_assets.pipeline.quiet_run import note_recorded, run_quietly
+from tests.world import at, days_ago, git
 
 
 def test_an_idle_catch_up_says_the_same_and_any_change_ends_the_shortcut(world, monkeypatch):
@@ -57,6 +58,48 @@ def test_a_second_run_starts_no_job_until_a_tracker_has_news(world, checkout):
     world.cli("run")
     assert event_count() > before
     assert world.column("select status from tickets") == ["closed"]
+
+    (world.home_folder / "dagster/history/runs.db").write_text("Overwritten")
+    assert not run_quietly(world.home())
+
+
+def test_a_run_that_ends_after_midnight_spares_the_next_nothing(world):
+    world.chat("s1", "03-09")
+    world.night("03-09 23:59")
+    home, began = world.home(), world.now.date()
+    with home.writing():
+        note_recorded(home, began)
+        assert run_quietly(home)
+        world.now = at("03-10 00:01")
+        note_recorded(home, began)
+        assert not run_quietly(home)
+
+
+def test_a_link_that_leads_nowhere_hides_no_transcript(tmp_path):
+    files = [tmp_path / f"{number}.jsonl" for number in range(8)]
+    for file in files:
+        file.touch()
+        file.with_suffix(".latest").symlink_to("nowhere")
+    stamps = {idle.stamp_of([str(tmp_path)])}
+    for file in files:
+        file.write_text("{}")
+        stamps.add(idle.stamp_of([str(tmp_path)]))
+    assert len(stamps) == 1 + len(files)
+
+
+def test_an_upgrade_or_another_working_folder_ends_the_shortcut(tmp_path, monkeypatch):
+    (tmp_path / "home").mkdir()
+    home = str(tmp_path / "home")
+    write_atomically(module := tmp_path / "package/pipeline/capture.py", "old")
+    write_atomically(tmp_path / "other/chats/s1.jsonl", "{}")
+    monkeypatch.setattr(idle, "__file__", str(tmp_path / "package/idle.py"))
+    monkeypatch.chdir(tmp_path)
+    for change in (lambda: module.write_text("newer"), lambda: monkeypatch.chdir("other")):
+        note = idle.note(home, ["chats"], idle.stamp_of(["chats"]), time.time() + 600, "Idle")
+        write_atomically(tmp_path / "home" / idle.FILE, note)
+        assert idle.report(home) == "Idle"
+        change()
+        assert idle.report(home) is None
 
 
 def test_a_listing_sees_our_writes_at_once_and_an_editors_when_told_to_look(tmp_path):

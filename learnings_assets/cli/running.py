@@ -47,12 +47,12 @@ def catch_up(dry_run: DryRun = False) -> None:
     home = open_home()
     if dry_run:
         return _rehearse(home, Plan(pending_periods, is_capture_only=True))
-    folders = [str(folder.absolute()) for folder in home.settings.folders()]
-    transcripts = idle.stamp_of(folders)
+    folders = [str(folder) for folder in home.settings.folders()]
+    day, transcripts = home.today, idle.stamp_of(folders)
     with progress(home.journal):
         pipeline_catch_up.catch_up(home)
     if standing := report_run(home):
-        pipeline_catch_up.note_if_idle(home, folders, transcripts, standing)
+        pipeline_catch_up.note_if_idle(home, day, folders, transcripts, standing)
     return None
 
 
@@ -69,6 +69,7 @@ def daily() -> None:
 
 def _run_nightly(home: Home) -> None:
     with progress(home.journal), home.writing():
+        day = home.today
         if run_quietly(home):
             return
         from learnings_assets.defs.instance import open_instance
@@ -76,7 +77,7 @@ def _run_nightly(home: Home) -> None:
 
         with open_instance(home) as instance:
             run_nightly(home, instance)
-        note_recorded(home)
+        note_recorded(home, day)
 
 
 def _rehearse(home: Home, plan: Plan) -> None:

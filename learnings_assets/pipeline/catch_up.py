@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime, time
+from datetime import date, datetime, time
 from pathlib import Path
 
 from learnings_assets import idle
@@ -39,9 +39,9 @@ def catch_up(home: Home) -> None:
             (home.folder / WORKER_FAULT).unlink(missing_ok=True)
 
 
-def note_if_idle(home: Home, folders: list[str], transcripts: str, report: str) -> None:
-    """Spares the next `catch-up` of the day its work, if nothing changes. A remote must always be asked."""
-    midnight = datetime.combine(home.today + DAY, time(), home.settings.zone).timestamp()
+def note_if_idle(home: Home, day: date, folders: list[str], transcripts: str, report: str) -> None:
+    """Spares the next `catch-up` of the `day` on which this one began. A remote must always be asked."""
+    midnight = datetime.combine(day + DAY, time(), home.settings.zone).timestamp()
     with home.locked():
         note = idle.note(str(home.folder), folders, transcripts, midnight, report)
         # Somebody may have edited a file since we read it.

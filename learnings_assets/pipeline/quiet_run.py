@@ -1,7 +1,9 @@
 """A second run of the day that finds nothing to build leaves no record in Dagster, which takes seconds."""
 
+from datetime import date
 from pathlib import Path
 
+from learnings_assets import idle
 from learnings_assets.domain.text import fingerprint
 from learnings_assets.files import write_atomically
 from learnings_assets.pipeline.capture import all_transcripts, capture_remotely, unread_transcripts
@@ -15,23 +17,26 @@ def _file(home: Home) -> Path:
     return home.folder / "dagster" / "last-nightly"
 
 
-def _state(home: Home) -> bytes:
-    return fingerprint(home.today, home.settings, home.repository.head).encode()
+def _state(home: Home, day: date) -> bytes:
+    """With Dagster's databases, which only a run with jobs mends or fills again."""
+    history = idle.stamp_of(str(home.folder / "dagster" / name) for name in ("history", "schedules"))
+    return fingerprint(day, home.settings, home.repository.head, history).encode()
 
 
-def note_recorded(home: Home) -> None:
+def note_recorded(home: Home, day: date) -> None:
+    """`day` is when the run began: one that ends after midnight has not done the new day's work."""
     if not (home.journal.failures or home.journal.setbacks):
-        write_atomically(_file(home), _state(home))
+        write_atomically(_file(home), _state(home, day))
 
 
 def run_quietly(home: Home) -> bool:
     """The remote and the trackers are still asked. False if anything has changed, and the jobs must run."""
     if _file(home).exists():
-        recorded = _file(home).read_bytes()
+        recorded, day = _file(home).read_bytes(), home.today
         _file(home).unlink()
 
         def is_unchanged() -> bool:
-            return recorded == _state(home) and home.repository.is_clean
+            return recorded == _state(home, home.today) and home.repository.is_clean
 
         if is_unchanged() and not _has_work(home):
             capture_remotely(home)
@@ -39,7 +44,7 @@ def run_quietly(home: Home) -> bool:
                 file_tickets(home)
             if is_unchanged():
                 publish(home)
-                note_recorded(home)
+                note_recorded(home, day)
                 return True
     return False
 
