@@ -225,7 +225,9 @@ def test_the_command_asks_first_and_clears_dagsters_previews(world, monkeypatch,
 
 @pytest.mark.parametrize("is_read_first", [True, False])
 def test_the_digest_index_keeps_no_open_question_or_waiting_title(world, is_read_first):
-    original = world.chat("leak", "03-02").save()
+    script = world.chat("leak", "03-02")
+    script.subagent(WORD).prompt("Look").save()
+    original = script.save()
     questions = {"questions": [{"question": f"Use {WORD}?", "options": [{"label": WORD}]}]}
     call = {"type": "tool_use", "id": "t1", "name": "AskUserQuestion", "input": questions}
     asking = {"type": "assistant", "uuid": "u9", "sessionId": "leak", "message": {"content": [call]}}

@@ -220,7 +220,7 @@ class Digests:
             "SELECT byte_offset, seam, reader FROM cursors WHERE transcript = ?", (transcript.name,)
         ).fetchone()
         if cursor and cursor[1] == _seam(transcript, cursor[0]):
-            with suppress(msgspec.DecodeError):  # saved by another version
+            with suppress(msgspec.DecodeError):  # saved by another version, or not at all
                 return _READER.decode(cursor[2]), cursor[0]
         return transcript.new_reader(), 0
 
@@ -246,8 +246,9 @@ class Digests:
                     fresh[number].append(event)
             for number, events in fresh.items():
                 self._append(number, events)
-            if self._forgotten.ids and self._forgotten.is_in(self._index, transcript.name, batch, _key):
-                reader, offset = transcript.new_reader(), 0  # a reader's state holds text
+            is_forgotten = self._forgotten.ids and self._forgotten.is_in(
+                self._index, transcript.name, batch, _key
+            )
             self._index.execute(
                 "REPLACE INTO cursors VALUES (?, ?, ?, ?, ?, ?, ?)",
                 (
@@ -256,8 +257,8 @@ class Digests:
                     transcript.modified_ns,
                     offset,
                     _seam(transcript, offset),
-                    _ENCODER.encode(reader),
-                    bool(reader.damaged_count or reader.unknown_types),
+                    b"" if is_forgotten else _ENCODER.encode(reader),  # a reader's state holds text
+                    not is_forgotten and bool(reader.damaged_count or reader.unknown_types),
                 ),
             )
 
