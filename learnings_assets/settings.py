@@ -173,7 +173,11 @@ def require_known_format(shared: bytes, source: str) -> None:
 
 
 def _refuse_newer(version: object, source: str) -> None:
-    if isinstance(version, int) and version > FORMAT:
+    try:
+        is_newer = msgspec.convert(version, int, strict=False) > FORMAT  # as the setting is read
+    except msgspec.ValidationError:
+        return
+    if is_newer:
         raise StopError(
             f"{source}: the archive has format {version}, and this version reads {FORMAT}. Upgrade."
         )
@@ -214,7 +218,7 @@ def _local_zone() -> str:
 
 
 def _read(path: Path, allowed: list[str]) -> dict[str, Any]:
-    if not path.is_file():
+    if not os.path.lexists(path):  # defaults in place of a link's lost file would capture what is excluded
         return {}
     try:
         written = parse_toml(read_limited(path, MAX_SETTINGS_MB))

@@ -51,6 +51,7 @@ def test_a_file_as_windows_saves_it(tmp_path, encoding):
         ("archive/learnings.toml", 'nightly_at = "25:00"', "write it as 03:00"),
         ("archive/learnings.toml", "pattern_sessions = 0", "pattern_sessions cannot be 0"),
         ("archive/learnings.toml", "format = 2\nnovel = 1", "Upgrade"),
+        ("archive/learnings.toml", 'format = "2"', "Upgrade"),
     ],
 )
 def test_a_wrong_setting_names_the_file_and_the_remedy(tmp_path, name, content, told):
@@ -59,3 +60,9 @@ def test_a_wrong_setting_names_the_file_and_the_remedy(tmp_path, name, content, 
         load_settings(tmp_path)
     assert name in str(raised.value)
     assert told in str(raised.value)
+
+
+def test_a_link_to_settings_that_are_gone_is_not_taken_for_no_settings(tmp_path):
+    (tmp_path / "config.toml").symlink_to("dotfiles/config.toml")
+    with pytest.raises(FileNotFoundError, match=r"config\.toml"):
+        load_settings(tmp_path)
