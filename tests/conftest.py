@@ -4,10 +4,12 @@ import gc
 import os
 import shutil
 import sys
+from datetime import UTC, datetime
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
+from _pytest.runner import runtestprotocol
 from hypothesis import HealthCheck, settings
 
 from tests.github import GitHub
@@ -41,6 +43,23 @@ FOREIGN = (
     "HF_HOME",
     "GITHUB_",
 )
+
+
+def pytest_runtest_protocol(item, nextitem):
+    """Commands read the real clock. A test that fails as midnight or the nightly's time passes runs again."""
+
+    def shift():
+        now = datetime.now(UTC)
+        return now.date(), now.hour >= 3
+
+    item.ihook.pytest_runtest_logstart(nodeid=item.nodeid, location=item.location)
+    began, reports = shift(), runtestprotocol(item, log=False, nextitem=nextitem)
+    if shift() != began and any(report.failed for report in reports):
+        reports = runtestprotocol(item, log=False, nextitem=nextitem)
+    for report in reports:
+        item.ihook.pytest_runtest_logreport(report=report)
+    item.ihook.pytest_runtest_logfinish(nodeid=item.nodeid, location=item.location)
+    return True
 
 
 @pytest.fixture(scope="session")

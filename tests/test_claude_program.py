@@ -234,7 +234,7 @@ def test_the_real_programs_errors_are_told_plainly(
 def test_the_real_program_gives_up_a_hung_call_by_itself_if_we_are_killed(
     world, model, subscriber, monkeypatch
 ):
-    monkeypatch.setenv("LEARNINGS_CALL_TIMEOUT_SECONDS", "4")
+    monkeypatch.setenv("LEARNINGS_CALL_TIMEOUT_SECONDS", "10")  # it must also start, on a busy machine
     world.chat("s1", "03-09")
     is_over, orphans = threading.Event(), []
 

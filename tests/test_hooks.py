@@ -6,8 +6,10 @@ import signal
 import subprocess
 import sys
 import threading
+from contextlib import suppress
 
 import duckdb
+import psutil
 import pytest
 
 from learnings_assets.demo.script import marked_summary
@@ -132,8 +134,9 @@ def test_after_200_hooks_and_a_hung_call_nothing_is_left_running(world, model, m
     for number in range(200):
         world.hook("Stop" if number % 4 < 3 else "SessionEnd", script, waits=False)
         if not number % 20:
-            workers = [p for p in world.processes() if p.is_running() and p.name().startswith("python")]
-            most = max(most, len({os.getsid(worker.pid) for worker in workers}))
+            with suppress(ProcessLookupError, psutil.NoSuchProcess):  # one has ended meanwhile
+                workers = [p for p in world.processes() if p.name().startswith("python")]
+                most = max(most, len({os.getsid(worker.pid) for worker in workers}))
     world.settle()
     over.set()
     assert (most, world.processes(), list((world.home_folder / "queue").iterdir())) == (1, [], [])

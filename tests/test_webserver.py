@@ -6,13 +6,28 @@ import shutil
 import signal
 import socket
 import subprocess
+import time
 import urllib.request
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 
+import dagster as dg
 import pytest
+from dagster._core.remote_origin import (
+    RegisteredCodeLocationOrigin,
+    RemoteInstigatorOrigin,
+    RemoteRepositoryOrigin,
+)
+from dagster._core.scheduler.instigation import (
+    InstigatorState,
+    InstigatorStatus,
+    InstigatorType,
+    ScheduleInstigatorData,
+)
 
+from learnings_assets.defs.schedule import build_definitions
 from learnings_assets.domain.periods import LEVELS, Period
+from learnings_assets.pipeline.home import open_home
 from tests.conftest import ROOT
 from tests.test_dagster import ASSETS, day
 from tests.world import days_ago, git, until
@@ -28,6 +43,12 @@ BACKFILL_STATUS = """query($id: String!) { partitionBackfillOrError(backfillId: 
   ... on PartitionBackfill { status } } }"""
 RUNS = "{ runsOrError { ... on Runs { results { runId jobName status tags { key value } } } } }"
 NODES = "{ assetNodes { assetKey { path } partitionKeys } }"
+
+
+@pytest.fixture(autouse=True)
+def _nightly_half_a_day_away(monkeypatch):
+    """Or it would fire in the middle of a test, at one time of day."""
+    monkeypatch.setenv("LEARNINGS_NIGHTLY_AT", f"{datetime.now(UTC) + timedelta(hours=12):%H:%M}")
 
 
 class Server:
@@ -137,11 +158,23 @@ def test_materializing_and_backfilling_in_the_ui_give_what_the_nightly_would(wor
         until(lambda: server.partitions().get("sessions", [""])[0] == day(400), "the start to move back")
 
 
+def first_seen_yesterday():
+    """So the daemon finds a tick that it has missed, however long it takes to start."""
+    location = RegisteredCodeLocationOrigin("learnings")
+    origin = RemoteInstigatorOrigin(RemoteRepositoryOrigin(location, "__repository__"), "every_night")
+    schedule = build_definitions(open_home()).resolve_schedule_def("every_night")
+    since = ScheduleInstigatorData(schedule.cron_schedule, time.time() - 24 * 3600)
+    with dg.DagsterInstance.get() as instance:  # with this status, it runs only if the code turns it on
+        instance.add_instigator_state(
+            InstigatorState(origin, InstigatorType.SCHEDULE, InstigatorStatus.DECLARED_IN_CODE, since)
+        )
+
+
 def test_the_daemon_fires_the_schedule_under_dagster_dev(world, monkeypatch):
     world.stated("s1", days_ago(1), problems=["Uploads stall at the last part (unresolved)"])
     shutil.copy(ROOT / "dagster.yaml", world.folder)
     monkeypatch.setenv("DAGSTER_HOME", str(world.folder))
-    monkeypatch.setenv("LEARNINGS_NIGHTLY_AT", f"{datetime.now(UTC) + timedelta(seconds=110):%H:%M}")
+    first_seen_yesterday()
     with serving("dagster", "dev", "-w", ROOT / "workspace.yaml", cwd=world.folder) as server:
         run = server.finished(jobName="nightly")
     assert run["status"] == "SUCCESS"

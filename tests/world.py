@@ -29,7 +29,7 @@ def at(moment):
 
 def days_ago(count):
     """For tests that go through Dagster, whose partitions end at the real today."""
-    return (datetime.now(UTC) - timedelta(days=count)).replace(hour=0, minute=0, second=1)
+    return (datetime.now(UTC) - timedelta(days=count)).replace(hour=0, minute=0, second=1, microsecond=0)
 
 
 def git(folder, *arguments):
