@@ -166,6 +166,14 @@ def save_settings(path: Path, values: Mapping[str, object]) -> None:
     write_atomically(path, tomlkit.dumps(document))
 
 
+def add_settings(path: Path, values: Mapping[str, object]) -> None:
+    """Sets those that the file lacks."""
+    with suppress(MalformedError):  # it is being edited, and the next load says what is wrong
+        written = parse_toml(path.read_bytes()) if path.exists() else {}
+        if missing := {name: value for name, value in values.items() if name not in written}:
+            save_settings(path, missing)
+
+
 def require_known_format(shared: bytes, source: str) -> None:
     """`shared` is an archive's settings file. Whatever else is wrong with it is told when it is loaded."""
     with suppress(MalformedError):

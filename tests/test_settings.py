@@ -66,3 +66,12 @@ def test_a_link_to_settings_that_are_gone_is_not_taken_for_no_settings(tmp_path)
     (tmp_path / "config.toml").symlink_to("dotfiles/config.toml")
     with pytest.raises(FileNotFoundError, match=r"config\.toml"):
         load_settings(tmp_path)
+
+
+def test_shared_settings_that_name_no_host_or_zone_get_this_machines(world, monkeypatch):
+    world.put("learnings.toml", '[aliases]\nold = "app"\n')
+    monkeypatch.setenv("LEARNINGS_MACHINE", "desk")
+    monkeypatch.setenv("LEARNINGS_TIMEZONE", "Asia/Tokyo")
+    world.home().set_up()
+    laptop = load_settings(world.home_folder, {"LEARNINGS_MACHINE": "laptop"})
+    assert (laptop.host, laptop.timezone, laptop.aliases) == ("desk", "Asia/Tokyo", {"old": "app"})

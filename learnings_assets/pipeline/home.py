@@ -34,6 +34,7 @@ from learnings_assets.settings import (
     MACHINE_FILE,
     SHARED_FILE,
     Settings,
+    add_settings,
     default_home,
     load_settings,
     save_settings,
@@ -202,9 +203,9 @@ class Home:
         if not self.repository.exists:
             self.repository.create()
         self.repository.recover()
-        if not (self.folder / SHARED_FILE).exists():
-            shared = {"format": FORMAT, "timezone": self.settings.timezone, "host": self.settings.host}
-            save_settings(self.folder / SHARED_FILE, shared)
+        # Also in a file that a person wrote: without them, each machine is the host, in its own zone.
+        shared = {"format": FORMAT, "timezone": self.settings.timezone, "host": self.settings.host}
+        add_settings(self.folder / SHARED_FILE, shared)
         self.repository.add_housekeeping()
         chosen = {name: getattr(self.settings, name) for name in options.NAMES}
         write_atomically(self.folder / options.FILE, json.dumps(chosen))
