@@ -43,6 +43,13 @@ FOREIGN = (
     "HF_HOME",
     "GITHUB_",
 )
+CRONTAB = """#!/bin/sh
+case $1 in
+-l) cat "$HOME/crontab" 2>/dev/null || { echo "no crontab for you" >&2; exit 1; } ;;
+-r) rm "$HOME/crontab" ;;
+*) cat > "$HOME/crontab" ;;
+esac
+"""
 
 
 def pytest_runtest_protocol(item, nextitem):
@@ -88,6 +95,18 @@ def user(tmp_path, monkeypatch, programs):
         "PATH", os.pathsep.join([str(programs), str(Path(sys.executable).parent), AMBIENT["PATH"]])
     )
     return folder
+
+
+@pytest.fixture
+def system(user, monkeypatch):
+    """Stand-ins for the timers' programs."""
+    (user / "bin").mkdir()
+    for name in ("systemctl", "launchctl", "crontab"):
+        (user / "bin" / name).write_text(
+            CRONTAB if name == "crontab" else '#!/bin/sh\necho "$*" >> "$HOME/told"\n'
+        )
+        (user / "bin" / name).chmod(0o755)
+    monkeypatch.setenv("PATH", f"{user}/bin:{os.environ['PATH']}")
 
 
 @pytest.fixture

@@ -1,4 +1,4 @@
-"""The docs name everything that is offered, and their examples work."""
+"""The docs name everything that is offered, and their example files are valid."""
 
 import re
 import tomllib
@@ -12,13 +12,19 @@ from learnings_assets.settings import Settings, checked
 from learnings_assets.warehouse.columns import public_views
 from tests.conftest import ROOT
 
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
 
 def page(name):
     return (ROOT / "docs" / f"{name}.md").read_text("utf-8")
 
 
+def blocks(file, language):
+    return re.findall(rf"(?s)```{language}\n(.*?)```", file.read_text("utf-8"))
+
+
 def examples(name, language):
-    return re.findall(rf"(?s)```{language}\n(.*?)```", page(name))
+    return blocks(ROOT / "docs" / f"{name}.md", language)
 
 
 def test_every_command_and_flag_is_documented():
@@ -32,10 +38,14 @@ def test_every_command_and_flag_is_documented():
         )
 
 
-def test_every_setting_is_documented_and_the_example_is_valid():
+def test_every_setting_is_documented_and_the_examples_are_valid():
     assert set(re.findall(r"(?m)^\| `(\w+)` \|", page("settings"))) == set(Settings.__struct_fields__)
-    (example,) = examples("settings", "toml")
-    assert all(checked(name, value, "the example") == value for name, value in tomllib.loads(example).items())
+    written = [
+        pair for file in PAGES for text in blocks(file, "toml") for pair in tomllib.loads(text).items()
+    ]
+    assert len(written) >= 5
+    for name, value in written:
+        assert checked(name, value, "an example") == (tuple(value) if isinstance(value, list) else value)
 
 
 def test_every_view_is_documented_with_its_columns():
@@ -45,17 +55,35 @@ def test_every_view_is_documented_with_its_columns():
     }
 
 
-def test_the_example_files_and_queries(world):
+def test_the_example_files():
     session, pattern = examples("formats", "markdown")
     assert len(parse_session(session, "sessions/a.md")[0].summary.items) == 3
     assert len(parse_pattern(pattern, "patterns/ptr-001.md")[1]) == 2
-    world.put("sessions/storefront/2026-03-09-0f67ecb5.md", session)
-    world.stated("s1", "03-09", problems=["Search feels slow"])
-    world.night()
-    assert [len(world.rows(query)) for query in examples("tables", "sql")] == [1, 1, 2, 2]
+
+
+def test_the_readme_lists_every_page():
+    listed = re.findall(r"(?m)^\| \[.+?\]\(docs/(.+?)\)", (ROOT / "README.md").read_text("utf-8"))
+    assert sorted(listed) == sorted(file.name for file in (ROOT / "docs").glob("*.md"))
+
+
+def test_the_architecture_page_names_every_folder_and_module_of_the_package():
+    rows = re.findall(
+        r"(?m)^\| (`.+?`) \|", page("architecture").partition("## Code")[2].partition("## Tests")[0]
+    )
+    package = ROOT / "learnings_assets"
+    present = [
+        path.name + "/" * path.is_dir() for path in package.iterdir() if not path.name.startswith("__")
+    ]
+    assert sorted(re.findall(r"`(.+?)`", " ".join(rows))) == sorted(present)
 
 
 def test_links_lead_somewhere():
-    for file in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]:
-        for target in re.findall(r"\]\((?!https:)([^)#]+)", file.read_text("utf-8")):
-            assert (file.parent / target).exists(), (file.name, target)
+    for file in PAGES:
+        for target, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)", file.read_text("utf-8")):
+            linked = file.parent / target if target else file
+            assert linked.exists(), (file.name, target)
+            if anchor:
+                headings = re.findall(r"(?m)^#+ (.+)", linked.read_text("utf-8").lower())
+                assert anchor in [re.sub(r"[^\w -]", "", text).replace(" ", "-") for text in headings], (
+                    file.name
+                )

@@ -16,6 +16,7 @@ from learnings_assets.pipeline import obey
 from learnings_assets.pipeline.capture import all_transcripts, read_transcripts
 from learnings_assets.pipeline.catch_up import Handed, capture_handed
 from learnings_assets.pipeline.forget import forget_session, reach_of
+from learnings_assets.pipeline.report import write_report
 from learnings_assets.pipeline.review import decide
 from learnings_assets.pipeline.tickets import file_tickets
 from tests.model import item, summary, verdicts
@@ -57,6 +58,8 @@ def test_nothing_is_left_after_a_kill_and_neither_a_fork_nor_more_turns_bring_it
     world.stated("s2", "03-03", problems=[f"{STALL} (unresolved)"])
     world.stated("s3", "03-04", problems=[f"{STALL} (unresolved)"])
     world.night()
+    write_report(world.home(), world.home().report)
+    assert "report.html" in holders(world)
     (proposal,) = world.column("select ticket_id from tickets where title like 'CLAUDE.md%'")
     decide(world.home(), [proposal], "accept", f"Say {WORD}", f"It is {WORD}")
     file_tickets(world.home())

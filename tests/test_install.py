@@ -22,24 +22,6 @@ from tests.conftest import ROOT
 from tests.world import at, days_ago
 
 THEIRS = {"hooks": [{"type": "command", "command": "say learnings-hook is done"}]}
-CRONTAB = """#!/bin/sh
-case $1 in
--l) cat "$HOME/crontab" 2>/dev/null || { echo "no crontab for you" >&2; exit 1; } ;;
--r) rm "$HOME/crontab" ;;
-*) cat > "$HOME/crontab" ;;
-esac
-"""
-
-
-@pytest.fixture
-def system(user, monkeypatch):
-    (user / "bin").mkdir()
-    for name in ("systemctl", "launchctl", "crontab"):
-        (user / "bin" / name).write_text(
-            CRONTAB if name == "crontab" else '#!/bin/sh\necho "$*" >> "$HOME/told"\n'
-        )
-        (user / "bin" / name).chmod(0o755)
-    monkeypatch.setenv("PATH", f"{user}/bin:{os.environ['PATH']}")
 
 
 @pytest.fixture

@@ -28,7 +28,7 @@ def erase_home(home: Home, tombstones: Sequence[Tombstone]) -> None:
     for log in [*folder.glob("*.log"), *folder.glob("dagster/*.log")]:
         log.write_bytes(b"")  # in place, since it may be open as our own output
     left_by_kills = (file for file in folder.rglob(f"*{TEMPORARY_SUFFIX}") if file.is_file())
-    _remove([*folder.glob("*-fault.txt"), folder / "left-undone.txt", *left_by_kills])
+    _remove([*folder.glob("*-fault.txt"), folder / "left-undone.txt", home.report, *left_by_kills])
     home.journal.highlights.clear()  # they would be printed into the log
     home.close_database()
     remove_database(home.database)
