@@ -42,7 +42,7 @@ def run(block, folder):
     """Whatever asks is answered with a yes."""
     keyboard, terminal = pty.openpty()
     os.write(keyboard, b"y\n" * 5)
-    with open(keyboard), open(terminal) as typed:
+    with os.fdopen(keyboard), os.fdopen(terminal) as typed:
         done = subprocess.run(["sh", "-exc", block], cwd=folder, stdin=typed, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     assert not re.search("Nothing (was found|is remembered)|No rows", done.stdout + done.stderr), block
