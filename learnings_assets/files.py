@@ -30,7 +30,8 @@ def to_path(text: str) -> Path:
 
 
 def to_text(path: str | Path) -> str:
-    return os.fsencode(path).decode(errors="replace")
+    text = os.fspath(path)
+    return text if text.isascii() else os.fsencode(text).decode(errors="replace")
 
 
 def encoding_of(content: bytes) -> str:

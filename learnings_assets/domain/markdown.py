@@ -182,7 +182,8 @@ def outside_code(text: str, pattern: str, replacement: str) -> str:
 
 def inert(text: str) -> str:
     """On one line, and with no HTML tag, comment or image that a git host or the UI would act on."""
-    return outside_code(one_line(text), r"(<|!\[)", r"\\\1")
+    line = one_line(text)
+    return outside_code(line, r"(<|!\[)", r"\\\1") if "<" in line or "![" in line else line
 
 
 def plain(text: str) -> str:

@@ -7,10 +7,13 @@ from learnings_assets.domain.text import fingerprint
 
 _RESERVED = re.compile(r"(con|prn|aux|nul|(com|lpt)[\d¹²³])(\.|$)", re.IGNORECASE)
 _MAX_BYTES = 80
+_PLAIN = re.compile(r"\w++(?:-\w++)*+", re.ASCII)  # as session ids are, which are named by the thousand
 
 
 def file_name(name: str) -> str:
     """`name` itself if it is safe. Otherwise a safe likeness, with a hash that keeps names apart."""
+    if len(name) <= _MAX_BYTES and _PLAIN.fullmatch(name) and not _RESERVED.match(name):
+        return name
     name = unicodedata.normalize("NFC", name)
     likeness = "".join(c if c in "._-" or unicodedata.category(c)[0] in "LNM" else "-" for c in name)
     likeness = re.sub(r"-{2,}", "-", likeness).encode()[:_MAX_BYTES].decode(errors="ignore").strip(".-")

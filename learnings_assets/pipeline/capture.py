@@ -59,11 +59,13 @@ def all_transcripts(home: Home, handed: Sequence[Path] = ()) -> list[Transcript]
     others = others if home.settings.read_agent_folders else []
     found = list(find_transcripts([*folders, *(path.with_suffix("") for path in others)], report))
     found += [
-        Transcript(path, path.stat().st_size, path.stat().st_mtime_ns) for path in others if path.is_file()
+        Transcript(str(path), path.stat().st_size, path.stat().st_mtime_ns)
+        for path in others
+        if path.is_file()
     ]
     # A folder of transcripts may hold the home, whose digests and ledger are JSONL too.
     ours = (f"{home.folder}/digests/", f"{home.archive}/")
-    return [transcript for transcript in found if not str(transcript.path).startswith(ours)]
+    return [transcript for transcript in found if not transcript.file.startswith(ours)]
 
 
 def unread_transcripts(

@@ -5,8 +5,9 @@ import os
 import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
+
+from msgspec import Struct
 
 from learnings_assets.domain.events import Place
 from learnings_assets.files import to_text
@@ -27,15 +28,18 @@ def _times(content: bytes) -> Iterator[str]:
     return filter(seconds_of, (found[1].decode("latin-1") for found in _TIMESTAMP.finditer(content)))
 
 
-@dataclass(frozen=True)
-class Transcript:
-    path: Path
+class Transcript(Struct, frozen=True):
+    file: str  # making a Path for each of thousands would take longer than finding them
     size: int
     modified_ns: int
 
     @property
+    def path(self) -> Path:
+        return Path(self.file)
+
+    @property
     def name(self) -> str:
-        return to_text(self.path)
+        return to_text(self.file)
 
     def peek(self, offset: int = 0, size: int = _PEEK_BYTES) -> bytes:
         try:
@@ -97,7 +101,7 @@ def find_transcripts(folders: Iterable[Path], on_error: Callable[[OSError], None
                 if entry.is_dir():
                     waiting.append(Path(entry.path))
                 elif entry.name.endswith(".jsonl") and entry.is_file() and (stat := entry.stat()).st_size:
-                    yield Transcript(Path(entry.path), stat.st_size, stat.st_mtime_ns)
+                    yield Transcript(entry.path, stat.st_size, stat.st_mtime_ns)
                 elif entry.name.endswith(".jsonl.zst"):
                     on_error(OSError(f"{to_text(entry.path)} is compressed; unpack it with `zstd -d`"))
             except OSError as error:

@@ -101,7 +101,7 @@ class Warehouse:
                 names.append(name if name not in names else f"{name}_{len(names) + 1}")
             self._answers[key] = names, cursor.fetchall() if names else []
         names, rows = self._answers[key]
-        return [dict(zip(names, row, strict=True)) for row in rows]
+        return [dict(zip(names, row, strict=False)) for row in rows]
 
     def rows(self, statement: str, /, **parameters: object) -> list[Row]:
         return self._fetch(_statement(statement), parameters)
@@ -113,7 +113,7 @@ class Warehouse:
         return self.derived(
             statement,
             repr((shape, parameters)),
-            lambda: [msgspec.convert(row, shape) for row in self.rows(statement, **parameters)],
+            lambda: msgspec.convert(self.rows(statement, **parameters), list[shape]),  # type: ignore[valid-type]
         )
 
     def derived(self, statement: str, name: str, make: Callable[[], list[T]]) -> list[T]:
