@@ -12,11 +12,8 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from learnings_assets.analysts.claude.analyst import ClaudeAnalyst
-from learnings_assets.analysts.claude.asking import Desk
 from learnings_assets.analysts.claude.caller import Caller
 from learnings_assets.analysts.claude.replies import Replies
-from learnings_assets.analysts.offline.analyst import OfflineAnalyst
 from learnings_assets.archive import ledger
 from learnings_assets.archive.repository import Repository
 from learnings_assets.domain.analyst import Analyst
@@ -76,12 +73,17 @@ class Home:
         self.embedder = Embedder(folder, lambda line: self.journal.warnings.append(line))
         self.lock_seconds = -1  # to wait for another writer, or for ever
         self._lock = FileLock(folder / "lock")
-        self._are_digests_checked = False  # for damage, which is done once under the lock
+        self._are_digests_checked = False  # for damage, which is done once, and once under each lock
         self._loader: Loader | None = None  # kept open under the lock, since opening takes 25 ms
 
     @property
     def analyst(self) -> Analyst:
         """No connection is held across a model call, which can take minutes."""
+        # Here, since the commands that only read need neither.
+        from learnings_assets.analysts.claude.analyst import ClaudeAnalyst
+        from learnings_assets.analysts.claude.asking import Desk
+        from learnings_assets.analysts.offline.analyst import OfflineAnalyst
+
         analyst: Analyst = self._analyst or OfflineAnalyst()
         if caller := self.caller:
             analyst = ClaudeAnalyst(
@@ -162,12 +164,13 @@ class Home:
                 self._lock.acquire(timeout=self.lock_seconds)
             except Timeout:
                 raise LearningsError("Another run has held the home for too long. End it.") from None
+        self._are_digests_checked &= self._lock.lock_counter > 1
         try:
             yield
         finally:
             if self._lock.lock_counter == 1:
                 self.close_database()
-                self._caller, self._are_digests_checked = None, False
+                self._caller = None
             self._lock.release()
 
     @contextmanager
@@ -265,7 +268,7 @@ class Home:
 
     def digests(self) -> Digests:
         opened = Digests(self.folder / "digests", self._are_digests_checked)
-        self._are_digests_checked = self._lock.is_locked
+        self._are_digests_checked = True
         return opened
 
     def record(self, entries: Iterable[AnyEntry]) -> None:
