@@ -1,9 +1,12 @@
 """How commands speak: plain lines, JSON, tables and progress. Users' text is never read as markup."""
 
+import io
 import json
+import os
+import sqlite3
 import sys
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import date
 from decimal import Decimal
@@ -11,8 +14,9 @@ from typing import Annotated, Any
 
 import typer
 
+from learnings_assets.domain.errors import LearningsError, UsageError
 from learnings_assets.domain.text import one_line, printable
-from learnings_assets.pipeline.journal import Journal
+from learnings_assets.pipeline.journal import Journal, describe, stop_for
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 MAX_LISTED = 8
@@ -25,6 +29,29 @@ def say(line: str = "") -> None:
 
 def warn(line: str) -> None:
     print(printable(line), file=sys.stderr)
+
+
+def guarded(command: Callable[[], object]) -> None:
+    """A user's mistake gets one line with the cause and the remedy, never a traceback."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            # An ASCII locale is nearly always an unset one, as under cron.
+            encoding = "utf-8" if stream.encoding.lower() in ("ascii", "ansi_x3.4-1968") else None
+            stream.reconfigure(encoding=encoding, errors="backslashreplace", line_buffering=True)
+    try:
+        command()
+    except typer.Exit as end:
+        sys.exit(end.exit_code)
+    except KeyboardInterrupt:
+        sys.exit(130)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except Exception as error:
+        stop = stop_for(error)
+        if not stop and not isinstance(error, LearningsError | OSError | sqlite3.OperationalError):
+            raise
+        warn(f"Error: {describe(stop or error)}")
+        sys.exit(2 if isinstance(error, UsageError) else 1)
 
 
 def shortlist(lines: Sequence[str], rest: str) -> list[str]:

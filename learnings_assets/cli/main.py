@@ -1,9 +1,4 @@
-"""The entry point. A user's mistake gets one line with the cause and the remedy, never a traceback."""
-
-import io
-import os
-import sqlite3
-import sys
+"""Every command, by its name."""
 
 import typer
 
@@ -24,9 +19,7 @@ from learnings_assets.cli import (
     status,
     ui,
 )
-from learnings_assets.cli.console import warn
-from learnings_assets.domain.errors import LearningsError, UsageError
-from learnings_assets.pipeline.journal import describe, stop_for
+from learnings_assets.cli.console import guarded
 
 app = typer.Typer(
     help="Turns coding-agent transcripts into summaries, tickets, patterns and rollups. Start with `run`.",
@@ -70,18 +63,4 @@ app.add_typer(patterns.app, name="patterns", short_help="List what recurs, and r
 
 
 def main() -> None:
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            # An ASCII locale is nearly always an unset one, as under cron.
-            encoding = "utf-8" if stream.encoding.lower() in ("ascii", "ansi_x3.4-1968") else None
-            stream.reconfigure(encoding=encoding, errors="backslashreplace", line_buffering=True)
-    try:
-        app()
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    except Exception as error:
-        stop = stop_for(error)
-        if not stop and not isinstance(error, LearningsError | OSError | sqlite3.OperationalError):
-            raise
-        warn(f"Error: {describe(stop or error)}")
-        sys.exit(2 if isinstance(error, UsageError) else 1)
+    guarded(app)

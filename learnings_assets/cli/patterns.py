@@ -6,10 +6,10 @@ import typer
 
 from learnings_assets.cli.console import AsJson, say, say_json
 from learnings_assets.cli.outcome import finish
+from learnings_assets.cli.status import standing
 from learnings_assets.domain.text import one_line, plural
 from learnings_assets.pipeline.home import open_home
 from learnings_assets.pipeline.pattern_files import resolve_pattern
-from learnings_assets.warehouse.database import Row
 
 app = typer.Typer(rich_markup_mode=None)
 
@@ -37,17 +37,6 @@ def patterns(
             say(f"  {line}")
     hidden = f" `--all` adds {len(rows) - len(shown)} observed or resolved." if len(rows) > len(shown) else ""
     return say(("`learnings show ID` prints one." if shown else "No pattern is open.") + hidden)
-
-
-def standing(row: Row) -> str:
-    if row["recurred_on"]:
-        return f"It was resolved, and came back on {row['recurred_on']}."
-    if row["status"] != "pattern":
-        return f"Ticket: {', '.join(row['tickets'])}" if row["tickets"] else ""
-    if not (held := row["held"]):
-        return "It has no ticket."
-    state = "in review" if held["state"] == "review" else held["state"]
-    return f"Its ticket {held['ticket_id']} is {state}: {held['reason']}."
 
 
 @app.command()

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from learnings_assets.cli.console import AsJson, say, say_json, shortlist
-from learnings_assets.cli.patterns import standing
 from learnings_assets.domain.text import dollars, one_line, plural
 from learnings_assets.pipeline import status as pipeline_status
 from learnings_assets.pipeline.home import open_home
@@ -107,6 +106,17 @@ def _needs(found: Row) -> Iterator[str]:
         yield f"Ticket {row['ticket_id']} has lost its item. Restore its session file with git."
     yield from shortlist([f"{fault['path']}: {fault['message']}." for fault in found["faults"]], _REST)
     yield from shortlist([_transcript_fault(fault) for fault in found["transcript_faults"]], _REST)
+
+
+def standing(row: Row) -> str:
+    if row["recurred_on"]:
+        return f"It was resolved, and came back on {row['recurred_on']}."
+    if row["status"] != "pattern":
+        return f"Ticket: {', '.join(row['tickets'])}" if row["tickets"] else ""
+    if not (held := row["held"]):
+        return "It has no ticket."
+    state = "in review" if held["state"] == "review" else held["state"]
+    return f"Its ticket {held['ticket_id']} is {state}: {held['reason']}."
 
 
 def _transcript_fault(fault: Row) -> str:
