@@ -1,6 +1,7 @@
 """The words of a text that say what it is about. Memory is written and looked up by the same ones."""
 
 import re
+from functools import lru_cache
 
 _TOKEN = re.compile(r"[^\W_]+(?:[._-][^\W_]+)*")
 _PART = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[^\x00-\x7f]+")
@@ -44,6 +45,7 @@ wont word work worth would wrap write written wrong wrote year yep yes yesterday
 """
 
 
+@lru_cache(maxsize=2**15)
 def stem(word: str) -> str:
     word = word.lower()
     root = _ENDING.sub("", word).removesuffix("y")
