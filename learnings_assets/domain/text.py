@@ -4,7 +4,10 @@ import hashlib
 import re
 import unicodedata
 
-_CONTROL = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+# It begins with one class, which `re` finds several times faster than a choice.
+_CONTROL = re.compile(
+    r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff](?:(?<=\x1b)\[[0-?]*[ -/]*[@-~])?"
+)
 _WORD = re.compile(r"\w+(?:['.]\w+)*(?:(?:\+\+|#)(?!\w))?|(?<=[\w)] )(?:[<>]=?|[!=]=)(?= )")  # also C++ and <
 _FILLER = frozenset({"a", "an", "the", "is", "are", "was", "were", "be", "it", "that", "this", "still"})
 _NEGATIONS = frozenset({"no", "not", "never", "without", "cannot", "avoid", "stop"})
