@@ -22,4 +22,4 @@ FROM
             count(*) FILTER (state = 'waiting') AS tickets_waiting
         FROM tickets
     ),
-    (SELECT count(*) AS rollups, count(sealed_at) AS rollups_sealed FROM rollups);
+    (SELECT count(*) AS rollups, count(sealed_at) AS rollups_sealed FROM raw.revisions WHERE path IS NOT NULL);

@@ -1,1 +1,1 @@
-SELECT period FROM rollups WHERE level = 'weekly' ORDER BY period_start DESC LIMIT 1;
+SELECT period FROM raw.revisions WHERE level = 'weekly' AND path IS NOT NULL ORDER BY period_start DESC LIMIT 1;

@@ -1,19 +1,10 @@
--- Every period that has sessions or a rollup.
+-- Every period that has sessions.
 SELECT
     {level: level, start: period_start} AS period,
     {
-        session_count: coalesce(period.session_count, 0),
-        item_count: coalesce(period.item_count, 0),
-        prompt_count: coalesce(period.prompt_count, 0),
-        tool_call_count: coalesce(period.tool_call_count, 0),
-        output_tokens: coalesce(period.output_tokens, 0)
+        session_count: session_count, item_count: item_count, prompt_count: prompt_count,
+        tool_call_count: tool_call_count, output_tokens: output_tokens
     } AS counts,
-    coalesce(active_day_count, 0) AS active_day_count,
-    coalesce(period.contents, '') AS contents,
-    coalesce(revision, 0) AS revision,
-    path,
-    inputs,
-    coalesce(is_sealed, false) AS is_sealed,
-    coalesce(is_late, false) AS is_late
-FROM raw.periods AS period
-FULL JOIN raw.revisions USING (level, period_start);
+    active_day_count,
+    coalesce(contents, '') AS contents
+FROM raw.periods;

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from datetime import date
 
+import msgspec
 from msgspec import Struct
 
 from learnings_assets.archive.rollups import read_rollup
@@ -13,21 +14,26 @@ from learnings_assets.domain.rollups import Brief, Counts, Overview
 from learnings_assets.domain.sessions import Claim
 from learnings_assets.domain.text import fingerprint, one_line, plural
 from learnings_assets.pipeline.home import Home
-from learnings_assets.warehouse.database import Warehouse
+from learnings_assets.warehouse.database import Row, Warehouse
 
 
 class PeriodState(Struct, frozen=True):
     """What a period holds now, and its latest rollup. The revision is 0 if it has none."""
 
     period: Period
-    counts: Counts
-    active_day_count: int
-    contents: str
-    revision: int
-    path: str | None
-    inputs: str | None
-    is_sealed: bool
-    is_late: bool
+    counts: Counts = Counts()
+    active_day_count: int = 0
+    contents: str = ""
+    revision: int = 0
+    path: str | None = None
+    inputs: str | None = None
+    built_from: str | None = None  # the contents when its rollup was written
+    is_sealed: bool = False
+
+    @property
+    def is_late(self) -> bool:
+        """As in the view `rollups`."""
+        return self.is_sealed and self.built_from not in (None, self.contents)
 
 
 class _Session(Struct):
@@ -53,7 +59,11 @@ class _PatternDay(Struct):
 
 
 def period_states(tables: Warehouse) -> dict[Period, PeriodState]:
-    return {state.period: state for state in tables.select(PeriodState, "select_periods")}
+    """Of every period that has sessions or a rollup."""
+    rows: dict[object, Row] = defaultdict(dict)
+    for row in [*tables.rows("select_periods"), *tables.rows("select_revisions")]:
+        rows[*row["period"].values()] |= row
+    return {state.period: state for state in msgspec.convert(list(rows.values()), list[PeriodState])}
 
 
 def inputs_of(brief: Brief) -> str:

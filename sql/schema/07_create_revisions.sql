@@ -6,9 +6,7 @@ SELECT
     period_start,
     revision,
     rollup.* EXCLUDE (level, period_start, revision),
-    seal.revision IS NOT NULL OR rollup.sealed_at IS NOT NULL OR rollup.inputs = '' AS is_sealed,
-    is_sealed AND coalesce(rollup.contents != coalesce(period.contents, ''), false) AS is_late
+    seal.revision IS NOT NULL OR rollup.sealed_at IS NOT NULL OR rollup.inputs = '' AS is_sealed
 FROM raw.rollups AS rollup
 FULL JOIN (SELECT DISTINCT level, period_start, revision FROM raw.seals) AS seal USING (level, period_start, revision)
-LEFT JOIN raw.periods AS period USING (level, period_start)
 QUALIFY row_number() OVER (PARTITION BY level, period_start ORDER BY revision DESC) = 1;

@@ -12,8 +12,9 @@ SELECT
     activity,  -- the mean of its sessions, weighted by their tool calls
     projects,  -- busiest first
     sealed_at,  -- UTC; NULL while it is open
-    is_late,  -- its sessions have changed since it was sealed
+    is_sealed AND coalesce(contents != coalesce(held, ''), false) AS is_late,  -- its sessions have changed since it was sealed
     path  -- within the archive
 FROM raw.revisions
+LEFT JOIN (SELECT level, period_start, contents AS held FROM raw.periods) USING (level, period_start)
 WHERE path IS NOT NULL
 ORDER BY period_start, level;
