@@ -65,8 +65,8 @@ def test_unchanged_transcripts_are_not_read_again(machine):
 READ_UNTIL_KILLED = """
 import os, sys
 from pathlib import Path
-from learnings_assets.transcripts import digests, discovery
-digests.BATCH_BYTES, append, left = 600, digests.Digests._append, int(sys.argv[3])
+from learnings_assets.transcripts import batches, digests, discovery
+batches.BATCH_BYTES, append, left = 600, digests.Digests._append, int(sys.argv[3])
 def append_and_die(*arguments):
     global left
     append(*arguments)

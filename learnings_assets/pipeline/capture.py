@@ -1,6 +1,6 @@
 """Reads what is new in the transcripts into the digests, and finds each session's project."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from learnings_assets.domain.events import Place
@@ -14,11 +14,14 @@ from learnings_assets.pipeline.journal import describe
 from learnings_assets.pipeline.obey import obey_tombstones
 from learnings_assets.pipeline.publish import pull
 from learnings_assets.pipeline.rollups import restate_blanked
+from learnings_assets.pipeline.second_core import ahead
+from learnings_assets.transcripts.batches import Batch, batches
 from learnings_assets.transcripts.checkouts import likely_checkout, live_checkout
 from learnings_assets.transcripts.digests import Digest, Digests
 from learnings_assets.transcripts.discovery import Transcript, find_transcripts
 from learnings_assets.warehouse.database import Warehouse
 
+FORK_BYTES = 8 * 2**20  # fewer new ones are read in this process
 _CLOCK_SLACK_SECONDS = 300
 
 
@@ -90,9 +93,7 @@ def read_transcripts(home: Home, handed: Sequence[Path] = ()) -> list[Digest]:
             unread = unread_transcripts(home, tables, digests, found, will_read=True)
         if unread:
             digests.note_beginning(min(transcript.began_at() for transcript in unread))
-        for transcript in home.journal.track("Reading transcripts", unread):
-            with home.journal.attempt(f"read {transcript.name}"):
-                _read(home, digests, transcript)
+        _read_all(home, digests, unread)
         if (last := digests.scanned_at) and last > began + _CLOCK_SLACK_SECONDS:
             home.journal.warnings.append(
                 "The clock is earlier than at the last run. Sessions of later days wait until it gets there."
@@ -101,9 +102,18 @@ def read_transcripts(home: Home, handed: Sequence[Path] = ()) -> list[Digest]:
         return [digest for digest in digests.all() if digest.size != sizes.get(digest.session_id)]
 
 
-def _read(home: Home, digests: Digests, transcript: Transcript) -> None:
+def _read_all(home: Home, digests: Digests, unread: list[Transcript]) -> None:
+    cursors = {transcript: digests.cursor(transcript) for transcript in unread}
+    new_bytes = sum(t.size - (cursor[0] if cursor else 0) for t, cursor in cursors.items())
+    with ahead(lambda t: batches(t, cursors[t]), list(cursors), new_bytes >= FORK_BYTES) as made:
+        for transcript, its in zip(home.journal.track("Reading transcripts", cursors), made, strict=True):
+            with home.journal.attempt(f"read {transcript.name}"):
+                _read(home, digests, transcript, its)
+
+
+def _read(home: Home, digests: Digests, transcript: Transcript, made: Iterable[Batch]) -> None:
     try:
-        reader, damaged_count = digests.read(transcript)
+        reader, damaged_count = digests.read(transcript, made)
     except FileNotFoundError:
         if transcript.path.exists():
             raise

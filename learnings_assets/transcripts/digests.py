@@ -9,8 +9,8 @@ import shutil
 import sqlite3
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from datetime import date
 from pathlib import Path
 from typing import Self
@@ -24,12 +24,11 @@ from learnings_assets.domain.redaction import redact
 from learnings_assets.domain.text import one_line
 from learnings_assets.files import bundled
 from learnings_assets.transcripts import digest_files
+from learnings_assets.transcripts.batches import READER, Batch, Cursor, batches, seam
 from learnings_assets.transcripts.discovery import AnyReader, Transcript
 from learnings_assets.transcripts.forgotten import Forgotten, hollow
-from learnings_assets.transcripts.lines import whole_lines
 
 INDEX = "index.sqlite"
-BATCH_BYTES = 8 * 2**20  # of transcript, between commits
 WINDOW_BYTES = 12 * 2**20  # of digest, in memory at once
 _INDEX_FILES = (INDEX, f"{INDEX}-wal", f"{INDEX}-shm")
 # Keys are hashes, so each commit touches pages all over the index: cache them, and checkpoint seldom.
@@ -40,8 +39,6 @@ _PRAGMAS = """
     PRAGMA cache_size = -32000;
     PRAGMA wal_autocheckpoint = 10000;
 """
-_SEAM_BYTES = 1024
-_READER = msgspec.json.Decoder(AnyReader)
 _PLACE, _DAYS = msgspec.json.Decoder(Place), msgspec.json.Decoder(list[date])
 _ENCODER = msgspec.json.Encoder()
 
@@ -61,10 +58,6 @@ def _key(event_id: str) -> int:
 
 def _leaf_key(record_id: str) -> int:
     return _key(f"leaf:{record_id}")
-
-
-def _seam(transcript: Transcript, offset: int) -> bytes:
-    return hashlib.sha256(transcript.peek(offset - _SEAM_BYTES, min(offset, _SEAM_BYTES))).digest()
 
 
 class Digests:
@@ -181,7 +174,7 @@ class Digests:
 
     def readers_with_faults(self) -> list[AnyReader]:
         rows = self._index.execute("SELECT reader FROM cursors WHERE has_faults ORDER BY transcript")
-        return [_READER.decode(reader) for (reader,) in rows]
+        return [READER.decode(reader) for (reader,) in rows]
 
     def unread(self, transcripts: list[Transcript], will_read: bool = True) -> list[Transcript]:
         """Those that changed since they were read. If they will be, in the order to read them."""
@@ -198,65 +191,44 @@ class Digests:
         read = set(self._index.execute("SELECT transcript, size, modified_ns FROM cursors"))
         return [t for t in transcripts if (t.name, t.size, t.modified_ns) not in read]
 
-    def read(self, transcript: Transcript) -> tuple[AnyReader, int]:
+    def cursor(self, transcript: Transcript) -> Cursor | None:
+        query = "SELECT byte_offset, seam, reader FROM cursors WHERE transcript = ?"
+        found: Cursor | None = self._index.execute(query, (transcript.name,)).fetchone()
+        return found
+
+    def read(self, transcript: Transcript, made: Iterable[Batch] | None = None) -> tuple[AnyReader, int]:
         """Adds what is new in a transcript. Returns its reader, and how many new lines were damaged."""
-        reader, offset = self._resume(transcript)
-        damaged_before, committed = reader.damaged_count, offset
-        # An earlier read may have ended on a complete record that had no line end yet.
-        is_mid_line = offset > 0 and transcript.peek(offset - 1, 1) != b"\n"
-        batch: list[tuple[str, Event]] = []
-        for line, offset in whole_lines(transcript.path, committed):
-            reader.line -= is_mid_line
-            is_mid_line = False
-            batch += reader.read(line)
-            if offset - committed > BATCH_BYTES:
-                self._commit(batch, transcript, reader, offset, is_done=False)
-                batch, committed = [], offset
-        self._commit(batch, transcript, reader, offset, is_done=True)
-        return reader, reader.damaged_count - damaged_before
+        for batch in made or batches(transcript, self.cursor(transcript)):
+            self._commit(transcript, batch)
+        return batch.reader, batch.damaged_count
 
-    def _resume(self, transcript: Transcript) -> tuple[AnyReader, int]:
-        cursor = self._index.execute(
-            "SELECT byte_offset, seam, reader FROM cursors WHERE transcript = ?", (transcript.name,)
-        ).fetchone()
-        if cursor and cursor[1] == _seam(transcript, cursor[0]):
-            with suppress(msgspec.DecodeError):  # saved by another version, or not at all
-                return _READER.decode(cursor[2]), cursor[0]
-        return transcript.new_reader(), 0
-
-    def _commit(
-        self,
-        batch: list[tuple[str, Event]],
-        transcript: Transcript,
-        reader: AnyReader,
-        offset: int,
-        is_done: bool,
-    ) -> None:
+    def _commit(self, transcript: Transcript, batch: Batch) -> None:
+        reader, offset = batch.reader, batch.offset
         self._numbers.clear()  # a transaction that failed may have left some behind
         with self._index:
             fresh: dict[int, list[Event]] = defaultdict(list)
-            for session_id, event in batch:
+            for session_id, event in batch.events:
                 if event.kind == "title" and event.ref:
                     title = (_key(event.id), _leaf_key(event.ref), _ENCODER.encode(event))
                     self._index.execute("INSERT OR IGNORE INTO waiting_titles VALUES (?, ?, ?)", title)
                 elif self._is_new(number := self._owner(session_id), event):
                     fresh[number].append(event)
-            for number, event in self._titles_with_leaves(batch, reader):
+            for number, event in self._titles_with_leaves(batch):
                 if self._is_new(number, event):
                     fresh[number].append(event)
             for number, events in fresh.items():
                 self._append(number, events)
             is_forgotten = self._forgotten.ids and self._forgotten.is_in(
-                self._index, transcript.name, batch, _key
+                self._index, transcript.name, batch.events, _key
             )
             self._index.execute(
                 "REPLACE INTO cursors VALUES (?, ?, ?, ?, ?, ?, ?)",
                 (
                     transcript.name,
-                    transcript.size if is_done else -1,
+                    transcript.size if batch.is_last else -1,
                     transcript.modified_ns,
                     offset,
-                    _seam(transcript, offset),
+                    seam(transcript, offset),
                     b"" if is_forgotten else _ENCODER.encode(reader),  # a reader's state holds text
                     not is_forgotten and bool(reader.damaged_count or reader.unknown_types),
                 ),
@@ -267,14 +239,13 @@ class Digests:
         row: tuple[int, int, int] | None = self._index.execute(query, (_key(event_id),)).fetchone()
         return row
 
-    def _titles_with_leaves(
-        self, batch: list[tuple[str, Event]], reader: AnyReader
-    ) -> Iterator[tuple[int, Event]]:
+    def _titles_with_leaves(self, batch: Batch) -> Iterator[tuple[int, Event]]:
         """A title belongs with the record that it names, which may be in any file, read before or after."""
-        leaves = [(_leaf_key(leaf), self._owner(session_id), at) for session_id, leaf, at in reader.leaves]
-        reader.leaves.clear()
+        leaves = [(_leaf_key(leaf), self._owner(session_id), at) for session_id, leaf, at in batch.leaves]
         self._index.executemany("INSERT OR IGNORE INTO seen VALUES (?, ?, ?, 0)", leaves)
-        keys = [key for key, _, _ in leaves] + [_leaf_key(e.ref) for _, e in batch if e.kind == "title"]
+        keys = [key for key, _, _ in leaves] + [
+            _leaf_key(e.ref) for _, e in batch.events if e.kind == "title"
+        ]
         found = self._index.execute(
             "SELECT title, content, digest, at FROM waiting_titles JOIN seen ON event = leaf"
             " WHERE leaf IN (SELECT value FROM json_each(?))",
