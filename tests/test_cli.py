@@ -187,6 +187,12 @@ def test_two_runs_at_once_take_turns(world):
     assert (len(world.files("tickets/*/*")), git(world.archive, "rev-list", "--count", "HEAD")) == (1, "1")
 
 
+def test_a_bare_status_imports_no_parser_and_no_analyst_and_still_explains_a_mistake(world):
+    said = world.cli("status", status=1, PYTHONPROFILEIMPORTTIME="1").stderr
+    assert "Start with `learnings run`" in said and "pipeline.status" in said
+    assert not re.search("pydantic|cli.main|offline.analyst|Traceback", said)
+
+
 def test_reading_commands_do_not_import_dagster():
     check = "import sys, learnings_assets.cli.main; sys.exit('dagster' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", check]).returncode == 0

@@ -1,6 +1,8 @@
-"""Summarizing in two processes gives what one gives."""
+"""Reading, summarizing and rendering in two processes gives what one gives."""
 
+import itertools
 import os
+import select
 import shutil
 import signal
 import sys
@@ -10,6 +12,7 @@ import pytest
 from learnings_assets.pipeline import second_core
 from learnings_assets.pipeline.catch_up import catch_up
 from learnings_assets.pipeline.journal import Journal
+from learnings_assets.transcripts import batches
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="elsewhere there is one process")
 JOBS = [str(number) for number in range(second_core.LEAST_JOBS)]
@@ -18,14 +21,44 @@ JOBS = [str(number) for number in range(second_core.LEAST_JOBS)]
 def test_two_processes_write_the_same_files_as_one(world, monkeypatch):
     for name in JOBS:
         world.stated(f"s{name}", "03-02", decisions=[f"Keep {name} days of logs (human)"])
-    catch_up(home := world.home())
-    assert len(home.journal.summarized) == len(JOBS)
-    forked = world.files("sessions/*/*.md")
+    with world.chat("torn", "03-02", "/code/shop").path.open("a") as file:
+        file.write("{\n")
+    monkeypatch.setattr(batches, "BATCH_BYTES", 300)
 
-    shutil.rmtree(world.home_folder)
-    monkeypatch.setattr(second_core, "LEAST_JOBS", 1000)
-    catch_up(world.home())
-    assert len(forked) == len(JOBS) and world.files("sessions/*/*.md") == forked
+    def written(least):
+        for name in ("second_core.LEAST_JOBS", "capture.FORK_BYTES", "memory.FORK_ENTRIES"):
+            monkeypatch.setattr(f"learnings_assets.pipeline.{name}", least)
+        shutil.rmtree(world.home_folder, ignore_errors=True)
+        catch_up(home := world.home())
+        assert len(home.journal.summarized) == len(JOBS) + 1 and home.journal.tally["damaged lines"] == 1
+        patterns = "archive/sessions/*/*", "digests/*.jsonl", "memory/*/**/*.*"
+        files = (file for pattern in patterns for file in world.home_folder.glob(pattern))
+        return {file: file.read_bytes() for file in files}, home.journal.tally, home.journal.warnings
+
+    assert written(0) == written(10**9)
+
+
+def test_a_job_that_fails_or_is_left_does_not_disturb_the_next():
+    def make(job):
+        yield job
+        yield 6 // job
+
+    with second_core.ahead(make, [1, 0, 2, 3], True) as made:
+        assert next(next(made)) == 1
+        with pytest.raises(ZeroDivisionError):
+            list(next(made))
+        assert list(map(list, made)) == [[2, 3], [3, 2]]
+
+
+def test_the_processes_of_one_that_is_killed_end_and_let_go_of_its_files():
+    source, sink = os.pipe()
+    if not (child := os.fork()):
+        with second_core.ahead(itertools.repeat, [1, 2], True):
+            os.kill(os.getpid(), signal.SIGKILL)
+    os.close(sink)
+    os.waitpid(child, 0)
+    with os.fdopen(source, "rb") as pipe:
+        assert select.select([pipe], [], [], 60)[0] and not pipe.read()
 
 
 def test_the_second_process_tells_its_failures_once():

@@ -5,6 +5,7 @@ import shutil
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 
 import msgspec
@@ -19,11 +20,13 @@ from learnings_assets.librarian.changes import STATE, State, changes, marks_of
 from learnings_assets.librarian.files import render
 from learnings_assets.librarian.search import SearchIndex
 from learnings_assets.pipeline.home import Home
+from learnings_assets.pipeline.second_core import ahead
 from learnings_assets.recall import notes, projects
 from learnings_assets.warehouse.database import Row, Warehouse
 
 _STAMP, _UNTOLD, TOLD = "memory/.inputs", "memory/.new-changes.txt", "memory/.last-changes.txt"
 _MOST_UNTOLD = 1000
+FORK_ENTRIES = 1500  # fewer are rendered in this process
 
 
 def all_entries(home: Home, tables: Warehouse) -> list[Entry]:
@@ -65,11 +68,8 @@ def state_of(home: Home, project: str) -> State:
 def refresh_memory(home: Home, is_forced: bool = False, is_dry_run: bool = False) -> list[str]:
     """Returns what changed, which is also kept for the next run to tell."""
     with home.writing(), home.tables() as tables:
-        stamps = {row["path"]: row["stamp"] for row in tables.rows("select_stamps")}
-        stamps = {
-            path: stamp for path, stamp in stamps.items() if not path.startswith(("rollups/", "machines/"))
-        }
-        inputs, stamp = fingerprint(home.today, home.settings, sorted(stamps.items())), home.folder / _STAMP
+        (stamps,) = tables.column("select_memory_stamps")
+        inputs, stamp = fingerprint(home.today, home.settings, stamps), home.folder / _STAMP
         index = SearchIndex(home.folder)
         if not is_forced and index.file.exists() and stamp.exists() and stamp.read_bytes() == inputs.encode():
             return []
@@ -78,11 +78,12 @@ def refresh_memory(home: Home, is_forced: bool = False, is_dry_run: bool = False
         labels: dict[str, dict[str, tuple[str, ...]]] = defaultdict(dict)
         for labeling in tables.select(Labeling, "select_labelings"):
             labels[labeling.project][labeling.target] = labeling.labels
-        told = [
-            change
-            for project, held in shelves.items()
-            for change in _write(home, project, held, labels[project], is_forced, is_dry_run)
-        ]
+
+        def write(project: str) -> Iterator[str]:
+            return _write(home, project, shelves[project], labels[project], is_forced, is_dry_run)
+
+        with ahead(write, list(shelves), len(entries) >= FORK_ENTRIES) as written:
+            told = list(chain.from_iterable(written))
         if is_dry_run:
             return told
         kept = {folder_of(home, project) for project in shelves}
@@ -94,7 +95,7 @@ def refresh_memory(home: Home, is_forced: bool = False, is_dry_run: bool = False
             home.folder / projects.FILE, json.dumps(_whereabouts(home, tables, set(shelves) - {""}))
         )
         index.update(
-            stamps,
+            json.loads(stamps),
             lambda paths: tables.rows("select_documents", paths=json.dumps(list(paths))),
             {name: entry.retired for entry in entries if entry.retired for name in entry.source_ids},
         )
