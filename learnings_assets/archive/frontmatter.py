@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
+from functools import lru_cache
 from typing import Any
 
 import yaml
@@ -28,7 +29,7 @@ _Dumper.add_representer(
 
 @dataclass(frozen=True)
 class Document:
-    fields: dict[str, Any]
+    fields: Mapping[str, Any]
     body: str
     body_line: int  # the number of the body's first line in the file
 
@@ -60,6 +61,7 @@ class Document:
             return None
 
 
+@lru_cache(maxsize=64)  # a night reads each open period's parts, and each pattern, several times
 def split(text: str) -> Document:
     found = _BLOCK.match(text)
     if not found:

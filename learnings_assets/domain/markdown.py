@@ -173,6 +173,8 @@ def _add_line(entries: list[Entry], line: str, number: int, is_fenced: bool, is_
 
 
 def outside_code(text: str, pattern: str, replacement: str) -> str:
+    if not re.search(pattern, text):
+        return text
     pieces, position = [], 0
     for span in _CODE_SPAN.finditer(text):
         pieces += [re.sub(pattern, replacement, text[position : span.start()]), span[0]]
@@ -182,8 +184,7 @@ def outside_code(text: str, pattern: str, replacement: str) -> str:
 
 def inert(text: str) -> str:
     """On one line, and with no HTML tag, comment or image that a git host or the UI would act on."""
-    line = one_line(text)
-    return outside_code(line, r"(<|!\[)", r"\\\1") if "<" in line or "![" in line else line
+    return outside_code(one_line(text), r"(<|!\[)", r"\\\1")
 
 
 def plain(text: str) -> str:

@@ -12,6 +12,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from datetime import date
+from functools import cache
 from pathlib import Path
 from typing import Self
 
@@ -106,8 +107,9 @@ class Digests:
         rows = self._index.execute(
             "SELECT session_id, size, place, surveyed, pending_days FROM digests WHERE size ORDER BY number"
         )
+        place_of = cache(_PLACE.decode)  # thousands of sessions have a dozen
         return [
-            Digest(session_id, size, _PLACE.decode(place) if place else None, surveyed, _DAYS.decode(days))
+            Digest(session_id, size, place_of(place) if place else None, surveyed, _DAYS.decode(days))
             for session_id, size, place, surveyed, days in rows
             if session_id not in self._forgotten.ids
         ]
