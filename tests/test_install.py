@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 
 from learnings_assets.domain.errors import LearningsError
 from learnings_assets.hooks.main import EVENTS, FAULT
+from learnings_assets.pipeline.catch_up import catch_up
 from learnings_assets.pipeline.daily import begin_try, finish_round
 from learnings_assets.pipeline.doctor import examine
 from learnings_assets.pipeline.install import plan_install, plan_uninstall
@@ -195,3 +196,17 @@ def test_doctor_names_each_fault_with_its_remedy(world, settings, system, remote
 
     (world.home_folder / "config.toml").write_text("analist = 1")
     assert "Did you mean analyst?" in world.cli("doctor", status=1).stdout
+
+
+def test_doctor_names_the_project_that_a_tracker_was_meant_for(world, monkeypatch):
+    def remedies():
+        return [finding.remedy for finding in examine(world.home(), [], FAULT) if finding.check == "trackers"]
+
+    monkeypatch.setenv("LEARNINGS_TRACKERS", '{Habror = "archive", app = "archive", workflow = "archive"}')
+    assert remedies() == []
+    for project in ("app", "harbor"):
+        world.chat(project, "03-09", f"/code/{project}")
+    catch_up(world.home())
+    assert remedies() == ["If you meant 'harbor', correct it in config.toml."]
+    monkeypatch.setenv("LEARNINGS_ALIASES", '{app = "shop"}')
+    assert remedies()[1:] == ["If you meant 'shop', correct it in config.toml."]

@@ -1,5 +1,6 @@
 """Checks the set-up. It repairs nothing, calls no model, and works when the home does not."""
 
+import difflib
 import os
 import shlex
 import shutil
@@ -47,6 +48,7 @@ def examine(home: Home, events: Sequence[str], hook_fault: str) -> list[Finding]
         "timer": lambda: _timer(home),
         "remote": lambda: _remote(home),
         "host": lambda: _host(home),
+        "trackers": lambda: _trackers(home),
         "analyst": lambda: _analyst(home),
         "database": lambda: _database(home),
         "files": lambda: _files(home),
@@ -165,6 +167,23 @@ def _host(home: Home) -> Found:
     if not home.settings.is_host and not heartbeat_file(home.archive, host).exists():
         remedy = "Run `learnings run` there, or choose another with `learnings init --host NAME`."
         yield "warning", f"{host} has not been heard from, and only it files and seals.", remedy
+
+
+def _trackers(home: Home) -> Found:
+    settings = home.settings
+    if not settings.trackers:
+        return
+    with _snapshot(home) as tables:
+        projects = tables.column("select_projects")
+    # The snapshot may be older than an alias. Before the first session, no name can be told from a typo.
+    known = {*(settings.aliases.get(name, name) for name in projects), settings.workflow_project}
+    by_folded = {name.casefold(): name for name in sorted(known)}
+    for name in settings.trackers if projects else ():
+        if name not in known:
+            (closest,) = difflib.get_close_matches(name.casefold(), by_folded, 1, cutoff=0)
+            meant = settings.aliases.get(name, by_folded[closest])
+            found = f"No known project is called {name!r}, so its tracker is not used."
+            yield "warning", found, f"If you meant {meant!r}, correct it in config.toml."
 
 
 def _analyst(home: Home) -> Found:
