@@ -262,6 +262,19 @@ def test_machines_of_one_name_that_are_set_up_in_one_second_do_not_become_two_ho
     assert not initialize(twin.home(), str(remote), {}).settings.is_host
 
 
+def test_taking_the_hosts_name_is_warned_of_with_a_remedy_that_works(tmp_path, remote, desk):
+    def warnings(world, remote, **chosen):
+        return " ".join(initialize(world.home(), remote, chosen).journal.warnings)
+
+    new = World(tmp_path / "new")
+    assert "`learnings init --machine OTHER-NAME --host desk`" in warnings(new, str(remote), machine="desk")
+    assert new.home().settings.is_host
+    assert warnings(new, None, machine="laptop", host="desk") == ""
+    assert (new.home().settings.machine, new.home().settings.host) == ("laptop", "desk")
+    assert "a host too" in warnings(new, None, machine="desk")
+    assert warnings(desk, str(remote), machine="desk") == ""
+
+
 def test_a_remote_that_wants_a_password_is_never_waited_for(desk, user, monkeypatch):
     class Asking(BaseHTTPRequestHandler):
         def do_GET(self):

@@ -1,6 +1,7 @@
 """Makes homes ready: a new one, the demo's, or one whose database is to be rebuilt."""
 
 import os
+import shlex
 from collections.abc import Mapping
 from datetime import datetime
 from pathlib import Path
@@ -34,11 +35,12 @@ def initialize(home: Home, remote: str | None, chosen: Mapping[str, str]) -> Hom
             except GitError as error:
                 raise LearningsError(f"The remote cannot be used: {error}") from None
         is_new = not (home.folder / SHARED_FILE).exists()
-        if home.repository.root != root and not is_new:  # it has joined an archive
+        has_joined = home.repository.root != root and not is_new
+        host = load_settings(home.folder).host
+        if has_joined:
             is_renaming_host = False
             if "machine" not in chosen and not os.environ.get("LEARNINGS_MACHINE"):
-                name = free_name(home.archive, home.settings.machine, load_settings(home.folder).host)
-                chosen = {**chosen, "machine": name}
+                chosen = {**chosen, "machine": free_name(home.archive, home.settings.machine, host)}
         home.set_up()
         shared = {name: value for name, value in chosen.items() if name not in MACHINE_SETTINGS}
         if "machine" in chosen and (is_new or is_renaming_host):
@@ -49,8 +51,21 @@ def initialize(home: Home, remote: str | None, chosen: Mapping[str, str]) -> Hom
         save_settings(home.folder / SHARED_FILE, shared)
     ready = Home(home.folder, load_settings(home.folder), home.clock)
     ready.journal = home.journal
+    is_newly_named = has_joined or ("machine" in chosen and not is_new and not is_renaming_host)
+    if is_newly_named and ready.settings.machine == ready.settings.host == host:
+        ready.journal.warnings.append(_second_host(host))
     publish(ready)
     return ready
+
+
+def _second_host(host: str) -> str:
+    """Without `--host`, renaming this machine would take the role along."""
+    rename = f"run `learnings init --machine OTHER-NAME --host {shlex.quote(host)}`"
+    remedy = "change LEARNINGS_MACHINE" if os.environ.get("LEARNINGS_MACHINE") else rename
+    return (
+        f"The archive's host is already called {host}, so this machine is now a host too. That is right if "
+        f"it replaces {host}. If {host} is still in use, both would file tickets: {remedy} here now."
+    )
 
 
 def rebuild(home: Home) -> None:
