@@ -1,14 +1,14 @@
 -- SQLite. Those that pass a search's filters. An agent gets nothing that waits for a person or is muted, and no
--- pattern that draws on several projects. What was replaced it gets marked as such.
+-- pattern that draws on several projects, unless it is shared. What was replaced it gets marked as such.
 CREATE TEMP TABLE allowed AS
 SELECT number
 FROM documents
-WHERE (:project IS NULL OR instr(projects, char(10) || :project || char(10)))
+WHERE (:project IS NULL OR instr(projects, char(10) || :project || char(10)) OR id IN shared)
     AND (:kind IS NULL OR :kind IN (noun, kind))
     AND (:first IS NULL OR day >= :first)
     AND (:last IS NULL OR day <= :last)
     AND NOT (:is_for_agent AND (
         is_hearsay
-        OR instr(trim(projects, char(10)), char(10))
+        OR (instr(trim(projects, char(10)), char(10)) AND id NOT IN shared)
         OR id IN (SELECT id FROM retired WHERE why NOT LIKE 'replaced by %')
     ));

@@ -7,6 +7,7 @@ CREATE TABLE IF NOT EXISTS documents (
 );
 CREATE INDEX IF NOT EXISTS documents_by_path ON documents (path);
 CREATE TABLE IF NOT EXISTS retired (id TEXT PRIMARY KEY, why TEXT);
+CREATE TABLE IF NOT EXISTS shared (id TEXT PRIMARY KEY);  -- pinned for every project
 CREATE VIRTUAL TABLE IF NOT EXISTS matches
 USING fts5(words, content = documents, content_rowid = number, tokenize = 'porter unicode61');
 CREATE TRIGGER IF NOT EXISTS adding AFTER INSERT ON documents BEGIN

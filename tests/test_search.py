@@ -9,7 +9,7 @@ import pytest
 from learnings_assets.cli import server
 from learnings_assets.embeddings import Embedder
 from learnings_assets.librarian.search import FILE, Filter
-from learnings_assets.pipeline.curate import search
+from learnings_assets.pipeline.curate import add_note, curate, search
 from learnings_assets.similarity import closest
 from tests.conftest import AMBIENT
 from tests.test_memory import PROXY, told
@@ -34,6 +34,19 @@ def test_search_ranks_and_filters_and_takes_any_text_as_text(history):
     assert found(history, "worked s2", kind="session")[0] == ("session", "other")
     assert found(history, "解析") == found(history, "parse date") == [("discovery", "app")]
     assert found(history, 'NEAR "S3* OR (') == [("decision", "app")]
+
+
+def test_a_projects_search_finds_what_is_pinned_everywhere(history):
+    def kinds():
+        rows = found(history, "proxy S3 fridays", project="other", is_for_agent=True)
+        return {kind for kind, project in rows if project != "other"}
+
+    pinned = ["ptr-001", *history.column("select item_id from items where kind = 'decision'")]
+    curate(history.home(), pinned, "share")
+    add_note(history.home(), "Never deploy on Fridays", "", "", "user", is_shared=True)
+    assert kinds() == {"pattern", "decision", "note"}
+    curate(history.home(), pinned, "pin")
+    assert kinds() == {"note"}
 
 
 def test_the_index_follows_the_archive_and_is_rebuilt_if_damaged(history):

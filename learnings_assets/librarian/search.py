@@ -38,22 +38,16 @@ class SearchIndex:
         return closing(index)
 
     def update(
-        self,
-        stamps: Mapping[str, str],
-        documents: Documents,
-        retired: Mapping[str, str],
+        self, stamps: Mapping[str, str], documents: Documents, retired: Mapping[str, str], shared: set[str]
     ) -> None:
         try:
-            self._update(stamps, documents, retired)
+            self._update(stamps, documents, retired, shared)
         except sqlite3.DatabaseError:  # damaged, or another version's
             self.file.unlink()
-            self._update(stamps, documents, retired)
+            self._update(stamps, documents, retired, shared)
 
     def _update(
-        self,
-        stamps: Mapping[str, str],
-        documents: Documents,
-        retired: Mapping[str, str],
+        self, stamps: Mapping[str, str], documents: Documents, retired: Mapping[str, str], shared: set[str]
     ) -> None:
         with self._open() as index:
             index.executescript(bundled("sql", "search_index.sql"))
@@ -71,6 +65,8 @@ class SearchIndex:
                 )
                 index.execute("DELETE FROM retired")
                 index.executemany("INSERT INTO retired VALUES (?, ?)", retired.items())
+                index.execute("DELETE FROM shared")
+                index.executemany("INSERT INTO shared VALUES (?)", zip(shared))
 
     def texts(self) -> list[str]:
         with self._open() as index:

@@ -98,6 +98,7 @@ def refresh_memory(home: Home, is_forced: bool = False, is_dry_run: bool = False
             json.loads(stamps),
             lambda paths: tables.rows("select_documents", paths=json.dumps(list(paths))),
             {name: entry.retired for entry in entries if entry.retired for name in entry.source_ids},
+            {name for entry in entries if entry.is_shared and not entry.retired for name in entry.source_ids},
         )
         write_atomically(home.folder / _UNTOLD, "\n".join([*_untold(home), *told][-_MOST_UNTOLD:]))
         write_atomically(stamp, inputs)
