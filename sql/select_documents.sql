@@ -17,11 +17,11 @@ FROM (
         path, 'pattern', pattern_id, seen.projects, 'pattern', seen.day, description, description || ' ' || action, false
     FROM raw.pattern_files
     LEFT JOIN (
-        SELECT path, string_agg(DISTINCT project, chr(10) ORDER BY project) AS projects, max(day) AS day
+        SELECT path, string_agg(DISTINCT current_project, chr(10) ORDER BY current_project) AS projects, max(day) AS day
         FROM raw.mentions
         GROUP BY path
     ) AS seen USING (path)
     UNION ALL
-    SELECT path, 'note', note_id, project, 'note', day, text, text || ' ' || topic, false FROM raw.notes
+    SELECT path, 'note', note_id, current_project, 'note', day, text, text || ' ' || topic, false FROM raw.notes
 )
 WHERE path IN (SELECT unnest(from_json($paths, '["TEXT"]')));

@@ -1,1 +1,1 @@
-SELECT * EXCLUDE (path, line, "at") FROM raw.standing_filings ORDER BY "at", path, line;
+SELECT * EXCLUDE (path, line, "at", current_project) FROM raw.standing_filings ORDER BY "at", path, line;

@@ -259,11 +259,12 @@ def test_tickets_follow_a_project_that_is_renamed_moved_and_renamed_back(world, 
     monkeypatch.setenv("LEARNINGS_TRACKERS", f'{{app = "{moved}", shop = "{moved}"}}')
     left = ["Add the retry button", "Half is left of ticket app/ap-1a2b"]
     world.stated("s2", "03-09", checkout.root, problems=[f"{STALL} (resolved)"], incomplete=left)
-    for _ in range(2):
+    for name in ("shop", "app"):
         world.night()
         assert world.rows("select type, state from tickets order by 1") == [
             (kind, "filed") for kind in ("bug", "note", "note", "task")
         ]
+        assert world.column("select project from tickets where type = 'bug'") == [name]
         monkeypatch.setenv("LEARNINGS_ALIASES", "{}")
 
 

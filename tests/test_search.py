@@ -10,6 +10,7 @@ from learnings_assets.cli import server
 from learnings_assets.embeddings import Embedder
 from learnings_assets.librarian.search import FILE, Filter
 from learnings_assets.pipeline.curate import add_note, curate, search
+from learnings_assets.pipeline.memory import refresh_memory
 from learnings_assets.similarity import closest
 from tests.conftest import AMBIENT
 from tests.test_memory import PROXY, told
@@ -47,6 +48,14 @@ def test_a_projects_search_finds_what_is_pinned_everywhere(history):
     assert kinds() == {"pattern", "decision", "note"}
     curate(history.home(), pinned, "pin")
     assert kinds() == {"note"}
+
+
+def test_notes_and_patterns_are_found_under_their_projects_alias(history, monkeypatch):
+    add_note(history.home(), "Restart the proxy first", "app", "", "user")
+    monkeypatch.setenv("LEARNINGS_ALIASES", '{app = "shop"}')
+    refresh_memory(history.home())
+    expected = [("discovery", "shop"), ("note", "shop"), ("pattern", "other, shop")]
+    assert sorted(found(history, "proxy", project="shop")) == expected
 
 
 def test_the_index_follows_the_archive_and_is_rebuilt_if_damaged(history):

@@ -50,6 +50,8 @@ class Loader:
                 for table, row in (
                     _rows(path, self.listing.files[path], found[path], aliases) if path in found else ()
                 ):
+                    if table in ("filings", "notes", "mentions"):
+                        row["current_project"] = aliases.get(row["project"], row["project"])
                     rows[table].append(row | {"path": path})
             self.tables.replace(
                 batch, rows, {table for path in batch for table in self._filled.pop(path, ())}

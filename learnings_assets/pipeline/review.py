@@ -21,6 +21,7 @@ def inbox(home: Home, has_waiting: bool = False, project: str | None = None) -> 
     """Newest first, each with its statement, details and evidence."""
     with home.published() as tables:
         rows = tables.rows("select_inbox", states=["review", *["waiting"] * has_waiting])
+    project = project and home.settings.aliases.get(project, project)
     return [row for row in rows if project in (None, row["project"])]
 
 

@@ -1,5 +1,5 @@
 -- Internal. Every row comes from the archive file `path`, and is replaced when that file changes.
--- Times are UTC.
+-- Times are UTC. `current_project` is `project` after the aliases. Filing goes by the name as it was written.
 CREATE SCHEMA raw;
 CREATE TYPE activity AS STRUCT(
     building DOUBLE, fixing DOUBLE, configuring DOUBLE, exploring DOUBLE, refactoring DOUBLE, reviewing DOUBLE,
@@ -26,7 +26,9 @@ CREATE TABLE raw.patterns (
     path TEXT, pattern_id TEXT, status TEXT, description TEXT, action TEXT, signature TEXT, tickets TEXT[],
     resolved_at TIMESTAMP, resolved_on DATE
 );
-CREATE TABLE raw.mentions (path TEXT, pattern_id TEXT, day DATE, project TEXT, session_id TEXT, text TEXT, item_id TEXT);
+CREATE TABLE raw.mentions (
+    path TEXT, pattern_id TEXT, day DATE, project TEXT, session_id TEXT, text TEXT, item_id TEXT, current_project TEXT
+);
 CREATE TABLE raw.rollups (
     path TEXT, level TEXT, period_start DATE, period TEXT, revision INT, session_count BIGINT,
     item_count BIGINT, prompt_count BIGINT, tool_call_count BIGINT, output_tokens BIGINT, projects TEXT[],
@@ -44,7 +46,8 @@ CREATE TABLE raw.sightings (path TEXT, line INT, "at" TIMESTAMP, pattern_id TEXT
 CREATE TABLE raw.scans (path TEXT, line INT, "at" TIMESTAMP, day DATE, inputs TEXT);
 CREATE TABLE raw.filings (
     path TEXT, line INT, "at" TIMESTAMP, ticket_id TEXT, project TEXT, type TEXT, title TEXT, source_id TEXT,
-    state TEXT, reason TEXT, location TEXT, filed_on DATE, last_seen DATE, tracker TEXT, target TEXT, item_ids TEXT[]
+    state TEXT, reason TEXT, location TEXT, filed_on DATE, last_seen DATE, tracker TEXT, target TEXT, item_ids TEXT[],
+    current_project TEXT
 );
 CREATE TABLE raw.reviews (
     path TEXT, line INT, "at" TIMESTAMP, ticket_id TEXT, decision TEXT, day DATE, item_ids TEXT[], title TEXT, text TEXT
@@ -56,7 +59,8 @@ CREATE TABLE raw.readbacks (
 CREATE TABLE raw.actionings (path TEXT, line INT, "at" TIMESTAMP, pattern_id TEXT, ticket TEXT);
 CREATE TABLE raw.labelings (path TEXT, line INT, "at" TIMESTAMP, project TEXT, target TEXT, labels TEXT[]);
 CREATE TABLE raw.notes (
-    path TEXT, line INT, "at" TIMESTAMP, note_id TEXT, project TEXT, text TEXT, topic TEXT, author TEXT, day DATE
+    path TEXT, line INT, "at" TIMESTAMP, note_id TEXT, project TEXT, text TEXT, topic TEXT, author TEXT, day DATE,
+    current_project TEXT
 );
 CREATE TABLE raw.curations (path TEXT, line INT, "at" TIMESTAMP, id TEXT, action TEXT, day DATE);
 CREATE TABLE raw.seals (

@@ -22,7 +22,7 @@ FROM (
     LEFT JOIN raw.sightings USING (pattern_id, item_id)
     GROUP BY pattern_id, item_id, claim.session_id, claim.day, claim.project, claim.text, status
     UNION ALL
-    SELECT pattern_id, NULL, session_id, day, project, text, status, day, day > resolved_on
+    SELECT pattern_id, NULL, session_id, day, current_project, text, status, day, day > resolved_on
     FROM raw.mentions
     JOIN raw.pattern_files USING (pattern_id, path)
     WHERE item_id IS NULL

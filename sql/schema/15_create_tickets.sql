@@ -1,7 +1,7 @@
 CREATE VIEW tickets AS
 SELECT
     ticket_id,  -- the same before and after it is filed
-    project,  -- whose tracker it is for
+    current_project AS project,  -- whose tracker it is for
     type,  -- bug, task, note or reopen
     CASE WHEN is_decided AND review.title != '' THEN review.title ELSE filing.title END
         AS title,  -- one line
@@ -30,4 +30,4 @@ LEFT JOIN raw.standing_readbacks USING (ticket_id),
             false
         ) AS is_decided
     )
-ORDER BY project, ticket_id;
+ORDER BY current_project, ticket_id;
