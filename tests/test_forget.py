@@ -19,6 +19,8 @@ from learnings_assets.pipeline.forget import forget_session, reach_of
 from learnings_assets.pipeline.report import write_report
 from learnings_assets.pipeline.review import decide
 from learnings_assets.pipeline.tickets import file_tickets
+from learnings_assets.recall.options import Options
+from learnings_assets.settings import save_settings
 from tests.model import item, summary, verdicts
 from tests.test_machines import caught_up, machine
 from tests.world import at, days_ago, git
@@ -91,6 +93,13 @@ def test_nothing_is_left_after_a_kill_and_neither_a_fork_nor_more_turns_bring_it
     (world.home_folder / "digests/index.sqlite").unlink()
     caught_up(world)
     assert_clean(world)
+
+
+def test_hooks_keep_their_settings(world):
+    save_settings(world.home_folder / "config.toml", {"inject_memory": False})
+    world.stated("leak", "03-02", **LEAK)
+    forget_session(world.home(), "leak")
+    assert not Options(str(world.home_folder)).inject_memory
 
 
 def test_any_machine_can_forget_and_one_that_was_offline_obeys_before_it_pushes(tmp_path, remote):

@@ -16,6 +16,7 @@ from learnings_assets.domain.ledger import Tombstone
 from learnings_assets.files import TEMPORARY_SUFFIX, bundled, encoding_of
 from learnings_assets.pipeline.home import Home
 from learnings_assets.pipeline.memory import refresh_memory
+from learnings_assets.recall import options
 from learnings_assets.warehouse.database import publish_snapshot, remove_database
 
 _TEXTS = ("message", "user_message", "description", "stack", "metadata", "metadata_entries")
@@ -32,8 +33,9 @@ def erase_home(home: Home, tombstones: Sequence[Tombstone]) -> None:
     home.journal.highlights.clear()  # they would be printed into the log
     home.close_database()
     remove_database(home.database)
-    _remove([home.snapshot, folder / f"{home.database.name}.tmp", folder / "memory", folder / "shards"])
-    (folder / "memory").mkdir(exist_ok=True)
+    _remove([home.snapshot, folder / f"{home.database.name}.tmp", folder / "shards"])
+    # The hooks' settings hold no text, and only the next writer would put them back.
+    _remove([path for path in folder.glob("memory/*") if path != folder / options.FILE])
     refresh_memory(home, is_forced=True)
     home.close_database()
     publish_snapshot(home.database, home.snapshot)
