@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from learnings_assets.domain.errors import UsageError
-from learnings_assets.domain.periods import DAY, LEVELS, Period, days_between, local_day, stretches
+from learnings_assets.domain.periods import DAY, LEVELS, Period, local_day, stretches
 
 DAYS = st.dates(date(2001, 1, 1), date(2098, 12, 31))
 PERIODS = st.builds(Period.of, st.sampled_from(LEVELS), DAYS)
@@ -14,6 +14,10 @@ PERIODS = st.builds(Period.of, st.sampled_from(LEVELS), DAYS)
 
 def names(periods):
     return [period.name for period in periods]
+
+
+def days_of(period):
+    return [period.start + DAY * n for n in range((period.end - period.start).days + 1)]
 
 
 def test_evening_work_stays_on_its_day():
@@ -25,7 +29,7 @@ def test_evening_work_stays_on_its_day():
 def test_a_day_is_in_exactly_one_period_of_a_level(level, day):
     period = Period.of(level, day)
     assert period.holds(day)
-    assert {Period.of(level, other) for other in days_between(period.start, period.end)} == {period}
+    assert {Period.of(level, other) for other in days_of(period)} == {period}
     assert period != Period.of(level, period.start - DAY)
     assert period != Period.of(level, period.end + DAY) == period.next
 
@@ -37,8 +41,8 @@ def test_a_name_parses_back(period):
 
 @given(PERIODS.filter(lambda period: period.level != "daily"))
 def test_parts_hold_each_day_once(period):
-    days = [day for part in period.parts() for day in days_between(part.start, part.end)]
-    assert days == days_between(period.start, period.end)
+    days = [day for part in period.parts() for day in days_of(part)]
+    assert days == days_of(period)
     assert all(period in part.wholes() for part in period.parts())
 
 

@@ -286,7 +286,7 @@ class Repository:
             copy.unlink()
         return bool(conflicts)
 
-    def push(self, is_host: bool, after_pull: Callable[[], object] = lambda: None) -> None:
+    def push(self, is_host: bool, after_pull: Callable[[], object]) -> None:
         for tries_left in reversed(range(PUSH_TRIES if self.remote and self.head else 0)):
             try:
                 self._git("push", "--quiet", "origin", self._branch)

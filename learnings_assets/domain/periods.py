@@ -19,10 +19,6 @@ def local_day(at: float, zone: tzinfo) -> date:
     return datetime.fromtimestamp(at, zone).date()
 
 
-def days_between(first: date, last: date) -> list[date]:
-    return [first + DAY * n for n in range((last - first).days + 1)]
-
-
 @dataclass(frozen=True, order=True)
 class Period:
     level: Level

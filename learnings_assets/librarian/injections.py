@@ -13,7 +13,6 @@ from learnings_assets.recall.log import FOLDER
 class Injection(Struct, frozen=True):
     at: int
     session_id: str
-    event: str
     entries: tuple[str, ...] = ()
     holdout_share: float = 0
     is_withheld: bool = False

@@ -21,8 +21,6 @@ _STOPS = {"max_tokens": CUT_OFF, "model_context_window_exceeded": CUT_OFF}
 
 
 class Api:
-    name = "claude-api"
-
     def __init__(self, timeout_seconds: int, key_command: str) -> None:
         self.timeout_seconds, self.key_command = timeout_seconds, key_command
 

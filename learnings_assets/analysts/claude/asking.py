@@ -69,5 +69,5 @@ def aliased(prefix: str, things: Iterable[T]) -> dict[str, T]:
     return {f"{prefix}{number}": thing for number, thing in enumerate(things, 1)}
 
 
-def listing(things: Mapping[str, T], line: Callable[[T], str] = str) -> str:
+def listing(things: Mapping[str, T], line: Callable[[T], str]) -> str:
     return "\n".join(f"[{name}] {one_line(line(thing))}" for name, thing in things.items())

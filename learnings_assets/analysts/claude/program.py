@@ -53,8 +53,6 @@ class _Printed(Struct):
 
 
 class Program:
-    name = "claude-cli"
-
     def __init__(self, program: str, timeout_seconds: int, prices: Prices) -> None:
         self.program, self.timeout_seconds, self.prices = program, timeout_seconds, prices
 

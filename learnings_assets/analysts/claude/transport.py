@@ -53,8 +53,6 @@ class Response(Struct, frozen=True):
 
 
 class Transport(Protocol):
-    name: str
-
     def most_usage(self, request: Request) -> Usage:
         """What sending it can take at worst."""
 
