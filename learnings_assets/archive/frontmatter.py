@@ -10,12 +10,11 @@ from typing import Any
 
 import yaml
 
-from learnings_assets.archive.yaml_limits import require_within_limits
+from learnings_assets.archive.yaml_limits import Loader, require_within_limits
 from learnings_assets.domain.errors import MalformedError
 from learnings_assets.domain.periods import PLAUSIBLE_YEARS
 
 _BLOCK = re.compile(r"\s*^---[ \t]*\n(.*?)^(?:---|\.\.\.)[ \t]*$\n?", re.DOTALL | re.MULTILINE)
-_Loader: Any = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _Dumper: Any = type("_Dumper", (getattr(yaml, "CSafeDumper", yaml.SafeDumper),), {})
 _Dumper.ignore_aliases = lambda self, data: True
 # YAML 1.2 readers take more for a number than PyYAML does, `1e5` and `089` among them.
@@ -70,7 +69,7 @@ def split(text: str) -> Document:
         return Document({}, text, 1)
     try:
         require_within_limits(found[1])
-        fields = yaml.load(found[1], _Loader) or {}
+        fields = yaml.load(found[1], Loader) or {}
     except yaml.YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         where = f" near line {mark.line + text.count(chr(10), 0, found.start(1)) + 1}" if mark else ""
@@ -101,7 +100,7 @@ def updated(text: str, fields: Mapping[str, Any]) -> str:
     block, expected = found[1], dict(before)
     for name, value in fields.items():
         line = _written(name, value)
-        expected[name] = yaml.load(line, _Loader)[name] if line else None
+        expected[name] = yaml.load(line, Loader)[name] if line else None
         if expected[name] != before.get(name):
             key = rf"(?mi)^[\"']?{name.replace('_', '[ _-]')}[\"']? *:.*?([ \t]+#.*)?\n(?:[ \t-].*\n)*"
             block, count = re.subn(key, line.replace("\\", "\\\\").replace("\n", "\\1\n", 1), block)

@@ -14,14 +14,14 @@ from learnings_assets.archive.conflicts import Winner, merged_settings, winner
 from learnings_assets.domain.errors import LearningsError, StopError
 from learnings_assets.files import TEMPORARY_SUFFIX, to_path, write_atomically
 from learnings_assets.git import GitError, RemoteError, ask_git, git
-from learnings_assets.settings import require_known_format
+from learnings_assets.settings import SHARED_FILE, require_known_format
 
 PURGED = "Purge the history"  # the subject of the commit that replaces all others
 PUSH_TRIES = 3
 PATIENCE_SECONDS = 3
 _JITTER_SECONDS = 0.2
 _PRUNE = "git stash clear && git reflog expire --expire=now --all && git gc --prune=now"
-_SETTINGS = "learnings.toml"
+_SETTINGS = Path(SHARED_FILE).name
 _COPIES = ".merge_file_"  # how git names them
 # The user's own git settings must not make an unattended commit wait, fail or leave files out.
 _UNATTENDED = (

@@ -43,14 +43,15 @@ def rollup_path(period: Period, revision: int) -> str:
 def parse_rollup(text: str, path: str) -> Rollup:
     """One that another tool wrote has no `inputs`. Open items and patterns are not read back."""
     document = frontmatter.split(printable(text))
-    name, revision = re.sub(r"\.r\d+$", "", PurePosixPath(path).stem), re.search(r"\.r(\d{1,6})\.md$", path)
+    name, numbered = re.sub(r"\.r\d+$", "", PurePosixPath(path).stem), re.search(r"\.r(\d{1,6})\.md$", path)
+    revision = int(numbered[1]) if numbered else 1
     try:
         period = Period.parse(name)
     except UsageError:
         raise MalformedError(
             "its name is not a period such as 2026-03-02, 2026-W10, 2026-03 or 2026"
         ) from None
-    if path != rollup_path(period, int(revision[1]) if revision else 1):
+    if path != rollup_path(period, revision):
         raise MalformedError(f"a rollup of {period.name} belongs at {rollup_path(period, 1)}")
     if not document.fields:
         raise MalformedError("it has no frontmatter")
@@ -61,7 +62,7 @@ def parse_rollup(text: str, path: str) -> Rollup:
     )
     return Rollup(
         period,
-        int(revision[1]) if revision else 1,
+        revision,
         Counts(**{count: document.number(name) or 0 for name, count in _FIELDS.items()}),
         tuple(document.texts("projects")),
         Narrative(tuple(markdown.prose(entries.get(_SUMMARY, []))), outcomes, decisions),

@@ -8,14 +8,14 @@ from learnings_assets.domain.errors import MalformedError
 from learnings_assets.files import MAX_NESTING
 
 MAX_ALIASED_CHARACTERS = 1_000_000
-_Loader: Any = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+Loader: Any = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 
 
 def require_within_limits(block: str) -> None:
     size = aliased = 0  # as if every alias were written out
     sizes: dict[str | None, int] = {}
     opened: list[tuple[str | None, int]] = []
-    for event in yaml.parse(block, _Loader):
+    for event in yaml.parse(block, Loader):
         if isinstance(event, yaml.ScalarEvent):
             sizes[event.anchor] = len(event.value) + 1
             size += sizes[event.anchor]

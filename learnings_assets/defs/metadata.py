@@ -9,6 +9,7 @@ from typing import Any
 
 import dagster as dg
 
+from learnings_assets.defs.partitions import key_of
 from learnings_assets.defs.plots import Plots, activity_plot
 from learnings_assets.domain.markdown import inert
 from learnings_assets.domain.periods import Period
@@ -104,7 +105,7 @@ def describe_rollups(
                 metadata |= activity_plot(home, period.start, period.end)
         if state and state.is_sealed and period not in built:
             context.log.info(f"{period.name}: {outcome}")
-        context.add_asset_metadata(metadata, partition_key=period.start.isoformat())
+        context.add_asset_metadata(metadata, partition_key=key_of(period))
 
 
 def _outcome(state: PeriodState | None, was_built: bool) -> str:

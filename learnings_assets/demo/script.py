@@ -8,11 +8,11 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any, Self
 
+from learnings_assets.domain.summary_text import BEGIN, END
 from learnings_assets.files import to_path
 
 STEP = timedelta(seconds=4)  # between records
 OUTPUT_TOKENS = 100  # of each reply and each tool call
-_BEGIN, _END = "<!-- BEGIN_SESSION_SUMMARY -->", "<!-- END_SESSION_SUMMARY -->"
 
 Json = dict[str, Any]
 
@@ -34,7 +34,7 @@ def marked_summary(
     }
     sections = {"Ticket(s)": ", ".join(tickets), "Overview": overview}
     sections |= {name: "\n".join(f"- {entry}" for entry in entries) for name, entries in lists.items()}
-    return "\n\n".join([_BEGIN, *(f"### {name}\n{body or 'None.'}" for name, body in sections.items()), _END])
+    return "\n\n".join([BEGIN, *(f"### {name}\n{body or 'None.'}" for name, body in sections.items()), END])
 
 
 class Script:

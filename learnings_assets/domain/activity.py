@@ -8,7 +8,7 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import asdict, astuple
 
-from learnings_assets.domain.events import Event
+from learnings_assets.domain.events import PLAN_APPROVED, Event
 from learnings_assets.domain.tools import Classifier, ToolClass
 
 Field = Literal[
@@ -93,7 +93,6 @@ _CUE = re.compile(
 _OPENING = 400  # characters of a prompt that are read: a request comes before what is pasted under it
 _ASSENT = 40  # characters: a shorter prompt without a cue only lets the work go on
 _UNSAID = "unsaid"  # a request in which no cue says what kind it is
-_HANDOVER = "implement the following plan:"  # the client's words, whatever the plan is for
 
 _FILE_KINDS = {
     "": re.compile(r"^/(?:private/)?tmp/[^/]*$|/\.(?:claude|codex)/(?:plans|projects)/"),  # the agent's notes
@@ -122,7 +121,7 @@ def _either(*signals: float) -> float:
 
 def _cues(prompt: str) -> list[str]:
     """The parts that a prompt names, the main one first."""
-    text = prompt[:_OPENING].lower().removeprefix(_HANDOVER)
+    text = prompt[:_OPENING].lower().removeprefix(PLAN_APPROVED.lower())  # the client's words
     parts = list(dict.fromkeys(str(cue.lastgroup) for cue in _CUE.finditer(text)))
     if parts[:2] == ["testing", "fixing"]:  # "the tests fail" asks for a fix
         parts[:2] = "fixing", "testing"

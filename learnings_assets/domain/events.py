@@ -25,6 +25,10 @@ Kind = Literal[
 Action = Literal["shell", "edit", "read", "other"]
 Agent = Literal["claude-code", "codex"]
 
+CUT = "[…]"  # a line of its own, where a digest left out the middle of a text
+# How Claude Code begins its prompt when the user approves a plan and clears the context.
+PLAN_APPROVED = "Implement the following plan:"
+
 
 class Place(Struct, frozen=True, omit_defaults=True):
     agent: Agent

@@ -8,6 +8,8 @@ from msgspec import Struct
 from learnings_assets.domain.periods import Level
 from learnings_assets.domain.tools import Domain, Intent
 
+VerdictAction = Literal["file", "review", "skip"]
+LinkRelation = Literal["repeats", "resolves", "supersedes"]
 TicketType = Literal["bug", "task", "note", "reopen"]
 TicketState = Literal["filed", "review", "waiting", "dismissed"]
 # `rejected` is closed as not wanted, and `gone` is deleted.
@@ -24,7 +26,7 @@ class Entry(Struct, frozen=True, kw_only=True, tag_field="entry", tag=str.lower)
 class Verdict(Entry, frozen=True):
     item_id: str
     session_id: str
-    action: Literal["file", "review", "skip"]
+    action: VerdictAction
     is_remembered: bool
     reason: str
     analyst: str = ""  # empty when a rule decided
@@ -34,7 +36,7 @@ class Verdict(Entry, frozen=True):
 
 class Link(Entry, frozen=True):
     item_id: str
-    relation: Literal["repeats", "resolves", "supersedes"]
+    relation: LinkRelation
     target_id: str
 
 

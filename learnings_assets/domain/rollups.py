@@ -11,6 +11,7 @@ from learnings_assets.domain.sessions import Claim
 from learnings_assets.domain.text import plural
 
 NOTABLE_ACTIVITY = 0.2
+MAX_LINES = 15  # of a narrative's outcomes, and of its decisions
 
 
 class Counts(Struct, frozen=True):

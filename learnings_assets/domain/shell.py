@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterator
 from itertools import chain
 
+from learnings_assets.domain.events import CUT
+
 _QUOTED = r"""(?:"(?:[^"\\]|\\.)*+"|'[^']*+'|\\.)"""
 _TOKEN = re.compile(rf"#[^\n]*+|(?:{_QUOTED}|[<>]&|[^\s;|&()])++|\|\||&&|[;|\n]", re.DOTALL)
 _CLOSED = re.compile(rf"""(?:{_QUOTED}|[^"'])*+""", re.DOTALL)
 _HEREDOC = re.compile(r"<<-? ?['\"]?(\w+)['\"]?([^\n]*+)\n(.*?)(?:^\s?\1$|\Z)", re.DOTALL | re.MULTILINE)
-_CUT = "\n[…]\n"  # where a digest left out the middle of a text
 # Arithmetic, arrays, conditions and case patterns hold bare words, which would pass for programs.
 _EXPRESSION = re.compile(
     r"\(\([^()]*+\)\)|(?<==)\([^()]*+\)|(?<=\[\[) [^\n]{0,200}? \]\]"
@@ -47,7 +48,7 @@ def every_command(line: str) -> Iterator[list[str]]:
 
     It stops at a cut or an unclosed quote, after which a command cannot be told from quoted text.
     """
-    text, cut, _ = _without_heredocs(line).partition(_CUT)
+    text, cut, _ = _without_heredocs(line).partition(f"\n{CUT}\n")
     if cut:
         text = text[: max(0, text.rfind(" "), text.rfind("\n"))]  # the last word may be half of one
     functions = set(_FUNCTION.findall(text) if "()" in text else ())

@@ -7,7 +7,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from learnings_assets.domain.ledger import TicketState, TicketType
+from learnings_assets.domain.ledger import TicketState, TicketType, VerdictAction
 from learnings_assets.domain.markdown import outside_code
 from learnings_assets.domain.memory import PROVEN_SESSIONS
 from learnings_assets.domain.patterns import Pattern
@@ -28,7 +28,7 @@ class Source(Struct, frozen=True):
 
     claim: Claim
     key: str  # the item that first said the same
-    verdict: Literal["file", "review", "skip"]
+    verdict: VerdictAction
     reason: str = ""
     title: str = ""  # the analyst's
     is_remembered: bool = False

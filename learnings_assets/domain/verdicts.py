@@ -5,7 +5,7 @@ from typing import Literal
 
 from msgspec.structs import replace
 
-from learnings_assets.domain.ledger import Verdict
+from learnings_assets.domain.ledger import Verdict, VerdictAction
 from learnings_assets.domain.sessions import Claim, Item
 
 Route = Literal["decision", "incomplete", "problem", "discovery", "workflow"]
@@ -35,5 +35,5 @@ def rated(
 
 def cautious(claim: Claim, reason: str) -> Verdict:
     """For an item that was not rated: a loose end is not lost, and nothing is filed or remembered."""
-    action: Literal["review", "skip"] = "review" if claim.item.is_loose_end else "skip"
+    action: VerdictAction = "review" if claim.item.is_loose_end else "skip"
     return Verdict(claim.item.item_id, claim.session_id, action, False, reason)

@@ -14,6 +14,7 @@ from learnings_assets.domain.text import fingerprint, one_line, words
 from learnings_assets.librarian.changes import Mark
 from learnings_assets.librarian.search import Filter, SearchIndex
 from learnings_assets.pipeline.home import Home
+from learnings_assets.pipeline.lookup import ids_starting
 from learnings_assets.pipeline.memory import all_entries, refresh_memory, state_of
 from learnings_assets.pipeline.publish import publish
 from learnings_assets.recall.options import read_json
@@ -80,15 +81,12 @@ def curate(home: Home, given: Sequence[str], action: CurationAction) -> list[str
 
 
 def _identified(tables: Warehouse, given: str) -> str:
-    found = [row["id"] for row in tables.rows("find_id", id=given) if row["noun"] in ("item", "pattern")]
-    found += sorted(
-        {note.note_id for note in tables.select(Note, "select_notes") if note.note_id.startswith(given)}
-    )
-    if not found or not given:
+    found = ids_starting(tables, given, "item", "pattern", "note")
+    if not found:
         raise LearningsError(f"No item, pattern or note has the id {given!r}. `learnings memory` lists them.")
     if len(found) > 1:
         raise UsageError(f"{len(found)} ids start with {given!r}. Give more of it.")
-    return str(found[0])
+    return found[0]
 
 
 def add_note(home: Home, text: str, project: str, topic: str, author: str, is_shared: bool = False) -> str:

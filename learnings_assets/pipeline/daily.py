@@ -9,7 +9,7 @@ from learnings_assets.pipeline.catch_up import WORKER_FAULT
 from learnings_assets.pipeline.home import Home
 
 TRIES = 3
-_FILE = "daily.txt"
+LAST_ROUND = "daily.txt"
 
 
 def _round(home: Home) -> str:
@@ -25,14 +25,14 @@ def begin_try(home: Home) -> str | None:
     """Counts a try at the round that is due, and names that round. None if it is done or given up."""
     name, tries = _round(home), 0
     with suppress(OSError, ValueError):
-        last, count = (home.folder / _FILE).read_text().split()
+        last, count = (home.folder / LAST_ROUND).read_text().split()
         tries = int(count) if last == name else 0
     if tries >= TRIES:
         return None
-    write_atomically(home.folder / _FILE, f"{name} {tries + 1}\n")
+    write_atomically(home.folder / LAST_ROUND, f"{name} {tries + 1}\n")
     return name
 
 
 def finish_round(home: Home, name: str) -> None:
-    write_atomically(home.folder / _FILE, f"{name} {TRIES}\n")
+    write_atomically(home.folder / LAST_ROUND, f"{name} {TRIES}\n")
     (home.folder / WORKER_FAULT).unlink(missing_ok=True)  # what a worker left has now been done

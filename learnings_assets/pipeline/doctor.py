@@ -21,6 +21,7 @@ from learnings_assets.domain.text import one_line, plural
 from learnings_assets.git import GitError
 from learnings_assets.pipeline.capture import unread_transcripts
 from learnings_assets.pipeline.catch_up import WORKER_FAULT
+from learnings_assets.pipeline.daily import LAST_ROUND
 from learnings_assets.pipeline.home import Home
 from learnings_assets.pipeline.install import receipt_of
 from learnings_assets.pipeline.journal import describe
@@ -127,7 +128,7 @@ def _hooks(home: Home, events: Sequence[str], fault: Path) -> Found:
 
 def _timer(home: Home) -> Found:
     timer = next((timer for timer in all_timers().values() if timer.present()), None)
-    last = home.folder / "daily.txt"
+    last = home.folder / LAST_ROUND
     if not timer:
         yield "warning", "There is none, so nothing runs by itself at night.", _INSTALL
     elif not timer.is_active():

@@ -13,6 +13,7 @@ from learnings_assets.git import GitError
 from learnings_assets.pipeline.capture import all_transcripts
 from learnings_assets.pipeline.erase_archive import session_paths
 from learnings_assets.pipeline.home import Home
+from learnings_assets.pipeline.lookup import ids_starting
 from learnings_assets.pipeline.obey import obey_tombstones, traces_of
 from learnings_assets.pipeline.pattern_files import update_pattern_files
 from learnings_assets.pipeline.publish import publish, pull
@@ -88,7 +89,7 @@ def _owner(transcript: Transcript) -> str:
 
 def _identified(home: Home, tables: Warehouse, given: str, tombstones: list[Tombstone]) -> str:
     """Also one that is not summarized or read yet: capturing it first would send it and push it."""
-    known = {row["id"] for row in tables.rows("find_id", id=given) if row["noun"] == "session"}
+    known = set(ids_starting(tables, given, "session"))
     known |= {tombstone.session_id for tombstone in tombstones}
     with home.digests() as digests:
         known |= {digest.session_id for digest in digests.all()}

@@ -37,6 +37,11 @@ class Trace:
         return [row for row in rows[self.noun] if row[f"{self.noun}_id"] == self.id]
 
 
+def ids_starting(tables: Warehouse, given: str, *nouns: str) -> list[str]:
+    """The ids of such things that start with `given`. An exact match hides the others."""
+    return [row["id"] for row in tables.rows("find_id", id=given) if row["noun"] in nouns] if given else []
+
+
 def _identify(tables: Warehouse, given: str) -> tuple[str, str]:
     matches = tables.rows("find_id", id=given) if given else []
     if not any(match["id"] == given for match in matches):

@@ -10,6 +10,7 @@ from learnings_assets.domain.routing import DISMISSED
 from learnings_assets.domain.text import one_line
 from learnings_assets.domain.tickets import TITLE_LENGTH
 from learnings_assets.pipeline.home import Home
+from learnings_assets.pipeline.lookup import ids_starting
 from learnings_assets.pipeline.publish import publish
 from learnings_assets.pipeline.tickets import file_tickets
 from learnings_assets.warehouse.database import Row, Warehouse
@@ -26,9 +27,7 @@ def inbox(home: Home, has_waiting: bool = False, project: str | None = None) -> 
 
 
 def _ticket(tables: Warehouse, given: str) -> Row:
-    found = (
-        [row["id"] for row in tables.rows("find_id", id=given) if row["noun"] == "ticket"] if given else []
-    )
+    found = ids_starting(tables, given, "ticket")
     if len(found) > 1:
         raise UsageError(f"{len(found)} tickets' ids start with {given!r}. Give more of it.")
     if not found:

@@ -3,11 +3,11 @@
 from learnings_assets.analysts.claude.asking import Desk, aliased, listing
 from learnings_assets.analysts.claude.grounding import UNKNOWN_ID, supported
 from learnings_assets.analysts.claude.schemas import NarrativeReply
-from learnings_assets.domain.rollups import Brief, Narrative, decision_line
+from learnings_assets.domain.rollups import MAX_LINES, Brief, Narrative, decision_line
 from learnings_assets.domain.sessions import Claim
 from learnings_assets.domain.text import fingerprint, one_line
 
-MAX_LINES, MAX_PARAGRAPHS = 15, 12
+MAX_PARAGRAPHS = 12
 _MOST_SHOWN = 300  # lines of each sort
 _SPANS = {"daily": "day", "weekly": "week", "monthly": "month", "annual": "year"}
 _UNTOLD = "The analyst gave no usable account of this period."

@@ -5,6 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from learnings_assets.domain.ledger import LinkRelation
 from learnings_assets.domain.sessions import DetailLabel, ItemKind
 from learnings_assets.domain.tools import Domain, Intent
 
@@ -71,7 +72,7 @@ class Rating(Struct):
 
 class Relation(Struct):
     item: str
-    relation: Literal["repeats", "resolves", "supersedes"]
+    relation: LinkRelation
     target: str
 
 

@@ -7,8 +7,9 @@ from itertools import pairwise, takewhile
 
 from msgspec import Struct
 
-from learnings_assets.analysts.offline.prose import CUT, clipped, sentences, shorten
+from learnings_assets.analysts.offline.prose import clipped, sentences, shorten
 from learnings_assets.analysts.offline.timeline import Run, Timeline, author_of
+from learnings_assets.domain.events import CUT
 from learnings_assets.domain.sessions import Evidence, Item
 from learnings_assets.domain.shell import commands, heredoc
 from learnings_assets.domain.text import one_line

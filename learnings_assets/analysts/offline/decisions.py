@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 
 from learnings_assets.analysts.offline.prose import (
-    CUT,
     capitalized,
     clipped,
     plain,
@@ -13,11 +12,9 @@ from learnings_assets.analysts.offline.prose import (
     stands_alone,
 )
 from learnings_assets.analysts.offline.timeline import Timeline
-from learnings_assets.domain.events import Event
+from learnings_assets.domain.events import CUT, PLAN_APPROVED, Event
 from learnings_assets.domain.sessions import Evidence, Item, ItemKind
 
-# What Claude Code sends as a prompt when the user approves a plan and clears the context.
-_APPROVED = "Implement the following plan:"
 UNTITLED = " (and further steps)"  # ends the name of a plan that goes by its first step
 _PLAN_TITLE = re.compile(r"(?m)^#{1,3} +(.+)")
 _PLAN_LABEL = re.compile(
@@ -58,7 +55,7 @@ _TYPED = 1_500  # characters. A longer prompt is mostly pasted, and pasted text 
 def plan_title(event: Event) -> tuple[str, str] | None:
     """The title of an approved plan, and its quote."""
     if event.subagent or not (
-        event.kind == "plan" or (event.kind == "prompt" and event.text.startswith(_APPROVED))
+        event.kind == "plan" or (event.kind == "prompt" and event.text.startswith(PLAN_APPROVED))
     ):
         return None
     heading = _PLAN_TITLE.search(event.text[:300])

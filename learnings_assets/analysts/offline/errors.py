@@ -6,7 +6,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from learnings_assets.analysts.offline.prose import CUT
+from learnings_assets.domain.events import CUT
 from learnings_assets.domain.text import one_line
 
 # environment: the machine, a service or a dependency. exception: one with a name and a message.

@@ -12,7 +12,6 @@ from msgspec import Struct
 from learnings_assets.analysts.offline.accounts import deeds_in
 from learnings_assets.analysts.offline.errors import Error, error_in, was_refused
 from learnings_assets.analysts.offline.prose import (
-    CUT,
     FAULT,
     Sentence,
     capitalized,
@@ -24,7 +23,7 @@ from learnings_assets.analysts.offline.prose import (
 )
 from learnings_assets.analysts.offline.shell import HIDES_STATUS, Step, steps
 from learnings_assets.analysts.offline.timeline import Run, Timeline, author_of, closing_messages
-from learnings_assets.domain.events import Event
+from learnings_assets.domain.events import CUT, Event
 from learnings_assets.domain.sessions import Evidence, Item
 
 # Both bound the work for each command, which keeps the whole linear.

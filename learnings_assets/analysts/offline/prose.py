@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
+from learnings_assets.domain.events import CUT
 from learnings_assets.domain.text import one_line
 
-CUT = "[…]"  # a line of its own, where a digest left out the middle of a text
 _MARKED = re.compile(r"BEGIN_SESSION_SUMMARY.*?(?:END_SESSION_SUMMARY|\Z)", re.DOTALL)
 _BULLET = re.compile(r"(?:[-*+•]|\d{1,2}[.)])\s+(?:\[ \]\s+)?")
 _HEADING = re.compile(r"#{1,6}\s+(.+)|\*\*([^*]{1,80})\*\*:?")

@@ -9,7 +9,6 @@ from msgspec.structs import replace
 from learnings_assets.analysts.offline.commits import Commit
 from learnings_assets.analysts.offline.decisions import plan_title
 from learnings_assets.analysts.offline.prose import (
-    CUT,
     capitalized,
     clipped,
     listed,
@@ -19,7 +18,7 @@ from learnings_assets.analysts.offline.prose import (
     stems,
 )
 from learnings_assets.analysts.offline.timeline import Timeline, closing_messages
-from learnings_assets.domain.events import Event
+from learnings_assets.domain.events import CUT, Event
 from learnings_assets.domain.sessions import Evidence, Item
 from learnings_assets.domain.text import one_line, words
 
