@@ -1,1 +1,1 @@
-"""Those who make the four judgements."""
+"""Those who make the judgements that `domain/analyst.py` lists."""

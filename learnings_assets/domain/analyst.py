@@ -1,4 +1,4 @@
-"""The four judgements. An analyst decides what matters and what is similar; code decides the rest."""
+"""The judgements. An analyst decides what matters and what is similar; code decides the rest."""
 
 from collections.abc import Mapping, Sequence
 from datetime import date

@@ -14,7 +14,7 @@ from learnings_assets.domain.tickets import FilingRule, Hold, Source, Ticket, he
 from learnings_assets.domain.tracker import Board, Existing, bare_key
 
 Matter = Sequence[Source]  # items that say the same, oldest first
-DISMISSED = "a person dismissed it"
+DISMISSED = "a person dismissed it"  # the `tickets` view has these words too
 NOT_THERE = "the ticket that it names is not in the project's tracker"
 _RANKS = {"file": 0, "review": 1, "skip": 2}
 

@@ -1,1 +1,1 @@
-"""Writes `memory/`: topics, the index, what hooks look things up in, and the search index."""
+"""Writes `memory/`: topics, the index, the hooks' look-ups and the search index. Reads the hooks' log."""

@@ -45,7 +45,7 @@ def discard_replies(home: Home) -> None:
     """Also those that a batch delivers after the session was forgotten."""
     if any(home.replies.folder.glob("*/*")):
         with home.tables() as tables:
-            for subject in tables.column("select_session_subjects"):
+            for subject in tables.column("select_forgotten_subjects"):
                 home.replies.discard(subject)
 
 

@@ -34,7 +34,11 @@ def obey_tombstones(home: Home, has_pulled: bool = False) -> bool:
     with home.digests() as digests:
         digests.forget(session_ids)
     is_new = not stamp.exists() or stamp.read_bytes() != fingerprint(tombstones).encode()
-    if not is_new and not (has_pulled and _may_be_back(home, tombstones)) and not _is_ours(home, tombstones):
+    if (
+        not is_new
+        and not (has_pulled and _may_be_back(home, tombstones))
+        and not _must_settle(home, tombstones)
+    ):
         return False
 
     write_atomically(stamp, "")
@@ -44,7 +48,7 @@ def obey_tombstones(home: Home, has_pulled: bool = False) -> bool:
     home.record(traces for traces in found if traces != merged(traces.session_id, tombstones))
     tombstones = read_tombstones(home.archive)
     has_erased = erase_archive(home, Scope.of(tombstones))
-    if _is_ours(home, tombstones):
+    if _must_settle(home, tombstones):
         home.record(replace(left, is_settled=True) for left in unsettled(tombstones))
     elif has_erased:
         home.record([Tombstone(tombstones[-1].session_id)])
@@ -54,8 +58,7 @@ def obey_tombstones(home: Home, has_pulled: bool = False) -> bool:
     return is_new or has_erased or home.settings.is_host
 
 
-def _is_ours(home: Home, tombstones: Sequence[Tombstone]) -> bool:
-    """Whether there is something for this machine to settle."""
+def _must_settle(home: Home, tombstones: Sequence[Tombstone]) -> bool:
     return home.settings.is_host and bool(unsettled(tombstones))
 
 

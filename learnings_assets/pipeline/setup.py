@@ -1,4 +1,4 @@
-"""Makes homes ready: a new one, the demo's, or one whose database is to be rebuilt."""
+"""Makes homes ready: a new or joining one, the demo's, or one whose database is to be rebuilt."""
 
 import os
 import shlex

@@ -1,1 +1,1 @@
-"""The files in `memory/`: all that a hook may read. It imports nothing but the standard library."""
+"""What hooks read in `memory/`, and their log. It imports nothing but the standard library."""

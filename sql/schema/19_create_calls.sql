@@ -5,7 +5,7 @@ SELECT
     day,  -- the local day whose budget paid for it
     machine,  -- that made it
     analyst,  -- claude-api or claude-cli
-    judgement,  -- summarize, triage, patterns, narrate or classify
+    judgement,  -- summarize, triage, match, patterns, narrate or classify
     subject,  -- such as a session and day, or a period
     model,  -- as the setting names it
     outcome,  -- answered, refused, unusable or failed; started or batched until that is known
