@@ -16,7 +16,7 @@ from learnings_assets.hooks.main import EVENTS, FAULT
 from learnings_assets.pipeline.catch_up import catch_up
 from learnings_assets.pipeline.daily import begin_try, finish_round
 from learnings_assets.pipeline.doctor import examine
-from learnings_assets.pipeline.install import plan_install, plan_uninstall
+from learnings_assets.pipeline.install import plan_install, plan_uninstall, timer_job
 from learnings_assets.pipeline.setup import initialize
 from learnings_assets.system.timers import all_timers
 from tests.conftest import ROOT
@@ -158,6 +158,17 @@ def test_a_missed_round_is_made_up_and_a_failing_one_tried_three_times(world, mo
     monkeypatch.setenv("LEARNINGS_HOST", "desk")
     finish_round(world.home(), begun("03-12 20:00"))
     assert (begun("03-12 23:00"), bool(begun("03-13 00:20"))) == (None, True)
+
+
+@pytest.mark.parametrize(
+    ("setting", "value"), [("API_KEY_COMMAND", "my-tool show key | head -1"), ("CLAUDE_PROGRAM", "my-tool")]
+)
+def test_the_timer_finds_the_programs_that_the_settings_name(world, user, monkeypatch, setting, value):
+    (user / "my-tool").touch()
+    monkeypatch.setenv("PATH", f"{user}:{os.environ['PATH']}")
+    assert str(user) not in timer_job(world.home()).environment["PATH"].split(":")
+    monkeypatch.setenv(f"LEARNINGS_{setting}", value)
+    assert str(user) in timer_job(world.home()).environment["PATH"].split(":")
 
 
 def test_doctor_names_each_fault_with_its_remedy(world, settings, system, remote, monkeypatch):

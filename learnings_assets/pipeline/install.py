@@ -1,6 +1,7 @@
 """Plans what `install` and `uninstall` change outside the home, so that it can be shown first."""
 
 import os
+import re
 import shlex
 import sys
 import sysconfig
@@ -48,7 +49,9 @@ def program(name: str) -> Path:
 
 def timer_job(home: Home) -> Job:
     path = os.environ.get("PATH", "").split(os.pathsep)
-    folders = (f for f in path if f.startswith("/") and any((Path(f) / name).exists() for name in _NEEDED))
+    chosen = f"{home.settings.claude_program} {home.settings.api_key_command}"
+    needed = [*_NEEDED, *re.findall(r"\w[\w.+-]*", chosen)]  # any word of a shell command may be a program
+    folders = (f for f in path if f.startswith("/") and any((Path(f) / name).exists() for name in needed))
     environment = {
         "PATH": os.pathsep.join(dict.fromkeys([*folders, "/usr/bin", "/bin"])),
         "LEARNINGS_HOME": str(home.folder),
