@@ -213,7 +213,8 @@ def test_eval_scores_claude_on_the_real_budget_and_stores_no_session(world, mode
     assert world.rows("select (select count(*) from calls), (select count(*) from sessions)") == [
         (len(model.asked), 0)
     ]
-    printed = world.cli("eval", "--analyst", "offline").stdout
+    printed = world.cli("eval", "--analyst", "offline", LEARNINGS_EXCLUDE="*/code/*").stdout
+    assert f"on {found['session_count']} of {found['session_count']} " in printed
     assert "precision" in printed and "$0.00 in 0 calls" in printed
 
 

@@ -53,6 +53,7 @@ def _scored(real: Home) -> Evaluation:
             real.settings,
             timezone="UTC",
             read_agent_folders=False,
+            exclude=(),
             transcript_folders=tuple(map(str, folders)),
         )
         home = Home(Path(scratch) / "home", settings, real.clock, analyst := real.analyst)
