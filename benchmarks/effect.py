@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from learnings_assets.domain.effect import Comparison, Fix, Trial, compare
 
 SESSIONS_A_WEEK = 140
-FIXES = [Fix(f"fix{number}", f"project{number % 4}", "", 0) for number in range(12)]
+FIXES = [Fix(f"fix{number}", f"project{number % 4}", 0) for number in range(12)]
 
 
 @dataclass(frozen=True)
@@ -34,9 +34,7 @@ def history(seed: int, weeks: int, truth: Truth) -> list[Trial]:
             for fix in FIXES[project::4]
             if dice.random() < 0.03 * (1 + project) * fading * felt.recurrence
         }
-        trials.append(
-            Trial(str(number), f"project{project}", 1 + number, errors, {}, True, is_withheld, share)
-        )
+        trials.append(Trial(f"project{project}", 1 + number, errors, True, is_withheld, share))
     return trials
 
 

@@ -39,7 +39,7 @@ class Embedder:
     def _model(self) -> tuple[Any, Any] | None:
         """Why there is none is said once. A download that has failed is tried again the next day."""
         told = self.home / "memory" / ".without-embeddings"
-        cause = "the `embeddings` extra is not installed"
+        cause = "the `embeddings` extra is not installed (in a clone: pip install '.[embeddings]')"
         if self.is_installed:
             cause = f"{MODEL} could not be downloaded or loaded"
             has_just_failed = _holds(told, cause) and time.time() - told.stat().st_mtime < _RETRY_SECONDS

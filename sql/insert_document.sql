@@ -1,2 +1,2 @@
 -- SQLite.
-INSERT INTO documents VALUES (NULL, :path, :noun, :id, :projects, :kind, :day, :text, :words, :is_hearsay);
+INSERT INTO documents VALUES (NULL, :path, :noun, :id, :projects, :kind, :day, :text, :words, :fix, :is_hearsay);

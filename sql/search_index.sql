@@ -3,7 +3,7 @@ PRAGMA secure_delete = ON;
 CREATE TABLE IF NOT EXISTS files (path TEXT PRIMARY KEY, stamp TEXT);
 CREATE TABLE IF NOT EXISTS documents (
     number INTEGER PRIMARY KEY, path TEXT, noun TEXT, id TEXT, projects TEXT, kind TEXT, day TEXT, text TEXT,
-    words TEXT, is_hearsay INTEGER
+    words TEXT, fix TEXT, is_hearsay INTEGER
 );
 CREATE INDEX IF NOT EXISTS documents_by_path ON documents (path);
 CREATE TABLE IF NOT EXISTS retired (id TEXT PRIMARY KEY, why TEXT);

@@ -1,1 +1,1 @@
-SELECT *, inputs != '' AS is_ours FROM raw.revisions WHERE path IS NOT NULL;
+SELECT rollups.*, inputs != '' AS is_ours FROM rollups JOIN raw.rollups AS file USING (path);

@@ -1,6 +1,6 @@
 -- SQLite.
 SELECT
-    id, noun, kind, replace(trim(projects, char(10)), char(10), ', ') AS project, day, text,
+    id, noun, kind, replace(trim(projects, char(10)), char(10), ', ') AS project, day, text, fix,
     coalesce(why, CASE WHEN is_hearsay THEN 'only a tool''s output says so' END) AS retired
 FROM documents
 LEFT JOIN retired USING (id)

@@ -10,9 +10,12 @@ SELECT
     ) AS statement,
     coalesce(item.details, MAP {}) AS details,
     coalesce(item.is_hearsay, false) AS is_hearsay,
+    session.overview,
     coalesce(evidence, []) AS evidence
 FROM tickets
 LEFT JOIN items AS item ON item.item_id = source_id
+LEFT JOIN raw.session_files AS session ON (session.session_id, session.day) = (item.session_id, item.day)
+    AND item.session_id != 'unknown'
 LEFT JOIN raw.pattern_files AS pattern ON pattern.pattern_id = source_id
 LEFT JOIN (
     SELECT

@@ -9,9 +9,8 @@ from hypothesis import strategies as st
 from msgspec.structs import astuple
 
 from learnings_assets.domain.activity import AFFINITIES, Activity, Field, activity_of, stressed
-from learnings_assets.domain.events import Action, Event, Kind
+from learnings_assets.domain.events import CUT, Action, Event, Kind
 from learnings_assets.domain.tools import UNKNOWN, Classifier, ToolClass
-from learnings_assets.transcripts.condense import CUT
 from tests.conftest import ROOT
 
 ANSWER = ToolClass("check", "environment", 0.8)

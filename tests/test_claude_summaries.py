@@ -247,7 +247,7 @@ def test_the_prompt_stresses_what_the_kind_of_session_calls_for(world, model, mo
     fixing, exploring, plain = (asked.prompt.rpartition(">")[2] for asked in model.of("summarize"))
     assert "root cause" in fixing and "root cause" not in exploring
     assert ("what was learned" in exploring, plain) == (True, "")
-    assert "Mostly fixing" in (world.archive / "rollups/daily/2026-03-08.md").read_text()
+    assert "Top activity: fixing" in (world.archive / "rollups/daily/2026-03-08.md").read_text()
     assert world.column("select activity.exploring > 0 from rollups where level = 'annual'") == [True]
 
 

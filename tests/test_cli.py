@@ -4,9 +4,11 @@ import os
 import re
 import subprocess
 import sys
+from importlib.metadata import version
 
 import pytest
 
+from learnings_assets.cli.console import say_wrapped
 from tests.world import days_ago, git
 
 STALL = "Uploads stall at the [last] part"
@@ -196,3 +198,39 @@ def test_a_bare_status_imports_no_parser_and_no_analyst_and_still_explains_a_mis
 def test_reading_commands_do_not_import_dagster():
     check = "import sys, learnings_assets.cli.main; sys.exit('dagster' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", check]).returncode == 0
+
+
+def completed(world, line):
+    words = {"COMP_WORDS": f"learnings {line}", "COMP_CWORD": str(line.count(" ") + 1)}
+    return world.cli(_LEARNINGS_COMPLETE="complete_bash", **words).stdout.split()
+
+
+def test_the_shell_completes_ids_and_projects_and_sets_up_no_home(world):
+    assert completed(world, "show s") == [] and not world.home_folder.exists()
+    world.stated("s1", "03-09", problems=["Uploads stall at the last part (unresolved)"])
+    world.chat("s2", "03-09", "/code/$(reboot)")
+    world.night()
+    assert completed(world, "show s") == ["s1", "s2"]
+    assert completed(world, "review --project ") == ["app"]
+
+
+def test_filed_tickets_are_listed_and_a_mistyped_project_is_told(world):
+    world.stated(
+        "s1", "03-09", problems=["Uploads stall at the last part (unresolved)"], discoveries=["It is odd"]
+    )
+    world.night()
+    assert "(bug, app, 2026-03-10, open): Uploads stall" in world.cli("tickets").stdout
+    assert [row["state"] for row in world.json("tickets", "--all", "--project", "app")] == ["filed"]
+    assert "There are: app." in world.cli("review", "--project", "ap", status=1).stderr
+    assert world.cli("--version").stdout == f"learnings {version('learnings')}\n"
+
+
+def test_prose_breaks_between_words_at_a_terminal_only(monkeypatch, capsys):
+    line = "  " + "a-long/word " * 9
+    monkeypatch.setenv("COLUMNS", "50")
+    say_wrapped(line)
+    assert capsys.readouterr().out == f"{line}\n"
+    monkeypatch.setattr("sys.stdout.isatty", lambda: True)
+    say_wrapped(line)
+    lines = capsys.readouterr().out.splitlines()
+    assert [len(one.split()) for one in lines] == [4, 3, 2] and lines[1].startswith("    a-long")

@@ -90,7 +90,7 @@ def test_short_gaps_are_materialized_and_long_ones_are_skipped(world):
 
 
 def test_assets_carry_plots(world, model):
-    world.chat("s1", days_ago(0))
+    world.chat("s1", days_ago(0)).shell("pytest").save()
     world.put(
         "patterns/ptr-001.md",
         f"---\nstatus: pattern\n---\n### Description\nSlow\n### Evidence\n- {day(0)} app session s1: slow\n",
@@ -98,7 +98,7 @@ def test_assets_carry_plots(world, model):
     run()
     with open_instance(open_home()) as instance:
         for asset, name, label in (
-            ("weekly_rollups", "sessions by kind of work", "exploring"),
+            ("weekly_rollups", "tool calls by kind of work", "testing"),
             ("patterns", "timeline", "ptr-001, pattern"),
             ("published", "spend in 30 days", "summarize"),
         ):

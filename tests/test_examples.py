@@ -15,7 +15,7 @@ from learnings_assets.demo.history import write_history
 from learnings_assets.settings import save_settings
 from tests.conftest import ROOT
 from tests.test_docs import PAGES, blocks
-from tests.world import git
+from tests.world import days_ago, git
 
 # Their servers or programs are set up by other tests: those of scale, the plugin, tk and the kills.
 ELSEWHERE = (
@@ -53,7 +53,9 @@ def test_every_command_works(demo, system, remote, monkeypatch):
         git(demo.folder, "config", "--global", *setting)
     monkeypatch.setenv("BROWSER", shutil.which("true"))
     monkeypatch.setenv("LEARNINGS_ANALYST", "offline")  # over one that an example chooses
-    pages = sorted(PAGES, key=lambda file: file.stem == "forget")  # which takes a session away
+    demo.chat("recent", days_ago(1))
+    # The README reads what another page's run has built, and the last page takes a session away.
+    pages = sorted(PAGES, key=lambda file: {"README": 1, "forget": 2}.get(file.stem, 0))
     examples = [block for file in pages for block in blocks(file, "sh") if not block.startswith(ELSEWHERE)]
     assert len(examples) >= 12
     for block in examples:

@@ -285,6 +285,9 @@ def test_a_known_fix_follows_its_error_and_no_other(world):
         ("npm warn Unknown config store", "npm warn Unknown config store", False),
         ("ok  example.com/app/errors", "ok  example.com/app/errors", False),
         ("Timeout error after 5.2s in the uploader", "Timeout error after 31s in the uploader", True),
+        ("--- FAIL: TestCart_RoundsEachLine (0.35s)", "--- FAIL: TestCart_RoundsEachLine (1.2s)", True),
+        ("--- FAIL: TestCart (0.35s)", "--- FAIL: TestCart (0.35s)", False),
+        ("panic: runtime error: invalid memory address or nil pointer dereference",) * 2 + (False,),
         ("ERROR task failed with exit code 1", "ERROR task failed with exit code 1", False),
     ],
 )

@@ -284,6 +284,23 @@ def test_a_later_pass_resolves_an_earlier_item() -> None:
     assert (fixed.is_resolved, fixed.signature) == (True, known[0].signature)
 
 
+def test_a_subagent_completes_a_task_that_it_was_handed_and_not_one_that_shares_an_id_with_its_own() -> None:
+    def task(text: str, status: str, subagent: str = "") -> Events:
+        return said("task", tasks=(Task("6", text, status),), subagent=subagent)
+
+    handed, done = task("Export invoices as CSV files", "pending"), task("", "completed", "builder")
+    assert items(handed + done) == []
+    (left,) = items(handed + task("Read the exporter", "pending", "builder") + done)
+    assert left.text == "Export invoices as CSV files"
+
+
+def test_the_program_that_an_error_names_is_blamed_and_chatter_is_no_proof() -> None:
+    line, error = "go build -o shop ./... && ./shop sync", "go: cannot write multiple packages to shop"
+    (problem,) = items(shell(line, f"Exit code 1\n{error}") + edit("go.mod") + shell(line, "any new orders?"))
+    assert problem.text.startswith("`go build -o shop ./...` failed")
+    assert problem.evidence[-1].quote == line
+
+
 def test_a_commit_is_a_success_with_its_reason() -> None:
     message = "Round tax per line\n\nTotals drifted by\na cent.\n\nCo-Authored-By: A <a@example.org>"
     command = f"git add . && git commit -m \"$(cat <<'EOF'\n{message}\nEOF\n)\""

@@ -59,7 +59,7 @@ def report_of(world):
 @pytest.fixture
 def lived(world):
     """Two months with a filed ticket, one in review, a pattern and a silent machine."""
-    world.chat("old", "02-02", "/code/site")
+    world.chat("old", "02-02", "/code/site").shell("ls").save()
     world.stated("s1", "03-09", problems=[f"{STALL} (unresolved)"], discoveries=[MARKUP])
     for day in (3, 4, 5):
         failing(world, f"fails{day}", f"03-0{day}")
@@ -72,12 +72,13 @@ def lived(world):
 def test_it_opens_on_what_needs_attention_and_leads_down_to_the_lines(lived):
     texts = report_of(lived)
     assert next(iter(texts)) == "attention"
-    assert STALL in texts["loose-ends"] and "3 sessions" in texts["loose-ends"]
+    assert STALL in texts["loose-ends"] and "open loose end · 5 Mar" in texts["inbox"]
     assert texts["inbox"].split()[0] == str(len(lived.rows("from tickets where state = 'review'")))
     assert "1 pattern to act on" in texts["unactioned"] and "laptop Nothing since 20 Feb" in texts["silent"]
     assert "Monday, 9 March 2026" in texts["2026-03-09"] and "Worked on s1" in texts["2026-03-09"]
     assert all(name in texts["review"] for name in ("Week 11 of 2026", "March 2026", "5sessions"))
-    assert "app 4 sessions" in texts["activity"] and "site 1 session" in texts["activity"]
+    assert "of 3 tool calls" in texts["activity"] and "app 4 sessions" in texts["activity"]
+    assert "site 1 session" in texts["activity"]
     assert "2026-03-04: 1 session" in texts["patterns"] and "Nothing was spent" in texts["spend"]
     rows = lived.rows("select ticket_id, session_id, transcript, first_line, quote from lineage")
     assert len({row[0] for row in rows}) >= 3
@@ -177,7 +178,7 @@ def test_in_chromium_offline_in_light_and_dark_on_a_laptop_and_a_phone(lived):
             page.on("request", lambda request: seen.append(request.url))
             page.on("console", lambda message: seen.append(message.text))
             page.goto(address)
-            expect(page.locator("#loose-ends h3")).to_be_in_viewport()
+            expect(page.locator("#inbox h3")).to_be_in_viewport()
             backgrounds.add(page.evaluate("getComputedStyle(document.body).backgroundColor"))
             assert page.evaluate("document.documentElement.scrollWidth") == width
             assert page.locator("#activity svg:visible").count() == 3

@@ -129,3 +129,14 @@ def test_embeddings_find_what_shares_no_word(history, monkeypatch):
 def test_the_shortlist_has_each_texts_best_candidate():
     known = [f"Fact {number} holds" for number in range(50)] + ["Sockets are dropped", "Cookies expire"]
     assert closest(["a dropping socket", "expired cookie fact"], known, str, 2, None) == known[-2:]
+
+
+def test_hits_that_say_the_same_are_shown_once_with_their_fix(world):
+    for name in ("s1", "s2"):
+        script = world.script(name, "03-09").prompt("Test")
+        script.shell("pytest", "ModuleNotFoundError: No module named 'yaml'", 1).shell("pip install pyyaml")
+        script.shell("pytest", "3 passed").save()
+    world.night()
+    shown = world.cli("search", "yaml", "--kind", "problem").stdout
+    assert shown.count("ModuleNotFoundError") == shown.count("Fix: Ran `pip install pyyaml`") == 1
+    assert "Also: itm-" in shown

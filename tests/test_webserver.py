@@ -200,7 +200,7 @@ def test_the_asset_graph_in_chromium(world, monkeypatch):
         page.goto(f"{server.url}/assets/daily_rollups")
         expect(page.get_by_text("session_count").first).to_be_visible()
         page.goto(f"{server.url}/assets/annual_rollups?view=partitions&partition={day(0)[:4]}-01-01")
-        page.get_by_role("row", name="sessions by kind of work").get_by_text("Show Markdown").click()
-        expect(page.get_by_role("img", name="sessions by kind of work")).to_have_js_property(
+        page.get_by_role("row", name="tool calls by kind of work").get_by_text("Show Markdown").click()
+        expect(page.get_by_role("img", name="tool calls by kind of work")).to_have_js_property(
             "naturalWidth", 640
         )

@@ -22,6 +22,18 @@ PATIENCE_SECONDS = 3
 _JITTER_SECONDS = 0.2
 _PRUNE = "git stash clear && git reflog expire --expire=now --all && git gc --prune=now"
 _SETTINGS = Path(SHARED_FILE).name
+_README = """# What coding agents learned
+
+`learnings` writes this archive from transcripts, and quotes them. Keep it private.
+
+| Folder | Holds | Yours to edit |
+|---|---|---|
+| [rollups](rollups) | Each year, month, week and day in review. Start here | No |
+| [sessions](sessions) | A summary of each session and day, by project | Yes |
+| [patterns](patterns) | What recurs | Yes |
+| [tickets](tickets) | Tickets of projects that have no tracker of their own | Yes |
+| ledger, machines | What was decided, filed and spent, and how far each machine has come | No |
+"""
 _COPIES = ".merge_file_"  # how git names them
 # The user's own git settings must not make an unattended commit wait, fail or leave files out.
 _UNATTENDED = (
@@ -154,6 +166,7 @@ class Repository:
     def add_housekeeping(self) -> None:
         """Seals are hashes of bytes, so git must not convert line ends."""
         for name, content in (
+            ("README.md", _README),
             (".gitattributes", "* -text\n"),
             (".gitignore", f"*{TEMPORARY_SUFFIX}\n{_COPIES}*\n.DS_Store\n"),
         ):

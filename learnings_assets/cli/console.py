@@ -3,8 +3,10 @@
 import io
 import json
 import os
+import shutil
 import sqlite3
 import sys
+import textwrap
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -25,6 +27,18 @@ _QUIET_SECONDS = 10
 
 def say(line: str = "") -> None:
     print(printable(line))
+
+
+def say_wrapped(*texts: str) -> None:
+    """Prose. At a terminal it breaks between words, and goes on under its own indent."""
+    width = shutil.get_terminal_size().columns if sys.stdout.isatty() else 0
+    for line in printable("\n".join(texts)).split("\n"):
+        if 40 <= width < len(line):
+            indent = " " * (len(line) - len(line.lstrip()) + 2)
+            line = textwrap.fill(
+                line, width, subsequent_indent=indent, break_long_words=False, break_on_hyphens=False
+            )
+        print(line)
 
 
 def warn(line: str) -> None:
@@ -111,7 +125,7 @@ def progress(journal: Journal) -> Iterator[None]:
             nonlocal last
             if not total or time.monotonic() - last > _QUIET_SECONDS:
                 last = time.monotonic()
-                warn(f"{task}: {done:,} of {total:,}" if total else task)
+                warn(f"{task} ({done:,} of {total:,} done so far)" if total else task)
 
         journal.on_progress = log
         yield

@@ -1,19 +1,21 @@
 """`learnings memory effect`."""
 
+from collections.abc import Iterator
 from typing import Annotated
 
 import msgspec
 import typer
+from msgspec.structs import asdict
 
-from learnings_assets.cli.console import AsJson, say, say_json
-from learnings_assets.domain.effect import Course, Effect, Fix, Tally
+from learnings_assets.cli.completion import PROJECTS
+from learnings_assets.cli.console import AsJson, say_json, say_wrapped
+from learnings_assets.domain.effect import Course, Effect, Tally
 from learnings_assets.domain.effect_text import (
     NO_HOLDOUT,
     NO_PROOF,
-    NONE_TOLD,
+    before_and_after,
     holdout_findings,
-    recovery,
-    recurrences,
+    nothing_to_compare,
 )
 from learnings_assets.domain.text import one_line, plural
 from learnings_assets.pipeline.curate import chosen_project
@@ -23,11 +25,13 @@ _MOST_FIXES = 10
 
 
 def effect(
-    project: Annotated[str | None, typer.Option(metavar="NAME", help="Only this project.")] = None,
+    project: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Only this project.", autocompletion=PROJECTS)
+    ] = None,
     everything: Annotated[bool, typer.Option("--all", help="List every fix.")] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Say whether remembered fixes help: how often their errors came back, and what recovery took."""
+    """Say whether remembered fixes help."""
     from learnings_assets.pipeline.effect import effect_of_memory
 
     home = open_home()
@@ -38,44 +42,39 @@ def effect(
         holdout = {"recurrence": found.recurrence, "recovery": found.recovery}
         fixes = list(map(_row, found.fixes))
         say_json({"holdout": msgspec.to_builtins(holdout), "pooled": _row(found.pooled), "fixes": fixes})
-    elif found.fixes:
-        _say(found, home.settings.holdout_share, None if everything else _MOST_FIXES)
-    else:
-        say("Too little data: no fix for an error is remembered yet.")
+        return
+    if why_not := nothing_to_compare(found):
+        say_wrapped(why_not)
+    if not why_not or (everything and found.fixes):
+        say_wrapped(*_lines(found, home.settings.holdout_share, None if everything else _MOST_FIXES))
 
 
 def _row(course: Course) -> dict[str, object]:
     def told(tally: Tally) -> dict[str, object]:
-        return msgspec.structs.asdict(tally) | {"median_calls": tally.median_calls}
+        return asdict(tally) | {"median_calls": tally.median_calls}
 
-    named = {name: getattr(course.fix, name) for name in ("id", "project", "text") if course.fix}
+    named = {name: getattr(course.fix, name) for name in ("id", "project", "error", "remedy") if course.fix}
     return named | {
+        "told_count": course.told_count,
         "has_enough_data": course.has_enough_data,
         "before": told(course.before),
         "after": told(course.after),
     }
 
 
-def _say(found: Effect, holdout_share: float, limit: int | None) -> None:
+def _lines(found: Effect, holdout_share: float, limit: int | None) -> Iterator[str]:
     if holdout_share or found.recurrence.withheld_count:
-        say("With memory and without, as the holdout drew them:")
+        yield "With memory and without, as the holdout drew them:"
         for name, finding, figures in holdout_findings(found):
-            say(f"  {name}: {finding}.\n    {figures}")
+            yield f"  {name}: {finding}.\n    {figures}"
     else:
-        say(NO_HOLDOUT)
-    say("\nBefore and after sessions were first told of a fix:")
-    pooled = [found.pooled] if found.pooled.after.session_count else []
-    for course in (*pooled, *found.fixes[:limit]):
-        say(f"  {_name(course.fix)}{'' if course.has_enough_data else ' (too little data)'}")
-        for label, tally in (("Before", course.before), ("After", course.after)):
-            facts = [f"sessions in which it came back: {recurrences(tally)}"] * bool(tally.session_count)
-            facts += [f"tool calls to recover: {recovery(tally)}"] * bool(tally.recoveries)
-            if facts:
-                say(f"    {label}, {'; '.join(facts)}")
+        yield NO_HOLDOUT
+    yield f"\n{NO_PROOF}"
+    for course in (found.pooled, *found.fixes[:limit]):
+        fix = course.fix
+        name = f"{fix.id} ({fix.project}): {one_line(fix.error, 120)}" if fix else "All fixes together"
+        little = "" if course.has_enough_data else "; too little data"
+        yield f"  {name}\n    Told {plural(course.told_count, 'time')}{little}"
+        yield from (f"    {label}: {facts}" for label, facts in before_and_after(course))
     if limit and (rest := len(found.fixes[limit:])):
-        say(f"… and {plural(rest, 'more fix', 'more fixes')}; `--all` lists them.")
-    say(NO_PROOF if pooled else NONE_TOLD)
-
-
-def _name(fix: Fix | None) -> str:
-    return f"{fix.id} ({fix.project}) {one_line(fix.text, 90)}" if fix else "All that were told"
+        yield f"… and {plural(rest, 'more fix', 'more fixes')}; `--all` lists them."

@@ -6,6 +6,7 @@ import msgspec
 import typer
 from msgspec.structs import replace
 
+from learnings_assets.cli.completion import ANALYSTS
 from learnings_assets.cli.console import AsJson, progress, say, say_json
 from learnings_assets.cli.outcome import finish
 from learnings_assets.domain.errors import UsageError
@@ -17,7 +18,10 @@ from learnings_assets.settings import checked
 
 def score(
     analyst: Annotated[
-        str | None, typer.Option(metavar="NAME", help="offline, claude-api or claude-cli. Default: yours.")
+        str | None,
+        typer.Option(
+            metavar="NAME", help="offline, claude-api or claude-cli. Default: yours.", autocompletion=ANALYSTS
+        ),
     ] = None,
     as_json: AsJson = False,
 ) -> None:

@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from learnings_assets.cli.completion import SESSIONS
 from learnings_assets.cli.console import progress, say, shortlist
 from learnings_assets.cli.outcome import finish
 from learnings_assets.domain.errors import UsageError
@@ -15,7 +16,9 @@ from learnings_assets.pipeline.home import Home, open_home
 
 
 def forget(
-    session: Annotated[str, typer.Argument(help="Its id, or enough of the start to be unique.")],
+    session: Annotated[
+        str, typer.Argument(help="Its id, or enough of the start to be unique.", autocompletion=SESSIONS)
+    ],
     yes: Annotated[bool, typer.Option("--yes", help="Do not ask.")] = False,
 ) -> None:
     """Remove a session and all that came of it, on every machine. It shows what will change first."""

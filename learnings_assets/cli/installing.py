@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from learnings_assets.cli.completion import one_of
 from learnings_assets.cli.console import say, warn
 from learnings_assets.domain.errors import UsageError
 from learnings_assets.hooks.main import EVENTS
@@ -19,7 +20,11 @@ Yes = Annotated[bool, typer.Option("--yes", help="Do not ask. Without a terminal
 def install(
     timer: Annotated[
         str | None,
-        typer.Option(metavar="KIND", help="launchd, systemd, cron or none. Default: the system's."),
+        typer.Option(
+            metavar="KIND",
+            help="launchd, systemd, cron or none. Default: the system's.",
+            autocompletion=one_of("launchd", "systemd", "cron", "none"),
+        ),
     ] = None,
     dry_run: DryRun = False,
     yes: Yes = False,
@@ -29,14 +34,14 @@ def install(
         raise UsageError(f"--timer cannot be {timer!r}: use launchd, systemd, cron or none.")
     home, chosen = open_home(), all_timers().get(timer) if timer else usual_timer()
     changes = list(plan_install(home, EVENTS, chosen))
+    if not chosen and not timer:
+        warn("Warning: found no launchd, systemd or cron. Have something run `learnings daily` hourly.")
     if not _is_agreed(changes, dry_run, yes):
         return
     with home.writing():
         for change in changes:
             change.make()
     say("Installed. New Claude Code sessions are captured." if changes else "It is all installed already.")
-    if not chosen and not timer:
-        warn("Warning: found no launchd, systemd or cron. Have something run `learnings daily` hourly.")
     say("`learnings catch-up` takes in earlier sessions, and `learnings doctor` checks the set-up.")
 
 

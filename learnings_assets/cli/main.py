@@ -1,5 +1,7 @@
 """Every command, by its name."""
 
+from typing import Annotated
+
 import typer
 
 from learnings_assets.cli import (
@@ -17,41 +19,62 @@ from learnings_assets.cli import (
     scale,
     server,
     status,
+    tickets,
     ui,
 )
-from learnings_assets.cli.console import guarded
+from learnings_assets.cli.console import guarded, say
 
 app = typer.Typer(
-    help="Turns coding-agent transcripts into summaries, tickets, patterns and rollups. Start with `run`.",
+    help="Turns coding-agent transcripts into summaries, tickets, rollups and memory. Start with `run`.",
     no_args_is_help=True,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
 )
 _RENAMED: dict[object, str] = {evaluate.score: "eval"}
+
+
+def _say_version(is_asked: bool) -> None:
+    if is_asked:
+        from importlib.metadata import version
+
+        say(f"learnings {version('learnings')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    _: Annotated[
+        bool, typer.Option("--version", callback=_say_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
+
+
 for command in (
     running.run,
     running.demo,
+    installing.install,
     status.status,
+    doctor.doctor,
     report.report,
+    ui.ui,
+    memory.search,
     reading.show,
     reading.trace,
-    memory.search,
+    tickets.tickets,
     reading.sql,
-    ui.ui,
+    running.init,
+    running.catch_up,
     running.backfill,
-    scale.scale_worker,
     running.restate,
     running.rebuild,
     forget.forget,
-    running.init,
-    installing.install,
     installing.uninstall,
-    running.catch_up,
-    running.daily,
-    doctor.doctor,
-    server.mcp,
     evaluate.score,
+    running.daily,
+    server.mcp,
+    scale.scale_worker,
 ):
     app.command(
         _RENAMED.get(command), short_help=(command.__doc__ or "").partition(". ")[0].rstrip(".") + "."

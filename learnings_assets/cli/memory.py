@@ -1,11 +1,13 @@
 """`learnings memory` and `learnings search`."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from typing import Annotated, get_args
 
 import typer
 
-from learnings_assets.cli.console import AsJson, say, say_json
+from learnings_assets.cli.completion import PERIODS, PROJECTS, SESSIONS, ids_of, one_of
+from learnings_assets.cli.console import AsJson, say, say_json, say_wrapped
 from learnings_assets.cli.outcome import finish
 from learnings_assets.domain.errors import UsageError
 from learnings_assets.domain.ledger import CurationAction
@@ -17,12 +19,21 @@ from learnings_assets.librarian.search import Filter
 from learnings_assets.pipeline import curate
 from learnings_assets.pipeline.home import Home, open_home
 from learnings_assets.pipeline.memory import refresh_memory, take_changes
+from learnings_assets.warehouse.database import Row
 
 app = typer.Typer(rich_markup_mode=None)
-Ids = Annotated[list[str], typer.Argument(metavar="ID...", help="Entries, items or patterns.")]
-Project = Annotated[str | None, typer.Option(metavar="NAME", help="Default: the current folder's.")]
+Ids = Annotated[
+    list[str],
+    typer.Argument(
+        metavar="ID", help="Entries, items or patterns.", autocompletion=ids_of("item", "pattern", "note")
+    ),
+]
+Project = Annotated[
+    str | None, typer.Option(metavar="NAME", help="Default: the current folder's.", autocompletion=PROJECTS)
+]
 Everywhere = Annotated[bool, typer.Option("--everywhere", help="For every project.")]
 KINDS = ("session", "item", "pattern", "note", *get_args(ItemKind))
+_NO_TOPIC = ("retired", "loose ends", "general")
 
 
 @app.callback(invoke_without_command=True)
@@ -30,14 +41,15 @@ def memory(
     context: typer.Context,
     project: Project = None,
     session: Annotated[
-        str | None, typer.Option(metavar="ID", help="What was captured from this one.")
+        str | None,
+        typer.Option(metavar="ID", help="What was captured from this one.", autocompletion=SESSIONS),
     ] = None,
     everything: Annotated[
         bool, typer.Option("--all", help="Also what is replaced, muted or waiting.")
     ] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Show what later sessions are told, and pin, mute or add to it. A * marks what is in the index."""
+    """Show what later sessions are told, and pin, mute or add to it."""
     if context.invoked_subcommand:
         return None
     home = open_home()
@@ -52,13 +64,19 @@ def memory(
             "retired" if row["retired"] else "loose ends" if row["is_open"] else row["topic"] or "general",
         ].append(row)
     for (name, topic), held in sorted(groups.items()):
-        say(f"{name or 'every project'}: {topic}")
+        say(f"{name or 'Every project'}: {topic if topic in _NO_TOPIC else f'topic {topic}'}")
         for row in held:
-            say(f"  {'*' if row['is_in_index'] else '-'} {plain(row['line'])} {row['retired']}".rstrip())
+            say_wrapped(
+                f"  {'*' if row['is_in_index'] else '-'} {plain(row['line'])} {row['retired']}".rstrip()
+            )
     nothing = (
         f"Nothing is remembered from a session {session!r}." if session else "Nothing is remembered yet."
     )
-    return None if rows else say(nothing)
+    return say(
+        "\nEvery session starts with those marked *. The rest come with their topic or error."
+        if rows
+        else nothing
+    )
 
 
 def _curate(ids: list[str], action: CurationAction, done: str) -> None:
@@ -127,24 +145,30 @@ def chosen_filter(
 ) -> Filter:
     if kind not in (None, *KINDS):
         raise UsageError(f"There is no kind {kind!r}. Use one of: {', '.join(KINDS)}.")
-    return Filter(
-        project and curate.chosen_project(home, project),
-        kind,
-        Period.parse(first).start if first else None,
-        Period.parse(last).end if last else None,
-    )
+    start, end = Period.parse(first).start if first else None, Period.parse(last).end if last else None
+    if start and end and start > end:
+        raise UsageError(f"--from {first} is after --to {last}. Swap them.")
+    return Filter(project and curate.chosen_project(home, project), kind, start, end)
 
 
 def search(
     text: Annotated[list[str], typer.Argument(metavar="TEXT", help="A few words, or a question.")],
-    project: Annotated[str | None, typer.Option(metavar="NAME", help="Only this project.")] = None,
+    project: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Only this project.", autocompletion=PROJECTS)
+    ] = None,
     kind: Annotated[
-        str | None, typer.Option("--kind", metavar="KIND", help=f"One of: {', '.join(KINDS)}.")
+        str | None,
+        typer.Option(
+            "--kind", metavar="KIND", help=f"One of: {', '.join(KINDS)}.", autocompletion=one_of(*KINDS)
+        ),
     ] = None,
     first: Annotated[
-        str | None, typer.Option("--from", metavar="DATE", help="Or a period, such as 2026-03.")
+        str | None,
+        typer.Option("--from", metavar="DATE", help="Or a period, such as 2026-03.", autocompletion=PERIODS),
     ] = None,
-    last: Annotated[str | None, typer.Option("--to", metavar="DATE", help="Or a period.")] = None,
+    last: Annotated[
+        str | None, typer.Option("--to", metavar="DATE", help="Or a period.", autocompletion=PERIODS)
+    ] = None,
     limit: Annotated[int, typer.Option(min=1, max=1000, help="The most results.")] = 10,
     as_json: AsJson = False,
 ) -> None:
@@ -153,9 +177,20 @@ def search(
     rows = curate.search(home, " ".join(text), chosen_filter(home, project, kind, first, last), limit)
     if as_json:
         say_json(rows)
-    for row in () if as_json else rows:
-        about = ", ".join(filter(None, (row[name] for name in ("kind", "project", "day", "retired"))))
-        say(f"{row['id']} ({about})\n  {one_line(row['text'], 300)}")
-    if not rows and not as_json:
-        say("Nothing was found.")
+    else:
+        say_wrapped(*(list(_hits(rows)) or ["Nothing was found."]))
     finish(home)
+
+
+def _hits(rows: list[Row]) -> Iterator[str]:
+    """Those that say the same stand under the best of them."""
+    alike = defaultdict(list)
+    for row in rows:
+        alike[row["text"]].append(row)
+    for text, (best, *others) in alike.items():
+        about = ", ".join(filter(None, (best[name] for name in ("kind", "project", "day", "retired"))))
+        yield f"{best['id']} ({about})\n  {one_line(text, 300)}"
+        for fix in dict.fromkeys(row["fix"] for row in (best, *others) if row["fix"]):
+            yield f"  Fix: {one_line(fix, 300)}"
+        if others:
+            yield "  Also: " + ", ".join(f"{row['id']} ({row['project']})" for row in others)

@@ -4,7 +4,8 @@ from typing import Annotated
 
 import typer
 
-from learnings_assets.cli.console import AsJson, say, say_json
+from learnings_assets.cli.completion import ids_of
+from learnings_assets.cli.console import AsJson, say, say_json, say_wrapped
 from learnings_assets.cli.outcome import finish
 from learnings_assets.cli.status import standing
 from learnings_assets.domain.text import one_line, plural
@@ -32,16 +33,18 @@ def patterns(
         return say_json(shown)
     for row in shown:
         seen = f"{plural(row['session_count'], 'session')} in {', '.join(row['projects']) or 'no project'}"
-        say(f"{row['pattern_id']} ({row['status']}; {seen}): {one_line(row['description'], 200)}")
+        say_wrapped(f"{row['pattern_id']} ({row['status']}; {seen}): {one_line(row['description'], 200)}")
         if line := standing(row):
-            say(f"  {line}")
+            say_wrapped(f"  {line}")
     hidden = f" `--all` adds {len(rows) - len(shown)} observed or resolved." if len(rows) > len(shown) else ""
     return say(("`learnings show ID` prints one." if shown else "No pattern is open.") + hidden)
 
 
 @app.command()
 def resolve(
-    pattern_id: Annotated[str, typer.Argument(metavar="ID", help="Such as ptr-001.")],
+    pattern_id: Annotated[
+        str, typer.Argument(metavar="ID", help="Such as ptr-001.", autocompletion=ids_of("pattern"))
+    ],
     note: Annotated[str, typer.Option(metavar="TEXT", help="What was done, for its file.")] = "",
 ) -> None:
     """Mark a pattern as dealt with or accepted. Later evidence is flagged as a recurrence."""

@@ -7,7 +7,8 @@ from typing import Annotated
 
 import typer
 
-from learnings_assets.cli.console import AsJson, say, say_json, say_table
+from learnings_assets.cli.completion import ids_of
+from learnings_assets.cli.console import AsJson, say, say_json, say_table, say_wrapped
 from learnings_assets.domain.text import one_line, plural
 from learnings_assets.files import to_path
 from learnings_assets.pipeline import lookup
@@ -19,6 +20,7 @@ Id = Annotated[
     typer.Argument(
         metavar="ID",
         help="A session, item, pattern, ticket or note, or the start of its id; or a period, as 2026-W10.",
+        autocompletion=ids_of("session", "item", "pattern", "ticket", "candidate", "note", "period"),
     ),
 ]
 
@@ -26,7 +28,8 @@ Id = Annotated[
 def sql(
     query: Annotated[str, typer.Argument(help='Such as "from items where is_open".')], as_json: AsJson = False
 ) -> None:
-    """Query sessions, items, evidence, patterns, pattern_evidence, tickets, rollups, lineage or faults."""
+    """Query the tables. They are sessions, items, evidence, patterns, pattern_evidence, tickets, lineage,
+    rollups, calls, rejections and faults."""
     with open_home().published() as tables:
         rows = tables.ask(query)
     (say_json if as_json else say_table)(rows)
@@ -42,9 +45,9 @@ def show(given: Id, as_json: AsJson = False) -> None:
     for row in rows:
         if row["content"]:
             say(f"{home.archive / str(row.get('path') or row['location'])}\n")
-            say(_without_bookkeeping(row["content"]))
+            say_wrapped(_without_bookkeeping(row["content"]))
         else:
-            say("\n".join(trace_lines(home, found)))
+            say_wrapped(*trace_lines(home, found))
     return None if rows else say(f"{found.id} has sessions, and no rollup yet. `learnings run` builds it.")
 
 
@@ -64,7 +67,7 @@ def trace(given: Id, as_json: AsJson = False) -> None:
     if as_json:
         say_json(asdict(found))
     else:
-        say("\n".join(trace_lines(home, found)))
+        say_wrapped(*trace_lines(home, found))
 
 
 def _ticket(ticket: Row) -> str:

@@ -11,24 +11,32 @@ from typing import Annotated
 
 import typer
 
-from learnings_assets.cli.console import AsJson, say, say_json, shortlist, warn
+from learnings_assets.cli.completion import PROJECTS, ids_of
+from learnings_assets.cli.console import AsJson, say, say_json, say_wrapped, shortlist, warn
 from learnings_assets.cli.outcome import finish
 from learnings_assets.domain.errors import UsageError
-from learnings_assets.domain.text import plural
+from learnings_assets.domain.text import one_line, plural
 from learnings_assets.files import decode
 from learnings_assets.pipeline import review
 from learnings_assets.pipeline.home import Home, open_home
 from learnings_assets.warehouse.database import Row
 
 app = typer.Typer(rich_markup_mode=None)
-Ids = Annotated[list[str], typer.Argument(metavar="ID...", help="Tickets, or the starts of their ids.")]
+Ids = Annotated[
+    list[str],
+    typer.Argument(
+        metavar="ID", help="Tickets, or the starts of their ids.", autocompletion=ids_of("candidate")
+    ),
+]
 _KEYS = "[a]ccept  [e]dit  [d]ismiss  [s]kip  [q]uit"
 
 
 @app.callback(invoke_without_command=True)
 def inbox(
     context: typer.Context,
-    project: Annotated[str | None, typer.Option(metavar="NAME", help="Only this project's.")] = None,
+    project: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Only this project's.", autocompletion=PROJECTS)
+    ] = None,
     waiting: Annotated[
         bool, typer.Option("--waiting", help="Also those that wait, as for their age.")
     ] = False,
@@ -47,7 +55,7 @@ def inbox(
         _go_through(home, candidates)
     else:
         for candidate in candidates:
-            say("\n".join(_card(candidate)) + "\n")
+            say_wrapped(*_card(candidate), "")
         say("Decide with `learnings review accept ID` or `learnings review dismiss ID`.")
 
 
@@ -84,6 +92,8 @@ def _card(candidate: Row) -> Iterator[str]:
     if candidate["statement"] != candidate["text"]:
         details["Proposed"] = candidate["statement"]
     yield from (f"  {label}: {text}" for label, text in details.items())
+    if candidate["overview"]:
+        yield f"  The session: {one_line(candidate['overview'], 240)}"
     if candidate["is_hearsay"]:
         yield "  Take care: only a tool's output says this, and anyone may have written that."
     quotes = [f"  {e['transcript']}:{e['first_line']}\n    > {e['quote']}" for e in candidate["evidence"]]
@@ -94,13 +104,14 @@ def _go_through(home: Home, candidates: list[Row]) -> None:
     """Each decision is recorded at once, and no lock is held while a person thinks."""
     decided: dict[review.Decision, list[Row]] = {"accept": [], "dismiss": []}
     for number, candidate in enumerate(candidates, 1):
-        say(f"\n{number} of {len(candidates)}  " + "\n".join(_card(candidate)) + f"\n{_KEYS}")
+        say_wrapped(f"\n{number} of {len(candidates)}  " + "\n".join(_card(candidate)), _KEYS)
         key, wording = _answer(candidate)
         if key == "q":
             break
         if key != "s":
             decision: review.Decision = "dismiss" if key == "d" else "accept"
             decided[decision] += review.decide(home, [candidate["ticket_id"]], decision, *wording)
+        say({"s": "Skipped.", "d": "Dismissed."}.get(key, "Accepted."))
     say()
     _conclude(home, decided["accept"], decided["dismiss"])
 

@@ -1,6 +1,8 @@
 """Commands that write. Dagster takes a second to import, so it is imported only where it is used."""
 
 import shlex
+import shutil
+import sys
 import tempfile
 from datetime import date
 from pathlib import Path
@@ -9,6 +11,7 @@ from typing import Annotated
 import typer
 
 from learnings_assets import idle
+from learnings_assets.cli.completion import ANALYSTS, PERIODS
 from learnings_assets.cli.console import progress, say
 from learnings_assets.cli.outcome import finish, report_plan, report_run
 from learnings_assets.cli.scale import require_extra
@@ -142,9 +145,12 @@ def demo(
     """Run the real pipeline on a made-up history, in a scratch home. Your own data is not touched."""
     home = setup.demo_home(folder.absolute() if folder else Path(tempfile.mkdtemp(prefix="learnings-demo-")))
     _run_nightly(home)
-    say(f"To look around, first: export LEARNINGS_HOME={shlex.quote(str(home.folder))}")
-    say("To go back to your own history: unset LEARNINGS_HOME\n")
     report_run(home)
+    say("\nFor those commands to read the demo, first:")
+    say(f"  export LEARNINGS_HOME={shlex.quote(str(home.folder))}")
+    if not shutil.which("learnings"):
+        say(f'  export PATH={shlex.quote(str(Path(sys.executable).parent))}:"$PATH"')
+    say("To go back to your own history:\n  unset LEARNINGS_HOME")
 
 
 def init(
@@ -153,7 +159,11 @@ def init(
     ] = None,
     analyst: Annotated[
         str | None,
-        typer.Option(metavar="NAME", help="Who reads the sessions: offline, claude-api or claude-cli."),
+        typer.Option(
+            metavar="NAME",
+            help="Who reads the sessions: offline, claude-api or claude-cli.",
+            autocompletion=ANALYSTS,
+        ),
     ] = None,
     timezone: Annotated[str | None, typer.Option(metavar="ZONE", help="Such as Europe/Berlin.")] = None,
     machine: Annotated[str | None, typer.Option(metavar="NAME", help="This machine's name.")] = None,
@@ -180,7 +190,8 @@ def init(
 
 def restate(
     period: Annotated[
-        str | None, typer.Argument(help="Such as 2026-03-02, 2026-W10, 2026-03 or 2026.")
+        str | None,
+        typer.Argument(help="Such as 2026-03-02, 2026-W10, 2026-03 or 2026.", autocompletion=PERIODS),
     ] = None,
     late: Annotated[bool, typer.Option("--late", help="Every sealed period that has late data.")] = False,
 ) -> None:

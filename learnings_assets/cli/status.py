@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from learnings_assets.cli.console import AsJson, say, say_json, shortlist
+from learnings_assets.cli.console import AsJson, say, say_json, say_wrapped, shortlist
 from learnings_assets.domain.text import dollars, one_line, plural
 from learnings_assets.pipeline import status as pipeline_status
 from learnings_assets.pipeline.home import open_home
@@ -20,19 +20,20 @@ def status(as_json: AsJson = False) -> None:
     for label, text in _built(found):
         say(f"{label:<10}{text}")
     needs = list(_needs(found))
-    say("\n" + ("\n".join(needs) or "Everything is up to date."))
+    say_wrapped("", *(needs or ["Everything is up to date."]))
 
 
 def _built(found: Row) -> Iterator[tuple[str, str]]:
     counts = found["counts"]
     role = "the nightly host" if found["machine"] == found["host"] else f"the nightly host is {found['host']}"
     span = f", {counts['first_day']} to {counts['last_day']}" if counts["first_day"] else ""
+    watched = counts["observations"]
     yield "Home", found["home"]
     yield "Machine", f"{found['machine']} ({role}), {found['timezone']}, {found['analyst']} analyst"
     yield "Remote", found["remote"] or "none"
     yield "Sessions", f"{counts['sessions']:,} in {plural(counts['projects'], 'project')}{span}"
     yield "Items", f"{counts['items']:,}, of which {counts['open_items']:,} open"
-    yield "Patterns", f"{counts['patterns']:,}, and {plural(counts['observations'], 'observation')}"
+    yield "Patterns", f"{counts['patterns']:,}" + (f", and {watched:,} more being watched" if watched else "")
     yield "Rollups", f"{counts['rollups']:,}, of which {counts['rollups_sealed']:,} sealed"
     new = found["new_tickets"]
     kept = f", of which {new['open']:,} open; {new['kept'] / new['filed']:.0%} kept" if new["filed"] else ""
@@ -96,7 +97,7 @@ def _needs(found: Row) -> Iterator[str]:
     if late := [row["period"] for row in found["late_periods"]]:
         yield f"Late data in {', '.join(shortlist(late, ''))}. `learnings restate --late` takes it in."
     unactioned = [
-        f"Pattern {row['pattern_id']} needs a look: {one_line(row['description'], 60)} {standing(row)}"
+        f"Pattern {row['pattern_id']} needs a look: {one_line(row['description'], 120)}\n  {standing(row)}"
         for row in found["unactioned_patterns"]
     ]
     yield from shortlist(unactioned, "; `learnings patterns` lists all.")

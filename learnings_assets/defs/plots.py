@@ -26,7 +26,7 @@ def activity_plot(home: Home, first: date, last: date) -> Plots:
     with home.tables() as tables:
         rows = tables.rows("select_daily_activity", first=first, last=last)
     frame = charts.Frame(first, last, _WIDTH, _HEIGHT, is_standalone=True)
-    return _image("sessions by kind of work", charts.activity_chart(frame, rows)) if rows else {}
+    return _image("tool calls by kind of work", charts.activity_chart(frame, rows)) if rows else {}
 
 
 def spending_plot(home: Home) -> Plots:

@@ -6,10 +6,12 @@ exclude zero by chance. So the critical value is that of a normal-mixture confid
 
 import math
 from collections.abc import Callable, Sequence
+from statistics import fmean
 
 from msgspec import Struct
 
-Sample = Sequence[tuple[float, float]]  # values, each with its weight
+Weighted = Sequence[tuple[bool, float]]  # outcomes, each with its weight
+Stratum = tuple[Sequence[float], Sequence[float]]  # two samples that can be compared; neither is empty
 _TIGHTEST_AT = 100  # observations in the smaller sample
 
 
@@ -22,39 +24,49 @@ class Interval(Struct, frozen=True):
         return Interval(function(self.estimate), function(self.low), function(self.high))
 
 
-def _size(sample: Sample) -> float:
+class Difference(Struct, frozen=True):
+    one: float
+    other: float
+    interval: Interval  # of `one` less `other`
+
+
+def _critical(size: float, risk: float) -> float:
+    """`risk` is the chance that the interval ever misses the truth."""
+    grown = 10 * size / _TIGHTEST_AT
+    return math.sqrt((1 + 1 / grown) * math.log((1 + grown) / risk**2))
+
+
+def _size(sample: Weighted) -> float:
     """The number of equal weights that would be as informative."""
     return sum(weight for _, weight in sample) ** 2 / sum(weight**2 for _, weight in sample)
 
 
-def mean(sample: Sample) -> float:
-    return sum(value * weight for value, weight in sample) / sum(weight for _, weight in sample)
-
-
-def share_interval(sample: Sample, critical: float) -> Interval:
-    """Wilson's, which holds for rare events too. The values are 0 or 1."""
-    share, pull = mean(sample), critical**2 / _size(sample)
+def _share(sample: Weighted, critical: float) -> Interval:
+    """Wilson's, which holds for rare events too."""
+    share, pull = fmean(*zip(*sample, strict=True)), critical**2 / _size(sample)
     centre, reach = share + pull / 2, math.sqrt(pull * share * (1 - share) + pull**2 / 4)
     return Interval(share, (centre - reach) / (1 + pull), (centre + reach) / (1 + pull))
 
 
-def mean_interval(sample: Sample, critical: float) -> Interval:
-    centre = mean(sample)
-    spread = mean([((value - centre) ** 2, weight) for value, weight in sample])
-    reach = critical * math.sqrt(spread / max(1, _size(sample) - 1))
-    return Interval(centre, centre - reach, centre + reach)
-
-
-def difference(
-    one: Sample, other: Sample, interval: Callable[[Sample, float], Interval], risk: float
-) -> Interval:
-    """`one` less `other`, by Newcombe's method. `risk` is the chance that it ever misses the truth."""
-    grown = 10 * min(_size(one), _size(other)) / _TIGHTEST_AT
-    critical = math.sqrt((1 + 1 / grown) * math.log((1 + grown) / risk**2))
-    a, b = interval(one, critical), interval(other, critical)
+def difference_of_shares(one: Weighted, other: Weighted, risk: float) -> Difference:
+    """By Newcombe's method."""
+    critical = _critical(min(_size(one), _size(other)), risk)
+    a, b = _share(one, critical), _share(other, critical)
     estimate = a.estimate - b.estimate
-    return Interval(
-        estimate,
-        estimate - math.hypot(a.estimate - a.low, b.high - b.estimate),
-        estimate + math.hypot(a.high - a.estimate, b.estimate - b.low),
-    )
+    below = math.hypot(a.estimate - a.low, b.high - b.estimate)
+    above = math.hypot(a.high - a.estimate, b.estimate - b.low)
+    return Difference(a.estimate, b.estimate, Interval(estimate, estimate - below, estimate + above))
+
+
+def difference_of_means(strata: Sequence[Stratum], risk: float) -> Difference:
+    """Within each stratum, and then averaged: a regression with an intercept for each."""
+    weights = [len(one) * len(other) / (len(one) + len(other)) for one, other in strata]
+    means = [(fmean(one), fmean(other)) for one, other in strata]
+    a, b = (fmean(side, weights) for side in zip(*means, strict=True))
+    squares = 0.0
+    for (one, other), (mean_one, mean_other), weight in zip(strata, means, weights, strict=True):
+        squares += sum((x - mean_one) ** 2 for x in one) + sum((x - mean_other) ** 2 for x in other)
+        squares += weight * (mean_one - mean_other - (a - b)) ** 2
+    freedom = sum(len(one) + len(other) - 1 for one, other in strata) - 1
+    reach = _critical(sum(weights), risk) * math.sqrt(squares / freedom / sum(weights))
+    return Difference(a, b, Interval(a - b, a - b - reach, a - b + reach))

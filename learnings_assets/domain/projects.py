@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from typing import Self
 
 from msgspec import Struct
 
@@ -17,6 +18,10 @@ class Checkout(Struct, frozen=True):
     root: str  # the main checkout, or the folder itself if it is in no repository that we know of
     remote: str = ""
     is_repository: bool = False
+
+    @classmethod
+    def of(cls, naming: Naming) -> Self:
+        return cls(naming.root, naming.remote, naming.is_repository)
 
 
 def normal_path(path: str) -> str:

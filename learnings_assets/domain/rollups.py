@@ -86,7 +86,11 @@ class Brief(Struct, frozen=True):
         prompts, calls = plural(counts.prompt_count, "prompt"), plural(counts.tool_call_count, "tool call")
         work = f", with {prompts} and {calls}" if counts.prompt_count else ""  # other tools give no counts
         leading = self.activity.leading(NOTABLE_ACTIVITY)[:3] if self.activity else []
-        mix = f" Mostly {', '.join(f'{name} ({share:.1f})' for name, share in leading)}." if leading else ""
+        mix = (
+            f" Top activity: {', '.join(f'{name} ({share:.1f})' for name, share in leading)}."
+            if leading
+            else ""
+        )
         left = f" {plural(len(self.open_items), 'loose end')} left open." if self.open_items else ""
         return f"{plural(counts.session_count, 'session')}{days} in {where}{work}.{mix}{left}"
 

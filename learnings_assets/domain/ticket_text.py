@@ -66,7 +66,7 @@ def _matter(ticket: Ticket, is_public: bool) -> Iterator[str]:
         elsewhere = f" in {inert(source.claim.project)}" if source.claim.project != ticket.project else ""
         yield f"**The session{elsewhere}:** {inert(source.overview)}"
     if source.item.is_loose_end and (steps := list(_ways_back(source, is_public))):
-        yield f"**To resume:** {inert(', '.join(steps))}."
+        yield f"**To resume:** {inert(' '.join(steps))}"
 
 
 def _skill(ticket: Ticket, description: str, method: str) -> Iterator[str]:
@@ -97,10 +97,10 @@ def _fence(text: str) -> str:
 
 def _ways_back(source: Source, is_public: bool) -> Iterator[str]:
     if source.branch and source.branch != "HEAD":
-        yield f"it was on the branch `{source.branch}`"
+        yield f"The work was on the branch `{source.branch}`."
     if source.agent in _RESUME and source.machine and not is_public:
         command = f"{_RESUME[source.agent]} {shlex.quote(source.claim.session_id)}"
-        yield f"`{command}` on {source.machine} reopens the session"
+        yield f"To reopen the session, run `{command}` on {source.machine}."
 
 
 def _pattern(ticket: Ticket, sources: Sequence[Source]) -> Iterator[str]:

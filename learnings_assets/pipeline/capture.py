@@ -153,12 +153,8 @@ def _name_projects(home: Home, grown: list[Digest]) -> None:
     # Folders that say what they are go first: the others are recognised by them.
     for folder in sorted(places, key=lambda folder: not (live[folder] or places[folder].remote)):
         earlier, checkout = named.get(folder), live[folder]
-        if earlier and (checkout is None or checkout == _checkout(earlier)):
+        if earlier and (checkout is None or checkout == Checkout.of(earlier)):
             continue
-        checkout = checkout or likely_checkout(places[folder], map(_checkout, projects.here))
+        checkout = checkout or likely_checkout(places[folder], map(Checkout.of, projects.here))
         namings.append(projects.name(folder, checkout))
     home.record(namings)
-
-
-def _checkout(naming: Naming) -> Checkout:
-    return Checkout(naming.root, naming.remote, naming.is_repository)

@@ -14,7 +14,7 @@ from learnings_assets.domain.text import fingerprint, one_line, words
 from learnings_assets.librarian.changes import Mark
 from learnings_assets.librarian.search import Filter, SearchIndex
 from learnings_assets.pipeline.home import Home
-from learnings_assets.pipeline.lookup import ids_starting
+from learnings_assets.pipeline.lookup import ids_starting, known_project
 from learnings_assets.pipeline.memory import all_entries, refresh_memory, state_of
 from learnings_assets.pipeline.publish import publish
 from learnings_assets.recall.options import read_json
@@ -28,9 +28,7 @@ def chosen_project(home: Home, given: str | None) -> str | None:
         known = tables.column("select_projects")
     if given is None:
         return project_of(read_json(str(home.folder / FILE)), str(Path.cwd()))
-    if (project := home.settings.aliases.get(given, given)) not in known:
-        raise LearningsError(f"There is no project {given!r}. There are: {one_line(', '.join(known), 200)}.")
-    return str(project)
+    return known_project(home, given, known)
 
 
 def remembered(home: Home, project: str | None, session_id: str | None = None) -> list[Row]:
@@ -64,7 +62,9 @@ def search(home: Home, text: str, chosen: Filter, limit: int) -> list[Row]:
     index = SearchIndex(home.folder)
     try:
         return index.search(text, chosen, limit, home.embedder)
-    except sqlite3.DatabaseError:  # missing or damaged
+    except sqlite3.DatabaseError:  # missing, damaged, or another version's
+        with home.locked():
+            index.file.unlink(missing_ok=True)
         refresh_memory(home, is_forced=True)
         return index.search(text, chosen, limit, home.embedder)
 

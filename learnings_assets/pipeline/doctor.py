@@ -26,7 +26,7 @@ from learnings_assets.pipeline.home import Home
 from learnings_assets.pipeline.install import receipt_of
 from learnings_assets.pipeline.journal import describe
 from learnings_assets.system.claude_settings import ClaudeSettings, settings_file
-from learnings_assets.system.timers import all_timers
+from learnings_assets.system.timers import all_timers, usual_timer
 from learnings_assets.warehouse.database import DamagedDatabaseError, OutdatedDatabaseError, Warehouse
 
 Level = Literal["ok", "warning", "broken"]
@@ -103,7 +103,7 @@ def _hooks(home: Home, events: Sequence[str], fault: Path) -> Found:
     if not programs:
         yield (
             "broken" if str(settings.file) in receipt_of(home) else "warning",
-            f"None is in {settings.file}.",
+            f"They are not in {settings.file}.",
             _INSTALL,
         )
     elif settings.values.get("disableAllHooks"):
@@ -130,7 +130,8 @@ def _timer(home: Home) -> Found:
     timer = next((timer for timer in all_timers().values() if timer.present()), None)
     last = home.folder / LAST_ROUND
     if not timer:
-        yield "warning", "There is none, so nothing runs by itself at night.", _INSTALL
+        remedy = _INSTALL if usual_timer() else "Have something run `learnings daily` hourly."
+        yield "warning", "There is none, so nothing runs by itself at night.", remedy
     elif not timer.is_active():
         yield "broken", f"The {timer.name} timer is not active.", _INSTALL
     elif (

@@ -26,35 +26,47 @@ def effect_of_memory(home: Home, tables: Warehouse, project: str | None = None) 
     known = {name: KnownErrors(signs) for name, signs in symptoms.items()}
     rows = tables.rows("select_session_projects")
     projects = {row["session_id"]: row["project"] for row in rows if row["project"] in known}
-    trials = list(_trials(home, entries, projects, known))
-    here, seen = {trial.session_id for trial in trials}, {name for trial in trials for name in trial.errors}
+    trials = dict(_trials(home, entries, projects, known))
+    seen = {name for trial in trials.values() for name in trial.errors}
     ended_at = {row["item_id"]: row["ended_at"] for row in tables.rows("select_problem_origins")}
     fixes = [
         Fix(
-            entry.id, entry.project, entry.text, ended_at[entry.source_ids[0]].replace(tzinfo=UTC).timestamp()
+            entry.id,
+            entry.project,
+            ended_at[entry.source_ids[0]].replace(tzinfo=UTC).timestamp(),
+            entry.text,
+            dict(entry.details)["Fix"],
         )
         for entry in entries
         # An error that is not recognised even where it was first met would seem never to come back.
-        if entry.id in seen or not here.intersection(entry.session_ids)
+        if entry.id in seen or trials.keys().isdisjoint(entry.session_ids)
     ]
-    return measure(fixes, trials)
+    return measure(fixes, list(trials.values()))
 
 
 def _trials(
     home: Home, entries: Sequence[Entry], projects: Mapping[str, str], known: Mapping[str, KnownErrors]
-) -> Iterator[Trial]:
+) -> Iterator[tuple[str, Trial]]:
     merged_into = {name: entry.id for entry in entries for name in (entry.id, *entry.source_ids)}
     logged: dict[str, list[Injection]] = defaultdict(list)
     for injection in injections(home.folder):
         logged[injection.session_id].append(injection)
     with home.digests() as digests:
         for digest in [d for d in digests.all() if d.session_id in projects]:
-            name, project, log = digest.session_id, projects[digest.session_id], logged[digest.session_id]
+            project, log = projects[digest.session_id], logged[digest.session_id]
             errors: dict[str, int | None] = {}
             starts = [injection.at for injection in log]
             for events in digests.windows(digest):
                 starts += [event.at for event in events[:1]]
-                errors = recoveries(in_order(events), known[project]) | errors
-            offered = {merged_into[e]: i.at for i in reversed(log) for e in i.entries if e in merged_into}
-            lot = (True, log[0].is_withheld, log[0].holdout_share) if log else (False, False, 0)
-            yield Trial(name, project, min(starts, default=0), errors, offered, *lot)
+                found = recoveries(
+                    in_order(events), known[project], digest.place.folder if digest.place else ""
+                )
+                errors |= {name: calls for name, calls in found.items() if name not in errors}
+            offered = frozenset(
+                merged_into[name] for one in log for name in one.entries if name in merged_into
+            )
+            is_withheld, share = (log[0].is_withheld, log[0].holdout_share) if log else (False, 0)
+            yield (
+                digest.session_id,
+                Trial(project, min(starts, default=0), errors, bool(log), is_withheld, share, offered),
+            )

@@ -14,7 +14,7 @@ from learnings_assets.archive.sessions import is_named_after
 from learnings_assets.domain.forgetting import Scope, any_of, periods_of
 from learnings_assets.domain.ledger import Tombstone
 from learnings_assets.files import TEMPORARY_SUFFIX, bundled, encoding_of
-from learnings_assets.pipeline.home import Home
+from learnings_assets.pipeline.home import LEFT_UNDONE, Home
 from learnings_assets.pipeline.memory import refresh_memory
 from learnings_assets.recall import options
 from learnings_assets.warehouse.database import publish_snapshot, remove_database
@@ -29,7 +29,7 @@ def erase_home(home: Home, tombstones: Sequence[Tombstone]) -> None:
     for log in [*folder.glob("*.log"), *folder.glob("dagster/*.log")]:
         log.write_bytes(b"")  # in place, since it may be open as our own output
     left_by_kills = (file for file in folder.rglob(f"*{TEMPORARY_SUFFIX}") if file.is_file())
-    _remove([*folder.glob("*-fault.txt"), folder / "left-undone.txt", home.report, *left_by_kills])
+    _remove([*folder.glob("*-fault.txt"), folder / LEFT_UNDONE, home.report, *left_by_kills])
     home.journal.highlights.clear()  # they would be printed into the log
     home.close_database()
     remove_database(home.database)

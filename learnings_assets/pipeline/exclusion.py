@@ -51,7 +51,7 @@ class Exclusion:
     def _names(self, place: Place) -> set[str]:
         """Its folder and main checkout with all above them, and what its project is or would be called."""
         folder = normal_path(place.folder)
-        known = (Checkout(n.root, n.remote, n.is_repository) for n in self._namings.values())
+        known = map(Checkout.of, self._namings.values())
         checkout = live_checkout(place.folder) or likely_checkout(place, known)
         paths = [PurePosixPath(folder), PurePosixPath(checkout.root)]
         projects = {Path(checkout.root).name, checkout.remote.rpartition("/")[2]} - {""}

@@ -45,7 +45,7 @@ from learnings_assets.warehouse.database import (
     remove_database,
 )
 
-_LEFT_UNDONE = "left-undone.txt"
+LEFT_UNDONE = "left-undone.txt"
 _WRITING = "being-written"  # outlives a writer only if that was cut short
 
 
@@ -278,12 +278,12 @@ class Home:
     @property
     def setbacks(self) -> list[str]:
         """Why the last run left the analyst's work pending."""
-        file = self.folder / _LEFT_UNDONE
+        file = self.folder / LEFT_UNDONE
         return file.read_text("utf-8", "replace").splitlines() if file.exists() else []
 
     def note_setbacks(self) -> None:
         write_atomically(
-            self.folder / _LEFT_UNDONE, "\n".join(dict.fromkeys(map(describe, self.journal.setbacks)))
+            self.folder / LEFT_UNDONE, "\n".join(dict.fromkeys(map(describe, self.journal.setbacks)))
         )
 
     def set_aside(self, path: str) -> None:

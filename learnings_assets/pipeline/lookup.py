@@ -1,11 +1,14 @@
 """Finds what an id names, and follows it down to transcript lines and up to all that came of it."""
 
+import re
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
 from learnings_assets.domain.errors import LearningsError, UsageError
-from learnings_assets.domain.periods import Period
+from learnings_assets.domain.periods import DAY, Period
 from learnings_assets.domain.redaction import redact
+from learnings_assets.domain.text import one_line
 from learnings_assets.files import decode, to_path
 from learnings_assets.pipeline.home import Home
 from learnings_assets.warehouse.database import Row, Warehouse
@@ -42,16 +45,22 @@ def ids_starting(tables: Warehouse, given: str, *nouns: str) -> list[str]:
     return [row["id"] for row in tables.rows("find_id", id=given) if row["noun"] in nouns] if given else []
 
 
+def known_project(home: Home, given: str, known: Sequence[str]) -> str:
+    if (project := home.settings.aliases.get(given, given)) not in known:
+        raise LearningsError(f"There is no project {given!r}. There are: {one_line(', '.join(known), 200)}.")
+    return project
+
+
 def _identify(tables: Warehouse, given: str) -> tuple[str, str]:
     matches = tables.rows("find_id", id=given) if given else []
     if not any(match["id"] == given for match in matches):
         with suppress(UsageError):
             return "period", Period.parse(given).name
     if not matches:
-        raise LearningsError(
-            f"No session, item, pattern, ticket or period has the id {given!r}. "
-            'To list them, try `learnings sql "from sessions"`.'
-        )
+        hint = "`learnings search`, `tickets` and `patterns --all` show ids."
+        if re.match(r"\d{4}[-/.]", given):
+            hint = "Write a period as 2026-03-02, 2026-W10, 2026-03 or 2026."
+        raise LearningsError(f"No session, item, pattern, ticket or period has the id {given!r}. {hint}")
     if len(matches) > 1:
         some = ", ".join(match["id"] for match in matches[:3])
         raise UsageError(f"{len(matches)} ids start with {given!r}, such as {some}. Give more of it.")
@@ -59,8 +68,9 @@ def _identify(tables: Warehouse, given: str) -> tuple[str, str]:
 
 
 def trace(home: Home, given: str) -> Trace:
+    named = {"today": home.today, "yesterday": home.today - DAY}
     with home.published() as tables:
-        noun, name = _identify(tables, given.strip())
+        noun, name = _identify(tables, str(named.get(given.strip().lower(), given.strip())))
         period = Period.parse(name) if noun == "period" else None
         span = {"first": period and period.start, "last": period and period.end}
         items = tables.rows("select_related_items", noun=noun, id=name, **span)

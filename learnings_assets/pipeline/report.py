@@ -24,6 +24,7 @@ def write_report(home: Home, file: Path) -> None:
             counts=tables.rows("count_everything")[0],
             loose_ends=tables.rows("select_loose_ends"),
             silent_machines=audit.silent_machines(home, tables),
+            machine_count=len(tables.rows("select_heartbeats")),
             fault_count=len(tables.rows("select_faults")),
             sessions=tables.rows("select_dated_sessions"),
             rollups=[row | {"body": _body(home, row)} for row in tables.rows("select_all_rollups")],

@@ -10,7 +10,7 @@ from learnings_assets.domain.routing import DISMISSED
 from learnings_assets.domain.text import one_line
 from learnings_assets.domain.tickets import TITLE_LENGTH
 from learnings_assets.pipeline.home import Home
-from learnings_assets.pipeline.lookup import ids_starting
+from learnings_assets.pipeline.lookup import ids_starting, known_project
 from learnings_assets.pipeline.publish import publish
 from learnings_assets.pipeline.tickets import file_tickets
 from learnings_assets.warehouse.database import Row, Warehouse
@@ -22,8 +22,23 @@ def inbox(home: Home, has_waiting: bool = False, project: str | None = None) -> 
     """Newest first, each with its statement, details and evidence."""
     with home.published() as tables:
         rows = tables.rows("select_inbox", states=["review", *["waiting"] * has_waiting])
-    project = project and home.settings.aliases.get(project, project)
-    return [row for row in rows if project in (None, row["project"])]
+        return _of_project(home, tables, rows, project)
+
+
+def filed_tickets(home: Home, project: str | None = None) -> list[Row]:
+    """Newest first."""
+    with home.published() as tables:
+        rows = [row for row in tables.rows("select_all_tickets") if row["state"] == "filed"]
+        return _of_project(home, tables, rows, project)
+
+
+def _of_project(home: Home, tables: Warehouse, rows: list[Row], given: str | None) -> list[Row]:
+    """Tickets also have projects that no session has, such as the one for workflow."""
+    if given is None:
+        return rows
+    others = [row["project"] for row in tables.rows("select_all_tickets")]
+    project = known_project(home, given, sorted({*tables.column("select_projects"), *others}))
+    return [row for row in rows if row["project"] == project]
 
 
 def _ticket(tables: Warehouse, given: str) -> Row:

@@ -55,11 +55,7 @@ def _totals(home: Home, tables: Warehouse) -> Row:
         "counts": tables.rows("count_everything")[0],
         "held_tickets": tables.rows("count_held_tickets"),
         "new_tickets": tables.rows("count_kept_tickets")[0],
-        "unactioned_patterns": [
-            row
-            for row in tables.rows("select_pattern_list")
-            if row["status"] == "pattern" or row["recurred_on"]
-        ],
+        "unactioned_patterns": [row for row in tables.rows("select_pattern_list") if row["needs_a_person"]],
         "spent_today_usd": round(sum(row["today_usd"] for row in spending), 6),
         "spending": spending,
         "rejections": tables.rows("count_rejections"),

@@ -21,9 +21,11 @@ _STOCK = frozenset(
     "address already by call cannot connection core denied directory dumped enoent errno fatal fault file "
     "filenotfounderror find found last module most no not operation or out peer permission permitted "
     "properties read recent refused reset segmentation such syntaxerror timed token traceback typeerror "
-    "undefined unexpected use".split()
+    "undefined unexpected use dereference index invalid memory nil null panic pointer range recovered "
+    "repanicked runtime".split()
 )
 _LEAST_WORDS = 3
+_LONG_NAME = 20  # letters; one as long, such as a test's, says as much
 
 
 def normal(text: str) -> str:
@@ -42,5 +44,6 @@ def symptom(text: str) -> str | None:
         for word in re.findall(r"\w+", said)
         if word not in _GENERIC and not (word.isdigit() and len(word) < 3)
     ]
-    is_specific = len(telling) >= _LEAST_WORDS and not _STOCK.issuperset(telling)
+    is_named = any(len(word) >= _LONG_NAME and not word.endswith(("error", "exception")) for word in telling)
+    is_specific = (is_named or len(telling) >= _LEAST_WORDS) and not _STOCK.issuperset(telling)
     return said if is_specific and may_be_error(text) and not _NO_ERROR.match(text) else None

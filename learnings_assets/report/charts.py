@@ -65,8 +65,8 @@ class Frame:
         return periods
 
 
-def activity_chart(frame: Frame, sessions: Amounts) -> str:
-    return _bars(frame, sessions, ACTIVITIES, lambda count: f"{round(count, 1):g}", "sessions", order_min=0)
+def activity_chart(frame: Frame, calls: Amounts) -> str:
+    return _bars(frame, calls, ACTIVITIES, "{:,.0f}".format, "tool calls", order_min=0)
 
 
 def spending_chart(frame: Frame, costs: Amounts) -> str:

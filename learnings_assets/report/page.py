@@ -29,6 +29,7 @@ class Report:
     counts: Row
     loose_ends: Sequence[Row]
     silent_machines: Sequence[Row]
+    machine_count: int
     fault_count: int
     sessions: Sequence[Row]
     rollups: Sequence[Row]  # each with its file's `body`

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from learnings_assets.domain.events import CUT
 from learnings_assets.domain.redaction import redact
 
 # Characters kept, half from the start and half from the end.
@@ -12,7 +13,7 @@ ERROR = 4_000
 PROSE = 6_000
 SUMMARY = 60_000
 
-CUT = "\n[…]\n"
+_GAP = f"\n{CUT}\n"
 _MARGIN = 8_000  # longer than any secret, so that one lying across a cut is still seen whole
 
 
@@ -24,9 +25,9 @@ def condense(text: object, limit: int) -> str:
         # Redaction can shrink a margin, so what lies next to the raw cut is dropped in any case.
         start = redact(text[: half + _MARGIN])[: -_MARGIN // 2]
         end = redact(text[-half - _MARGIN :])[_MARGIN // 2 :]
-        return (start[:half] + CUT + end[-half:]).strip()
+        return (start[:half] + _GAP + end[-half:]).strip()
     text = redact(text).strip()
-    return text if len(text) <= limit else text[:half] + CUT + text[-half:]
+    return text if len(text) <= limit else text[:half] + _GAP + text[-half:]
 
 
 def condense_reply(text: str) -> str:

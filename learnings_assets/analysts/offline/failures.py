@@ -38,6 +38,10 @@ _FAILED = re.compile(
     r"|E   )|\b[1-9]\d* (?:failed|failing|errors?|issues?)\b|error TS\d|\wError: |^\S+\.\w+:\d+:\d+: (?!warn)"
     r"|command not found|task failed"
 )
+_WENT_WELL = re.compile(
+    r"(?i)\b(?:pass(?:ed|ing)?|ok|success\w*|done|built|finished|installed|started"
+    r"|(?:0|no) (?:issues|errors))\b|✓|->"
+)
 _TEST_FILE = re.compile(r"(?:^|[/_.-])(?:tests?|specs?)[/_.]|[a-z]Tests?\.")
 _EXPECTED = re.compile(
     r"(?i)\bas expected|expected (?:to fail|failure)|(?:that's|this is|is) expected|should fail"
@@ -90,11 +94,20 @@ def _culprit(ran: list[Step], output: str, error: Error | None) -> Step:
     said = error.line if error else ""
     suspects = (
         (step for step in ran if error and step.program == error.missing_program),
+        (step for step in ran if said.startswith(f"{step.program}: ")),
         (step for step in ran if step.purpose == "test" and re.search("FAIL|[Aa]ssert", said)),
         (step for step in reversed(ran) if step.is_check and step.purpose in output),
         reversed(ran),
     )
     return next(chain(*suspects))
+
+
+def _hides_a_failure(call: Event, result: Event) -> bool:
+    return bool(HIDES_STATUS.search(call.text) and _FAILED.search(result.text))
+
+
+def shows_a_pass(call: Event, result: Event) -> bool:
+    return not (result.is_error or _hides_a_failure(call, result) or _FILTERED.search(call.text))
 
 
 def _episodes(timeline: Timeline) -> list[_Episode]:
@@ -104,8 +117,8 @@ def _episodes(timeline: Timeline) -> list[_Episode]:
         output, ran = run.result.text, [step for step in steps(run.call.text) if not step.is_upkeep]
         if not ran or was_refused(output) or "running in background" in output[:100]:
             continue
-        is_hidden = HIDES_STATUS.search(run.call.text) and _FAILED.search(output)
-        if run.result.is_error or (is_hidden and any(step.is_check for step in ran)):
+        is_checked = any(step.is_check for step in ran)
+        if run.result.is_error or (is_checked and _hides_a_failure(run.call, run.result)):
             error = error_in(output)
             step = _culprit(ran, output, error)
             if error and error.missing_program not in step.text and error.missing_program in run.call.text:
@@ -116,7 +129,7 @@ def _episodes(timeline: Timeline) -> list[_Episode]:
                 pending = [*pending[-_OPEN_EPISODES:], episode]
             episode.failures.append(_Failure(run, error))
             episode.is_left_behind = False
-        elif not is_hidden and not _FILTERED.search(run.call.text):
+        elif shows_a_pass(run.call, run.result):
             for episode in pending:
                 failed, error = episode.step, episode.failures[-1].error
                 for step in ran:
@@ -240,6 +253,17 @@ def _remedy(timeline: Timeline, episode: _Episode, run: Run, passed: Run) -> tup
     return None
 
 
+def _proof(passed: Run, step: str) -> Evidence:
+    """The last line of output that says so, or else the command."""
+    for line in reversed(passed.result.text.rpartition(CUT)[2].splitlines()):
+        if _WENT_WELL.search(line):
+            return Evidence.of(passed.result, line)
+    lines = passed.call.text.rpartition(CUT)[2].strip().splitlines() or [""]
+    return Evidence.of(
+        passed.call, next((line for line in lines if step.partition(" ")[0] in line), lines[-1])
+    )
+
+
 def _problem(timeline: Timeline, episode: _Episode, run: Run, error: Error, fix: str = "") -> Item:
     command, message = timeline.relative(episode.step.text), timeline.relative(error.message)
     evidence = [Evidence.of(run.result, f"{error.line} {error.detail}")]
@@ -253,8 +277,7 @@ def _problem(timeline: Timeline, episode: _Episode, run: Run, error: Error, fix:
             evidence.append(remedy[1])
         details += [("Fix", capitalized(fix))] if fix else []
         details.append(("Verification", f"{code(timeline.relative(episode.proof), 100)} then passed"))
-        proof = passed.result if passed.result.text.rpartition(CUT)[2].strip() else passed.call
-        evidence.append(Evidence.of(proof, proof.text.rpartition(CUT)[2].strip().rpartition("\n")[2]))
+        evidence.append(_proof(passed, episode.proof))
     return Item(
         "problem",
         f"{code(command, 80)} failed with {code(message, 240)}",

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 
+from learnings_assets.analysts.offline.failures import shows_a_pass
 from learnings_assets.analysts.offline.shell import HIDES_STATUS, steps
 from learnings_assets.domain.events import Event
 from learnings_assets.recall.symptoms import may_be_error, normal
@@ -24,23 +25,26 @@ class KnownErrors:
         return {name for name, sign in likely if sign in said}
 
 
-def recoveries(events: Sequence[Event], known: KnownErrors) -> dict[str, int | None]:
+def recoveries(events: Sequence[Event], known: KnownErrors, folder: str) -> dict[str, int | None]:
     """For each error that shows, from its first showing. None if what failed never passed."""
     calls = [event for event in events if event.kind == "call"]
+    inside = f"{folder}/" if folder else "\0"
     results = {event.ref: event for event in events if event.kind == "result"}
 
     def has_passed(call: Event, name: str) -> bool:
         """A digest keeps every shell command's result, and of other tools only the failures."""
         if not (result := results.get(call.id)):
             return call.action != "shell"
-        return not result.is_error and name not in known.shown_in(result.text)
+        return shows_a_pass(call, result) and name not in known.shown_in(result.text)
 
     found: dict[str, int | None] = {}
     for position, call in enumerate(calls):
         if (result := results.get(call.id)) and _may_have_failed(call, result):
-            for name in known.shown_in(result.text) - found.keys():
+            for name in sorted(known.shown_in(result.text) - found.keys()):
                 later = enumerate((one for one in calls[position + 1 :] if one.subagent == call.subagent), 1)
-                passes = (n for n, one in later if _repeats(one, call, result) and has_passed(one, name))
+                passes = (
+                    n for n, one in later if _repeats(one, call, result, inside) and has_passed(one, name)
+                )
                 found[name] = next(passes, None)
     return found
 
@@ -52,10 +56,12 @@ def _may_have_failed(call: Event, result: Event) -> bool:
     )
 
 
-def _repeats(call: Event, failed: Event, error: Event) -> bool:
+def _repeats(call: Event, failed: Event, error: Event, inside: str) -> bool:
+    """`inside` is how a full path within the session's folder starts."""
     if call.tool == failed.tool and call.text == failed.text:
         return True
     if not call.action == failed.action == "shell":
         return False
-    tried = [step for step in steps(failed.text) if not step.is_upkeep]
-    return any(step.covers(earlier, error.text) for step in steps(call.text) for earlier in tried)
+    tried = [step for step in steps(failed.text.replace(inside, "")) if not step.is_upkeep]
+    ran = steps(call.text.replace(inside, ""))
+    return any(step.covers(earlier, error.text) for step in ran for earlier in tried)

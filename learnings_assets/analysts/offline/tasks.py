@@ -63,14 +63,25 @@ def loose_end(text: str, evidence: Evidence, confidence: float) -> Item:
 
 
 def _todos(timeline: Timeline) -> list[_Todo]:
-    """A subagent's list is its own scratch work, which it seldom ticks off to the end."""
+    """A subagent's list is its own scratch work, which it seldom ticks off to the end. But it can
+    complete a task that it was handed."""
     todos: dict[str, _Todo] = {}
     finished: list[_Todo] = []
     unticked: list[_Todo] = []
+    its_own: set[tuple[str, str]] = set()
     for position, event in enumerate(timeline.events):
         if event.subagent:
-            continue
-        if event.kind == "tasks":
+            for task in event.tasks if event.kind == "task" else ():
+                if task.text:
+                    its_own.add((event.subagent, task.id))
+                elif (
+                    task.status == "completed"
+                    and task.id in todos
+                    and (event.subagent, task.id) not in its_own
+                ):
+                    todo = todos[task.id]
+                    todo.changed, todo.position, todo.status = event, position, task.status
+        elif event.kind == "tasks":
             todos = {task.text: _Todo(task.text, event, event, position, task.status) for task in event.tasks}
             finished += (todo for todo in todos.values() if todo.status == "completed")
             unticked = list(todos.values())

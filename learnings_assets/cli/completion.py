@@ -1,0 +1,36 @@
+"""What the shell offers for a value. It reads the snapshot, and never writes, waits or complains."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import get_args
+
+from learnings_assets.domain.errors import LearningsError
+from learnings_assets.domain.text import one_line, printable
+from learnings_assets.pipeline.home import open_home
+from learnings_assets.settings import AnalystName
+from learnings_assets.warehouse.database import Warehouse
+
+
+def ids_of(*nouns: str) -> Callable[[str], list[tuple[str, str]]]:
+    """A candidate is a ticket that is not filed."""
+
+    def complete(incomplete: str) -> list[tuple[str, str]]:
+        with suppress(LearningsError, OSError), Warehouse(open_home().snapshot, is_read_only=True) as tables:
+            rows = tables.rows("select_completions", nouns=list(nouns), start=incomplete)
+            # Some shells evaluate what they are offered, so a transcript's text keeps its words alone.
+            return [(row["id"], _plain(row["about"] or "")) for row in rows if _plain(row["id"]) == row["id"]]
+        return []
+
+    return complete
+
+
+def _plain(text: str) -> str:
+    return one_line("".join(c if c.isalnum() or c in "-_." else " " for c in printable(text)), 60)
+
+
+def one_of(*choices: str) -> Callable[[], list[str]]:
+    return lambda: list(choices)
+
+
+PROJECTS, SESSIONS, PERIODS = ids_of("project"), ids_of("session"), ids_of("period")
+ANALYSTS = one_of(*get_args(AnalystName))
