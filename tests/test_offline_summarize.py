@@ -289,7 +289,7 @@ def test_a_subagent_completes_a_task_that_it_was_handed_and_not_one_that_shares_
         return said("task", tasks=(Task("6", text, status),), subagent=subagent)
 
     handed, done = task("Export invoices as CSV files", "pending"), task("", "completed", "builder")
-    assert items(handed + done) == []
+    assert not items(handed + done)
     (left,) = items(handed + task("Read the exporter", "pending", "builder") + done)
     assert left.text == "Export invoices as CSV files"
 
