@@ -16,6 +16,9 @@ from learnings_assets.transcripts import batches
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="elsewhere there is one process")
 JOBS = [str(number) for number in range(second_core.LEAST_JOBS)]
+THRESHOLDS = (
+    "second_core.LEAST_JOBS capture.FORK_BYTES pending.FORK_BYTES load.FORK_FILES memory.FORK_ENTRIES".split()
+)
 
 
 def test_two_processes_write_the_same_files_as_one(world, monkeypatch):
@@ -26,14 +29,19 @@ def test_two_processes_write_the_same_files_as_one(world, monkeypatch):
     monkeypatch.setattr(batches, "BATCH_BYTES", 300)
 
     def written(least):
-        for name in ("second_core.LEAST_JOBS", "capture.FORK_BYTES", "memory.FORK_ENTRIES"):
+        for name in THRESHOLDS:
             monkeypatch.setattr(f"learnings_assets.pipeline.{name}", least)
         shutil.rmtree(world.home_folder, ignore_errors=True)
         catch_up(home := world.home())
         assert len(home.journal.summarized) == len(JOBS) + 1 and home.journal.tally["damaged lines"] == 1
         patterns = "archive/sessions/*/*", "digests/*.jsonl", "memory/*/**/*.*"
         files = (file for pattern in patterns for file in world.home_folder.glob(pattern))
-        return {file: file.read_bytes() for file in files}, home.journal.tally, home.journal.warnings
+        return (
+            {file: file.read_bytes() for file in files},
+            world.tables(),
+            home.journal.tally,
+            home.journal.warnings,
+        )
 
     assert written(0) == written(10**9)
 

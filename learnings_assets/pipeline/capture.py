@@ -14,14 +14,13 @@ from learnings_assets.pipeline.journal import describe
 from learnings_assets.pipeline.obey import obey_tombstones
 from learnings_assets.pipeline.publish import pull
 from learnings_assets.pipeline.rollups import restate_blanked
-from learnings_assets.pipeline.second_core import ahead
+from learnings_assets.pipeline.second_core import FORK_BYTES, ahead
 from learnings_assets.transcripts.batches import Batch, batches
 from learnings_assets.transcripts.checkouts import likely_checkout, live_checkout
 from learnings_assets.transcripts.digests import Digest, Digests
 from learnings_assets.transcripts.discovery import Transcript, find_transcripts
 from learnings_assets.warehouse.database import Warehouse
 
-FORK_BYTES = 8 * 2**20  # fewer new ones are read in this process
 _CLOCK_SLACK_SECONDS = 300
 
 

@@ -3,7 +3,7 @@
 import hashlib
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
 import msgspec
@@ -20,10 +20,12 @@ from learnings_assets.domain.redaction import redact
 from learnings_assets.domain.text import fingerprint, plural, printable
 from learnings_assets.files import MAX_FILE_MB, decode, read_limited
 from learnings_assets.pipeline.journal import Journal, describe
+from learnings_assets.pipeline.second_core import ahead
 from learnings_assets.warehouse.database import Row, Warehouse
 
 Rows = Iterator[tuple[str, Row]]  # each with its raw table
 FILES_AT_ONCE = 500
+FORK_FILES = 100  # fewer are parsed in this process
 _SECRET = "it holds what looks like a secret, so it is not committed; take that out of the file"
 
 
@@ -44,19 +46,23 @@ class Loader:
         waiting = (
             journal.track("Loading the archive", changed) if len(changed) > FILES_AT_ONCE else iter(changed)
         )
-        while batch := list(islice(waiting, FILES_AT_ONCE)):
-            rows: dict[str, list[Row]] = defaultdict(list)
-            for path in batch:
-                for table, row in (
-                    _rows(path, self.listing.files[path], found[path], aliases) if path in found else ()
-                ):
-                    if table in ("filings", "notes", "mentions"):
-                        row["current_project"] = aliases.get(row["project"], row["project"])
-                    rows[table].append(row | {"path": path})
-            self.tables.replace(
-                batch, rows, {table for path in batch for table in self._filled.pop(path, ())}
-            )
-            self._filled |= {row["path"]: row["tables"] for row in rows.get("files", ())}
+
+        def parse(path: str) -> Iterator[list[tuple[str, bytes]]]:
+            rows = _rows(path, self.listing.files[path], found[path], aliases) if path in found else ()
+            for row in (row for table, row in rows if table in ("filings", "notes", "mentions")):
+                row["current_project"] = aliases.get(row["project"], row["project"])
+            yield [(table, msgspec.json.encode(row | {"path": path})) for table, row in rows]
+
+        with ahead(parse, changed, len(changed) >= FORK_FILES) as parsed:
+            files = ((path, its) for path, (its,) in zip(waiting, parsed, strict=True))
+            while batch := dict(islice(files, FILES_AT_ONCE)):
+                rows: dict[str, list[bytes]] = defaultdict(list)
+                for table, row in chain.from_iterable(batch.values()):
+                    rows[table].append(row)
+                self.tables.replace(
+                    batch, rows, {table for path in batch for table in self._filled.pop(path, ())}
+                )
+                self._filled |= {path: [*{table for table, _ in its}] for path, its in batch.items() if its}
         self._stamps = found
 
 

@@ -1,7 +1,7 @@
 """Which days of which sessions are in the digests, and not yet in the archive."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from datetime import date, datetime, time, tzinfo
 
 import msgspec
@@ -15,6 +15,7 @@ from learnings_assets.domain.turns import in_order, uncovered_days
 from learnings_assets.pipeline.exclusion import Exclusion
 from learnings_assets.pipeline.forcing import Redone
 from learnings_assets.pipeline.home import Home
+from learnings_assets.pipeline.second_core import FORK_BYTES, ahead
 from learnings_assets.pipeline.staffing import parked_sessions
 from learnings_assets.transcripts.digests import Digest, Digests
 from learnings_assets.warehouse.database import Warehouse
@@ -65,15 +66,18 @@ def _surveyed(home: Home, tables: Warehouse, digests: Digests) -> list[Digest]:
         for session_id, digest in found.items()
     }
     changed = [digest for digest in found.values() if digest.surveyed != states[digest.session_id]]
-    for digest in changed:
-        covered = coverage(files.get(digest.session_id, ()), zone)
-        uncovered = (
-            set(uncovered_days(in_order(events), covered, zone)) for events in digests.windows(digest)
-        )
-        unsettled = {file.day for file in files.get(digest.session_id, ()) if file.is_ongoing}
-        days = sorted(unsettled.union(*uncovered))
-        digests.set_pending(digest.session_id, states[digest.session_id], days)
-        found[digest.session_id] = replace(digest, pending_days=days)
+
+    def pending(digest: Digest) -> Iterator[date]:
+        its = files.get(digest.session_id, ())
+        covered = coverage(its, zone)
+        yield from (file.day for file in its if file.is_ongoing)
+        for events in digests.windows(digest):
+            yield from uncovered_days(in_order(events), covered, zone)
+
+    with ahead(pending, changed, sum(digest.size for digest in changed) >= FORK_BYTES) as made:
+        for digest, days in zip(changed, (sorted(set(days)) for days in made), strict=True):
+            digests.set_pending(digest.session_id, states[digest.session_id], days)
+            found[digest.session_id] = replace(digest, pending_days=days)
     return list(found.values())
 
 

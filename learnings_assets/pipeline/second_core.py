@@ -14,7 +14,8 @@ from learnings_assets.pipeline.journal import Journal
 
 J = TypeVar("J")
 R = TypeVar("R")
-LEAST_JOBS = 32  # fewer small ones are not worth a process
+# Less is not worth a process: sessions to summarize, and bytes to decode.
+LEAST_JOBS, FORK_BYTES = 32, 4 * 2**20
 _PIPE_BYTES = 2**20  # how far a process gets ahead
 
 

@@ -134,9 +134,12 @@ class Warehouse:
             raise UsageError(one_line(str(error).split("\n\nLINE")[0])) from None
 
     def replace(
-        self, paths: Collection[str], rows: Mapping[str, Sequence[Row]], filled: Collection[str]
+        self, paths: Collection[str], rows: Mapping[str, Sequence[bytes]], filled: Collection[str]
     ) -> None:
-        """In one transaction, drops these files' rows from the tables that they `filled`, and adds `rows`."""
+        """In one transaction, drops these files' rows from the tables that they `filled`, and adds `rows`.
+
+        Each row is a JSON object.
+        """
         listed = msgspec.json.encode(list(paths)).decode()
         changed = {*filled, *rows}
         for kept in (self._answers, self._shaped):
@@ -146,7 +149,7 @@ class Warehouse:
         for table in self._shapes.keys() & filled:
             self._db.execute(_statement("delete_rows").format(table=table), {"paths": listed})
         for table, added in rows.items():
-            parameters = {"rows": msgspec.json.encode(added).decode(), "shape": self._shapes[table]}
+            parameters = {"rows": f"[{b','.join(added).decode()}]", "shape": self._shapes[table]}
             self._db.execute(_statement("insert_rows").format(table=table), parameters)
         self._db.commit()
 
