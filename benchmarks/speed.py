@@ -115,6 +115,7 @@ def a_year(scratch: Path) -> None:
         ["search", "invoice cache"],
     ):
         say(f"{arguments[0]} / import dagster", *year.against(IMPORT_DAGSTER, *arguments), 1)
+    print(f"{'report on a year':44}{statistics.median(year.learnings('report') for _ in range(3)):7.2f} s")
     say("a night on a year / on a week", *medians([(year.night(), week.night()) for _ in range(3)]), 1.5)
 
 

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC
+from itertools import chain
 
 from learnings_assets.analysts.offline.recoveries import KnownErrors, recoveries
 from learnings_assets.domain.effect import Effect, Fix, Trial, measure
@@ -12,6 +13,8 @@ from learnings_assets.librarian.files import symptoms_of
 from learnings_assets.librarian.injections import Injection, injections
 from learnings_assets.pipeline.home import Home
 from learnings_assets.pipeline.memory import all_entries
+from learnings_assets.pipeline.second_core import FORK_BYTES, ahead
+from learnings_assets.transcripts.digests import Digest
 from learnings_assets.warehouse.database import Warehouse
 
 
@@ -26,7 +29,7 @@ def effect_of_memory(home: Home, tables: Warehouse, project: str | None = None) 
     known = {name: KnownErrors(signs) for name, signs in symptoms.items()}
     rows = tables.rows("select_session_projects")
     projects = {row["session_id"]: row["project"] for row in rows if row["project"] in known}
-    trials = dict(_trials(home, entries, projects, known))
+    trials = _trials(home, entries, projects, known)
     seen = {name for trial in trials.values() for name in trial.errors}
     ended_at = {row["item_id"]: row["ended_at"] for row in tables.rows("select_problem_origins")}
     fixes = [
@@ -46,27 +49,29 @@ def effect_of_memory(home: Home, tables: Warehouse, project: str | None = None) 
 
 def _trials(
     home: Home, entries: Sequence[Entry], projects: Mapping[str, str], known: Mapping[str, KnownErrors]
-) -> Iterator[tuple[str, Trial]]:
+) -> dict[str, Trial]:
+    """By session."""
     merged_into = {name: entry.id for entry in entries for name in (entry.id, *entry.source_ids)}
     logged: dict[str, list[Injection]] = defaultdict(list)
     for injection in injections(home.folder):
         logged[injection.session_id].append(injection)
+
+    def tried(digest: Digest) -> Iterator[tuple[str, Trial]]:
+        project, log = projects[digest.session_id], logged[digest.session_id]
+        errors: dict[str, int | None] = {}
+        starts = [injection.at for injection in log]
+        for events in digests.windows(digest):
+            starts += [event.at for event in events[:1]]
+            found = recoveries(in_order(events), known[project], digest.place.folder if digest.place else "")
+            errors |= {name: calls for name, calls in found.items() if name not in errors}
+        offered = frozenset(merged_into[name] for one in log for name in one.entries if name in merged_into)
+        is_withheld, share = (log[0].is_withheld, log[0].holdout_share) if log else (False, 0)
+        yield (
+            digest.session_id,
+            Trial(project, min(starts, default=0), errors, bool(log), is_withheld, share, offered),
+        )
+
     with home.digests() as digests:
-        for digest in [d for d in digests.all() if d.session_id in projects]:
-            project, log = projects[digest.session_id], logged[digest.session_id]
-            errors: dict[str, int | None] = {}
-            starts = [injection.at for injection in log]
-            for events in digests.windows(digest):
-                starts += [event.at for event in events[:1]]
-                found = recoveries(
-                    in_order(events), known[project], digest.place.folder if digest.place else ""
-                )
-                errors |= {name: calls for name, calls in found.items() if name not in errors}
-            offered = frozenset(
-                merged_into[name] for one in log for name in one.entries if name in merged_into
-            )
-            is_withheld, share = (log[0].is_withheld, log[0].holdout_share) if log else (False, 0)
-            yield (
-                digest.session_id,
-                Trial(project, min(starts, default=0), errors, bool(log), is_withheld, share, offered),
-            )
+        chosen = [digest for digest in digests.all() if digest.session_id in projects]
+        with ahead(tried, chosen, sum(digest.size for digest in chosen) >= FORK_BYTES) as done:
+            return dict(chain.from_iterable(done))
