@@ -5,7 +5,6 @@ import shutil
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import chain
 from pathlib import Path
 
 import msgspec
@@ -82,8 +81,10 @@ def refresh_memory(home: Home, is_forced: bool = False, is_dry_run: bool = False
         def write(project: str) -> Iterator[str]:
             return _write(home, project, shelves[project], labels[project], is_forced, is_dry_run)
 
-        with ahead(write, list(shelves), len(entries) >= FORK_ENTRIES) as written:
-            told = list(chain.from_iterable(written))
+        by_size = sorted(shelves, key=lambda project: len(shelves[project]))  # for even shares
+        with ahead(write, by_size, len(entries) >= FORK_ENTRIES) as written:
+            changed = dict(zip(by_size, map(list, written), strict=True))
+        told = [change for project in shelves for change in changed[project]]
         if is_dry_run:
             return told
         kept = {folder_of(home, project) for project in shelves}
