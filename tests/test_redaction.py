@@ -216,3 +216,8 @@ def test_no_planted_key_reaches_the_digests_or_their_index(tmp_path):
     stored = b"".join(path.read_bytes() for path in machine.digests.iterdir())
     assert REDACTED.encode() in stored
     assert key[4:].encode() not in stored
+
+
+@pytest.mark.parametrize("name", ["access_key = ", "access-key: ", "accessKey: "])
+def test_an_access_key_needs_no_other_hint_beside_it(name):
+    assert redact(f"{name}abcd1234efgh") == f"{name}[REDACTED]"

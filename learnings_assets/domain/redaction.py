@@ -120,7 +120,7 @@ _RULES = [
         ),
         (("bearer ",), rf"\b[Bb]earer (?=[\w.~+/=-]{{16}})(?P<secret>{_VALUE})"),
         (
-            ("passw", "secret", "token", "api_key", "api-key", "apikey"),
+            ("passw", "secret", "token", "_key", "-key", "apikey", "accesskey"),
             r"(?i)(?:(?:password|passwd|secret|(?:api|secret|access)[_-]?key|[_-]token)"
             rf"[\"']?(?: ?[:=] ?| is )|--(?:password|token|secret|api-key) )[\"']?(?P<secret>{_VALUE})",
         ),

@@ -52,7 +52,7 @@ def look_ups(topics: Topics, labels: Mapping[str, Sequence[str]]) -> tuple[Looku
             spelled |= said
             for term in said:
                 counts[term][topic] += 1
-            for name in set(ids(_said(entry))):
+            for name in dict.fromkeys(ids(_said(entry))):
                 cited[name][topic] += 1
     weights: dict[str, dict[str, float]] = defaultdict(dict)
     telling: dict[str, list[tuple[float, int, str]]] = defaultdict(list)
