@@ -70,3 +70,8 @@ def test_what_is_no_period_is_a_usage_error(name):
 def test_short_gaps_are_filled_and_long_ones_are_not():
     days = [Period("daily", date(2026, 3, day)) for day in (8, 1, 4, 1)]
     assert [[period.start.day for period in run] for run in stretches(days, 2)] == [[1, 2, 3, 4], [8]]
+
+
+def test_the_week_of_the_first_plausible_day_can_be_read_back():
+    week = Period.of("weekly", date(2000, 1, 1))
+    assert Period.parse(week.name) == week

@@ -39,7 +39,7 @@ class Period:
 
     @classmethod
     def parse(cls, name: str) -> Self:
-        found = re.fullmatch(r"(20\d\d)(?:-?[Ww](\d\d?)|-(\d\d?)(?:-(\d\d?))?)?", name.strip())
+        found = re.fullmatch(r"(20\d\d|1999(?=-W52))(?:-?[Ww](\d\d?)|-(\d\d?)(?:-(\d\d?))?)?", name.strip())
         try:
             if not found:
                 raise ValueError(name)

@@ -1,6 +1,7 @@
 """Does a long list of jobs in two forked processes. Python's threads would share one core."""
 
 import fcntl
+import gc
 import os
 import pickle
 import signal
@@ -51,6 +52,7 @@ def _serve(
 ) -> NoReturn:
     """It shares the home's lock. If its parent is killed, it ends at its next result, which has no reader."""
     try:
+        gc.freeze()  # collecting the parent's garbage here could close one of its databases
         for other in others:
             other.close()
         pipe = os.fdopen(sink, "wb")
