@@ -234,3 +234,5 @@ def test_prose_breaks_between_words_at_a_terminal_only(monkeypatch, capsys):
     say_wrapped(line)
     lines = capsys.readouterr().out.splitlines()
     assert [len(one.split()) for one in lines] == [4, 3, 2] and lines[1].startswith("    a-long")
+    say_wrapped("To take up this work where it was left, run `claude --resume 1234`")
+    assert capsys.readouterr().out.endswith("run\n  `claude --resume 1234`\n")

@@ -3,6 +3,7 @@
 import io
 import json
 import os
+import re
 import shutil
 import sqlite3
 import sys
@@ -30,14 +31,17 @@ def say(line: str = "") -> None:
 
 
 def say_wrapped(*texts: str) -> None:
-    """Prose. At a terminal it breaks between words, and goes on under its own indent."""
+    """Prose. At a terminal it breaks between words, though not within a command that fits on a line."""
     width = shutil.get_terminal_size().columns if sys.stdout.isatty() else 0
+    wrapper = textwrap.TextWrapper(width, break_long_words=False, break_on_hyphens=False)
+
+    def joined(code: re.Match[str]) -> str:
+        return code[0].replace(" ", "\0") if len(code[0]) < width - 10 else code[0]
+
     for line in printable("\n".join(texts)).split("\n"):
         if 40 <= width < len(line):
-            indent = " " * (len(line) - len(line.lstrip()) + 2)
-            line = textwrap.fill(
-                line, width, subsequent_indent=indent, break_long_words=False, break_on_hyphens=False
-            )
+            wrapper.subsequent_indent = " " * (len(line) - len(line.lstrip()) + 2)
+            line = wrapper.fill(re.sub("`[^`]*`", joined, line)).replace("\0", " ")
         print(line)
 
 
