@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 
-from learnings_assets.analysts.offline.failures import shows_a_pass
+from learnings_assets.analysts.offline.episodes import shows_a_pass
 from learnings_assets.analysts.offline.shell import HIDES_STATUS, steps
 from learnings_assets.domain.events import Event
 from learnings_assets.recall.symptoms import may_be_error, normal
