@@ -2,7 +2,9 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from typing import get_args
+from typing import Annotated, get_args
+
+import typer
 
 from learnings_assets.domain.errors import LearningsError
 from learnings_assets.domain.text import one_line, printable
@@ -34,3 +36,6 @@ def one_of(*choices: str) -> Callable[[], list[str]]:
 
 PROJECTS, SESSIONS, PERIODS = ids_of("project"), ids_of("session"), ids_of("period")
 ANALYSTS = one_of(*get_args(AnalystName))
+OnlyProject = Annotated[
+    str | None, typer.Option(metavar="NAME", help="Only this project.", autocompletion=PROJECTS)
+]

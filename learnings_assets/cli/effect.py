@@ -7,7 +7,7 @@ import msgspec
 import typer
 from msgspec.structs import asdict
 
-from learnings_assets.cli.completion import PROJECTS
+from learnings_assets.cli.completion import OnlyProject
 from learnings_assets.cli.console import AsJson, say_json, say_wrapped
 from learnings_assets.domain.effect import Course, Effect, Tally
 from learnings_assets.domain.effect_text import (
@@ -25,9 +25,7 @@ _MOST_FIXES = 10
 
 
 def effect(
-    project: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Only this project.", autocompletion=PROJECTS)
-    ] = None,
+    project: OnlyProject = None,
     everything: Annotated[bool, typer.Option("--all", help="List every fix.")] = False,
     as_json: AsJson = False,
 ) -> None:

@@ -6,7 +6,7 @@ from typing import Annotated, get_args
 
 import typer
 
-from learnings_assets.cli.completion import PERIODS, PROJECTS, SESSIONS, ids_of, one_of
+from learnings_assets.cli.completion import PERIODS, PROJECTS, SESSIONS, OnlyProject, ids_of, one_of
 from learnings_assets.cli.console import AsJson, say, say_json, say_wrapped
 from learnings_assets.cli.outcome import finish
 from learnings_assets.domain.errors import UsageError
@@ -153,9 +153,7 @@ def chosen_filter(
 
 def search(
     text: Annotated[list[str], typer.Argument(metavar="TEXT", help="A few words, or a question.")],
-    project: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Only this project.", autocompletion=PROJECTS)
-    ] = None,
+    project: OnlyProject = None,
     kind: Annotated[
         str | None,
         typer.Option(

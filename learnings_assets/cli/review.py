@@ -11,7 +11,7 @@ from typing import Annotated
 
 import typer
 
-from learnings_assets.cli.completion import PROJECTS, ids_of
+from learnings_assets.cli.completion import OnlyProject, ids_of
 from learnings_assets.cli.console import AsJson, say, say_json, say_wrapped, shortlist, warn
 from learnings_assets.cli.outcome import finish
 from learnings_assets.domain.errors import UsageError
@@ -34,9 +34,7 @@ _KEYS = "[a]ccept  [e]dit  [d]ismiss  [s]kip  [q]uit"
 @app.callback(invoke_without_command=True)
 def inbox(
     context: typer.Context,
-    project: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Only this project's.", autocompletion=PROJECTS)
-    ] = None,
+    project: OnlyProject = None,
     waiting: Annotated[
         bool, typer.Option("--waiting", help="Also those that wait, as for their age.")
     ] = False,

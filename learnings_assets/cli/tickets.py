@@ -4,16 +4,14 @@ from typing import Annotated
 
 import typer
 
-from learnings_assets.cli.completion import PROJECTS
+from learnings_assets.cli.completion import OnlyProject
 from learnings_assets.cli.console import AsJson, say, say_json, say_wrapped
 from learnings_assets.pipeline.home import open_home
 from learnings_assets.pipeline.review import filed_tickets
 
 
 def tickets(
-    project: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Only this project's.", autocompletion=PROJECTS)
-    ] = None,
+    project: OnlyProject = None,
     everything: Annotated[
         bool, typer.Option("--all", help="Also closed ones, notes and reopenings.")
     ] = False,
