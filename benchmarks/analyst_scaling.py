@@ -5,8 +5,8 @@ import time
 from itertools import count
 
 from learnings_assets.analysts.offline.summarize import summarize
-from learnings_assets.domain.events import Event
-from learnings_assets.domain.turns import Turns
+from learnings_assets.domain.sessions.events import Event
+from learnings_assets.domain.sessions.turns import Turns
 
 FILLERS = ("a", "a ", "/a", "`", "[", '"', "<<a ", "1", ".", "a.", "\n", "*", "a=b ", "-")
 

@@ -4,7 +4,7 @@ import random
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from learnings_assets.domain.effect import Comparison, Fix, Trial, compare
+from learnings_assets.domain.evaluation.effect import Comparison, Fix, Trial, compare
 
 SESSIONS_A_WEEK = 140
 FIXES = [Fix(f"fix{number}", f"project{number % 4}", 0) for number in range(12)]

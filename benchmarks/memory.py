@@ -16,12 +16,12 @@ import yaml
 
 from learnings_assets.archive.sessions import session_path, write_session
 from learnings_assets.domain.ledger import Labeling
-from learnings_assets.domain.sessions import Evidence, Item, Session, Summary
-from learnings_assets.librarian.search import Filter, SearchIndex
-from learnings_assets.pipeline.home import Home
-from learnings_assets.pipeline.memory import folder_of, refresh_memory
+from learnings_assets.domain.sessions.session import Evidence, Item, Session, Summary
+from learnings_assets.home.home import Home
+from learnings_assets.pipeline.memory.refresh import folder_of, refresh_memory
 from learnings_assets.recall import notes
 from learnings_assets.recall.detection import detect
+from learnings_assets.search.index import Filter, SearchIndex
 from learnings_assets.settings import load_settings
 
 DATA = Path(__file__).parent / "data"

@@ -11,7 +11,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from learnings_assets.domain.text import fingerprint
+from learnings_assets.domain.text.strings import fingerprint
 from learnings_assets.files import write_atomically
 
 MODEL, VECTORS = "Xenova/all-MiniLM-L6-v2", "memory/.vectors.sqlite"

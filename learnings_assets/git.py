@@ -7,8 +7,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from learnings_assets.domain.errors import LearningsError
-from learnings_assets.domain.redaction import redact
-from learnings_assets.domain.text import one_line
+from learnings_assets.domain.text.redaction import redact
+from learnings_assets.domain.text.strings import one_line
 
 TIMEOUT_SECONDS = 120
 # Set inside a git hook, these would point every command at the caller's repository.

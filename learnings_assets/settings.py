@@ -18,7 +18,7 @@ from msgspec import Meta, Struct
 from learnings_assets.domain.errors import LearningsError, MalformedError, StopError
 from learnings_assets.domain.ledger import Judgement
 from learnings_assets.domain.patterns import PromotionRule
-from learnings_assets.domain.verdicts import Route
+from learnings_assets.domain.tickets.verdicts import Route
 from learnings_assets.files import decode, parse_toml, read_limited, write_atomically
 from learnings_assets.recall import options
 

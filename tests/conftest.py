@@ -129,7 +129,7 @@ def client():
 def pauses(monkeypatch):
     """The seconds that the product asked to wait, in this process. It does not wait them."""
     asked = []
-    for module in ("analysts.claude.caller", "pipeline.batch"):
+    for module in ("analysts.claude.caller", "pipeline.sessions.batches"):
         monkeypatch.setattr(f"learnings_assets.{module}.time", SimpleNamespace(sleep=asked.append))
     return asked
 

@@ -21,7 +21,6 @@ from types import SimpleNamespace
 
 _WRITES = os.O_WRONLY | os.O_RDWR
 _TARGET = {"open": 0, "os.rename": 1, "os.remove": 0, "os.utime": 0}  # by audit event, the path's place
-_HELPERS = ("home", "journal")
 
 
 class Forks:
@@ -67,7 +66,7 @@ class _Points:
         frame, step = sys._getframe(), "outside"
         while frame and step == "outside":
             package, _, module = frame.f_globals.get("__name__", "").rpartition(".")
-            if package == "learnings_assets.pipeline" and module not in _HELPERS:
+            if package.startswith(("learnings_assets.pipeline", "learnings_assets.services")):
                 step = module
             frame = frame.f_back
         name = f"{step}: {what}"
@@ -134,7 +133,7 @@ def _give_up_overriding_permissions():
 
 def _command(order, report):
     from learnings_assets.cli.main import main
-    from learnings_assets.pipeline.home import Home
+    from learnings_assets.home.home import Home
 
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
     os.dup2(report, 2)

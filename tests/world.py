@@ -11,12 +11,12 @@ from datetime import UTC, datetime, timedelta
 import psutil
 
 from learnings_assets.demo.script import ClaudeScript, marked_summary
-from learnings_assets.pipeline.capture import capture
-from learnings_assets.pipeline.home import Home
+from learnings_assets.home.home import Home
 from learnings_assets.pipeline.plan import due_periods
-from learnings_assets.pipeline.publish import publish
+from learnings_assets.pipeline.published import publish
 from learnings_assets.pipeline.steps import analyse_days, roll_up
-from learnings_assets.pipeline.tickets import file_tickets
+from learnings_assets.pipeline.tickets.file_tickets import file_tickets
+from learnings_assets.pipeline.transcripts import capture
 from learnings_assets.settings import load_settings
 from learnings_assets.warehouse.columns import public_views
 

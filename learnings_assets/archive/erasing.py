@@ -15,11 +15,11 @@ from learnings_assets.archive.rollups import parse_rollup, render_rollup
 from learnings_assets.domain.errors import MalformedError
 from learnings_assets.domain.forgetting import REMARK, TITLE
 from learnings_assets.domain.ledger import AnyEntry, Tombstone
-from learnings_assets.domain.markdown import inert
 from learnings_assets.domain.patterns import Group
 from learnings_assets.domain.periods import Period
 from learnings_assets.domain.rollups import Counts, Narrative, Rollup
-from learnings_assets.domain.ticket_text import signature
+from learnings_assets.domain.text.markdown import inert
+from learnings_assets.domain.tickets.wording import signature
 from learnings_assets.files import decode
 
 BLANK = "forgotten"  # in place of a rollup's hashes, so that it is due

@@ -11,7 +11,7 @@ import msgspec
 from msgspec.structs import replace
 
 from learnings_assets.domain.ledger import AnyEntry
-from learnings_assets.domain.names import file_name
+from learnings_assets.domain.text.file_names import file_name
 from learnings_assets.files import to_path
 
 MAX_LEDGER_MB = 512  # one file takes the verdicts of a whole backfill

@@ -7,7 +7,7 @@ import msgspec
 from msgspec import Struct
 
 from learnings_assets.domain.errors import MalformedError
-from learnings_assets.domain.names import file_name
+from learnings_assets.domain.text.file_names import file_name
 from learnings_assets.files import to_path, write_atomically
 
 

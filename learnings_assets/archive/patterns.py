@@ -9,10 +9,10 @@ from typing import cast, get_args
 from msgspec import Struct
 
 from learnings_assets.archive import frontmatter
-from learnings_assets.domain import markdown
 from learnings_assets.domain.errors import MalformedError
 from learnings_assets.domain.patterns import Pattern, Status
-from learnings_assets.domain.text import printable
+from learnings_assets.domain.text import markdown
+from learnings_assets.domain.text.strings import printable
 
 _DESCRIPTION, _EVIDENCE, _ACTION = "description", "evidence", "suggested action"
 _KNOWN = (_DESCRIPTION, _EVIDENCE, _ACTION, "solved elsewhere", "recurrence", "resolution")

@@ -7,12 +7,12 @@ import msgspec
 from msgspec.structs import asdict
 
 from learnings_assets.archive import frontmatter
-from learnings_assets.domain import markdown
-from learnings_assets.domain.activity import Activity
 from learnings_assets.domain.errors import LearningsError, MalformedError, UsageError
 from learnings_assets.domain.periods import Period
 from learnings_assets.domain.rollups import Counts, Narrative, Rollup
-from learnings_assets.domain.text import printable
+from learnings_assets.domain.sessions.activity import Activity
+from learnings_assets.domain.text import markdown
+from learnings_assets.domain.text.strings import printable
 from learnings_assets.files import decode, write_atomically
 
 MAX_OPEN_ITEMS = 20

@@ -13,12 +13,13 @@ from msgspec.structs import asdict, replace
 
 from learnings_assets.archive import frontmatter
 from learnings_assets.archive.frontmatter import Document
-from learnings_assets.domain import markdown, summary_text
-from learnings_assets.domain.activity import Activity
 from learnings_assets.domain.errors import MalformedError
-from learnings_assets.domain.names import file_name
-from learnings_assets.domain.sessions import UNKNOWN, Evidence, Experience, Item, Session, Watermark
-from learnings_assets.domain.text import one_line, printable
+from learnings_assets.domain.sessions import summary_text
+from learnings_assets.domain.sessions.activity import Activity
+from learnings_assets.domain.sessions.session import UNKNOWN, Evidence, Experience, Item, Session, Watermark
+from learnings_assets.domain.text import markdown
+from learnings_assets.domain.text.file_names import file_name
+from learnings_assets.domain.text.strings import one_line, printable
 from learnings_assets.files import decode, encoding_of, to_path, write_atomically
 
 _BEGIN = re.compile(rf"^[ \t]*{summary_text.BEGIN_PATTERN}", re.MULTILINE | re.IGNORECASE)

@@ -7,8 +7,8 @@ from typing import Annotated, get_args
 import typer
 
 from learnings_assets.domain.errors import LearningsError
-from learnings_assets.domain.text import one_line, printable
-from learnings_assets.pipeline.home import open_home
+from learnings_assets.domain.text.strings import one_line, printable
+from learnings_assets.home.home import open_home
 from learnings_assets.settings import AnalystName
 from learnings_assets.warehouse.database import Warehouse
 
@@ -18,7 +18,7 @@ def ids_of(*nouns: str) -> Callable[[str], list[tuple[str, str]]]:
 
     def complete(incomplete: str) -> list[tuple[str, str]]:
         with suppress(LearningsError, OSError), Warehouse(open_home().snapshot, is_read_only=True) as tables:
-            rows = tables.rows("select_completions", nouns=list(nouns), start=incomplete)
+            rows = tables.rows("lookup/select_completions", nouns=list(nouns), start=incomplete)
             # Some shells evaluate what they are offered, so a transcript's text keeps its words alone.
             return [(row["id"], _plain(row["about"] or "")) for row in rows if _plain(row["id"]) == row["id"]]
         return []

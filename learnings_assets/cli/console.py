@@ -18,8 +18,8 @@ from typing import Annotated, Any
 import typer
 
 from learnings_assets.domain.errors import LearningsError, UsageError
-from learnings_assets.domain.text import one_line, printable
-from learnings_assets.pipeline.journal import Journal, describe, stop_for
+from learnings_assets.domain.text.strings import one_line, printable
+from learnings_assets.home.run_report import RunReport, describe, stop_for
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 MAX_LISTED = 8
@@ -120,7 +120,7 @@ def say_table(rows: Sequence[dict[str, Any]]) -> None:
 
 
 @contextmanager
-def progress(journal: Journal) -> Iterator[None]:
+def progress(journal: RunReport) -> Iterator[None]:
     """Bars on a terminal. In a log, a line now and then, so that a short run leaves none."""
     if not sys.stderr.isatty():
         last = time.monotonic()

@@ -9,17 +9,17 @@ from msgspec.structs import asdict
 
 from learnings_assets.cli.completion import OnlyProject
 from learnings_assets.cli.console import AsJson, say_json, say_wrapped
-from learnings_assets.domain.effect import Course, Effect, Tally
-from learnings_assets.domain.effect_text import (
+from learnings_assets.domain.evaluation.effect import Course, Effect, Tally
+from learnings_assets.domain.evaluation.effect_text import (
     NO_HOLDOUT,
     NO_PROOF,
     before_and_after,
     holdout_findings,
     nothing_to_compare,
 )
-from learnings_assets.domain.text import one_line, plural
-from learnings_assets.pipeline.curate import chosen_project
-from learnings_assets.pipeline.home import open_home
+from learnings_assets.domain.text.strings import one_line, plural
+from learnings_assets.home.home import open_home
+from learnings_assets.services.curate import chosen_project
 
 _MOST_FIXES = 10
 
@@ -30,7 +30,7 @@ def effect(
     as_json: AsJson = False,
 ) -> None:
     """Say whether remembered fixes help."""
-    from learnings_assets.pipeline.effect import effect_of_memory
+    from learnings_assets.services.effect import effect_of_memory
 
     home = open_home()
     chosen = project and chosen_project(home, project)

@@ -10,9 +10,9 @@ from learnings_assets.cli.completion import ANALYSTS
 from learnings_assets.cli.console import AsJson, progress, say, say_json
 from learnings_assets.cli.outcome import finish
 from learnings_assets.domain.errors import UsageError
-from learnings_assets.domain.text import dollars, plural
-from learnings_assets.pipeline.evaluate import evaluate
-from learnings_assets.pipeline.home import open_home
+from learnings_assets.domain.text.strings import dollars, plural
+from learnings_assets.home.home import open_home
+from learnings_assets.services.evaluate import evaluate
 from learnings_assets.settings import checked
 
 

@@ -10,9 +10,9 @@ from learnings_assets.cli.completion import SESSIONS
 from learnings_assets.cli.console import progress, say, shortlist
 from learnings_assets.cli.outcome import finish
 from learnings_assets.domain.errors import UsageError
-from learnings_assets.domain.text import plural
-from learnings_assets.pipeline.forget import Reach, forget_session, reach_of
-from learnings_assets.pipeline.home import Home, open_home
+from learnings_assets.domain.text.strings import plural
+from learnings_assets.home.home import Home, open_home
+from learnings_assets.services.forget import Reach, forget_session, reach_of
 
 
 def forget(

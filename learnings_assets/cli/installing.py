@@ -8,9 +8,9 @@ import typer
 from learnings_assets.cli.completion import one_of
 from learnings_assets.cli.console import say, warn
 from learnings_assets.domain.errors import UsageError
+from learnings_assets.home.home import open_home
 from learnings_assets.hooks.main import EVENTS
-from learnings_assets.pipeline.home import open_home
-from learnings_assets.pipeline.install import Change, forget_receipt, plan_install, plan_uninstall
+from learnings_assets.services.install import Change, forget_receipt, plan_install, plan_uninstall
 from learnings_assets.system.timers import all_timers, usual_timer
 
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Show the changes, and make none.")]

@@ -11,14 +11,14 @@ from learnings_assets.cli.console import AsJson, say, say_json, say_wrapped
 from learnings_assets.cli.outcome import finish
 from learnings_assets.domain.errors import UsageError
 from learnings_assets.domain.ledger import CurationAction
-from learnings_assets.domain.markdown import plain
 from learnings_assets.domain.periods import Period
-from learnings_assets.domain.sessions import ItemKind
-from learnings_assets.domain.text import one_line
-from learnings_assets.librarian.search import Filter
-from learnings_assets.pipeline import curate
-from learnings_assets.pipeline.home import Home, open_home
-from learnings_assets.pipeline.memory import refresh_memory, take_changes
+from learnings_assets.domain.sessions.session import ItemKind
+from learnings_assets.domain.text.markdown import plain
+from learnings_assets.domain.text.strings import one_line
+from learnings_assets.home.home import Home, open_home
+from learnings_assets.pipeline.memory.refresh import refresh_memory, take_changes
+from learnings_assets.search.index import Filter
+from learnings_assets.services import curate
 from learnings_assets.warehouse.database import Row
 
 app = typer.Typer(rich_markup_mode=None)

@@ -8,11 +8,11 @@ import typer
 from learnings_assets.analysts.claude.estimates import Estimate
 from learnings_assets.cli.console import say, shortlist, warn
 from learnings_assets.domain.periods import LEVELS, stretches
-from learnings_assets.domain.text import dollars, plural, printable
+from learnings_assets.domain.text.strings import dollars, plural, printable
+from learnings_assets.home.home import Home
 from learnings_assets.pipeline import audit
-from learnings_assets.pipeline.home import Home
-from learnings_assets.pipeline.memory import TOLD, take_changes
-from learnings_assets.pipeline.rehearse import Rehearsal
+from learnings_assets.pipeline.memory.refresh import TOLD, take_changes
+from learnings_assets.services.dry_run import DryRun
 
 _NOTHING = "Nothing new."
 
@@ -38,10 +38,10 @@ def report_run(home: Home) -> str:
     """Returns what a run with nothing new would say, unless something needs a look."""
     journal, tally = home.journal, home.journal.tally
     with home.published() as tables:
-        totals = tables.rows("count_everything")[0]
-        late, faults = audit.late_periods(home, tables), tables.rows("select_faults")
-        latest = tables.column("select_latest_week")
-        spent = tables.rows("select_spending", machine=home.settings.machine, since=home.today)
+        totals = tables.rows("status/count_everything")[0]
+        late, faults = audit.late_periods(home, tables), tables.rows("warehouse/select_faults")
+        latest = tables.column("status/select_latest_week")
+        spent = tables.rows("calls/select_spending", machine=home.settings.machine, since=home.today)
         is_stuck = not totals["sessions"] and bool(audit.pending_sessions(home, tables))
     if not totals["sessions"] and not journal.failures and not is_stuck:
         say_no_history(home)
@@ -101,7 +101,7 @@ def say_no_history(home: Home) -> None:
     say("To see it work on a made-up history, run `make demo` or `learnings demo`.")
 
 
-def report_plan(home: Home, found: Rehearsal) -> None:
+def report_plan(home: Home, found: DryRun) -> None:
     tally, periods = home.journal.tally, found.periods
     say(
         f"Dry run: nothing was changed. {plural(tally['transcripts read'], 'transcript')} to read, "
@@ -120,7 +120,7 @@ def report_plan(home: Home, found: Rehearsal) -> None:
     finish(home)
 
 
-def _say_cost(home: Home, found: Rehearsal) -> None:
+def _say_cost(home: Home, found: DryRun) -> None:
     def told(parts: list[Estimate]) -> str:
         sent, received = sum(part.input_tokens for part in parts), sum(part.output_tokens for part in parts)
         calls = plural(sum(part.call_count for part in parts), "call")

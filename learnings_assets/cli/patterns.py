@@ -8,9 +8,9 @@ from learnings_assets.cli.completion import ids_of
 from learnings_assets.cli.console import AsJson, say, say_json, say_wrapped
 from learnings_assets.cli.outcome import finish
 from learnings_assets.cli.status import standing
-from learnings_assets.domain.text import one_line, plural
-from learnings_assets.pipeline.home import open_home
-from learnings_assets.pipeline.pattern_files import resolve_pattern
+from learnings_assets.domain.text.strings import one_line, plural
+from learnings_assets.home.home import open_home
+from learnings_assets.pipeline.patterns.files import resolve_pattern
 
 app = typer.Typer(rich_markup_mode=None)
 
@@ -25,7 +25,7 @@ def patterns(
     if context.invoked_subcommand:
         return None
     with open_home().published() as tables:
-        rows = tables.rows("select_pattern_list")
+        rows = tables.rows("patterns/select_pattern_list")
     shown = [
         row for row in rows if everything or row["recurred_on"] or row["status"] in ("pattern", "actioned")
     ]

@@ -9,10 +9,10 @@ import typer
 
 from learnings_assets.cli.completion import ids_of
 from learnings_assets.cli.console import AsJson, say, say_json, say_table, say_wrapped
-from learnings_assets.domain.text import one_line, plural
+from learnings_assets.domain.text.strings import one_line, plural
 from learnings_assets.files import to_path
-from learnings_assets.pipeline import lookup
-from learnings_assets.pipeline.home import Home, open_home
+from learnings_assets.home.home import Home, open_home
+from learnings_assets.services import lookup
 from learnings_assets.warehouse.database import Row
 
 Id = Annotated[

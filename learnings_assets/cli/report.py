@@ -8,7 +8,7 @@ import typer
 
 from learnings_assets.cli.console import say, warn
 from learnings_assets.domain.errors import LearningsError, UsageError
-from learnings_assets.pipeline.home import open_home
+from learnings_assets.home.home import open_home
 
 
 def report(
@@ -18,7 +18,7 @@ def report(
     opens: Annotated[bool, typer.Option("--open", help="Also open it in your browser.")] = False,
 ) -> None:
     """Write one HTML page: what needs attention, rollups, activity, patterns, spend and tickets."""
-    from learnings_assets.pipeline.report import write_report
+    from learnings_assets.services.report import write_report
 
     home = open_home()
     file = (out or home.report).expanduser().resolve()

@@ -15,10 +15,10 @@ from learnings_assets.cli.completion import OnlyProject, ids_of
 from learnings_assets.cli.console import AsJson, say, say_json, say_wrapped, shortlist, warn
 from learnings_assets.cli.outcome import finish
 from learnings_assets.domain.errors import UsageError
-from learnings_assets.domain.text import one_line, plural
+from learnings_assets.domain.text.strings import one_line, plural
 from learnings_assets.files import decode
-from learnings_assets.pipeline import review
-from learnings_assets.pipeline.home import Home, open_home
+from learnings_assets.home.home import Home, open_home
+from learnings_assets.services import review
 from learnings_assets.warehouse.database import Row
 
 app = typer.Typer(rich_markup_mode=None)

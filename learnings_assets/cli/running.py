@@ -17,17 +17,19 @@ from learnings_assets.cli.outcome import finish, report_plan, report_run
 from learnings_assets.cli.scale import require_extra
 from learnings_assets.domain.errors import UsageError
 from learnings_assets.domain.periods import Period
-from learnings_assets.domain.redaction import redact
-from learnings_assets.domain.text import plural
-from learnings_assets.pipeline import catch_up as pipeline_catch_up
-from learnings_assets.pipeline import rollups, setup
-from learnings_assets.pipeline.batch import summarize_in_batches
-from learnings_assets.pipeline.daily import begin_try, finish_round
-from learnings_assets.pipeline.home import Home, open_home
+from learnings_assets.domain.text.redaction import redact
+from learnings_assets.domain.text.strings import plural
+from learnings_assets.home.home import Home, open_home
 from learnings_assets.pipeline.plan import due_periods, pending_periods, periods_between
-from learnings_assets.pipeline.publish import publish
-from learnings_assets.pipeline.quiet_run import note_recorded, run_quietly
-from learnings_assets.pipeline.rehearse import Plan, rehearse
+from learnings_assets.pipeline.published import publish
+from learnings_assets.pipeline.rollups import build as rollups
+from learnings_assets.pipeline.sessions.batches import summarize_in_batches
+from learnings_assets.services import catch_up as pipeline_catch_up
+from learnings_assets.services import setup
+from learnings_assets.services.daily import begin_try, finish_round
+from learnings_assets.services.dry_run import Plan
+from learnings_assets.services.dry_run import dry_run as rehearse
+from learnings_assets.services.quiet_run import note_recorded, run_quietly
 from learnings_assets.settings import checked
 
 DryRun = Annotated[
@@ -214,7 +216,7 @@ def rebuild() -> None:
     with progress(home.journal):
         setup.rebuild(home)
     with home.published() as tables:
-        totals, faults = tables.rows("count_everything")[0], tables.rows("select_faults")
+        totals, faults = tables.rows("status/count_everything")[0], tables.rows("warehouse/select_faults")
     loaded = ", ".join(plural(totals[f"{noun}s"], noun) for noun in ("session", "item", "rollup"))
     say(f"Rebuilt {home.database} from the archive: {loaded}.")
     finish(home, faults)

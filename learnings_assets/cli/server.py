@@ -10,11 +10,11 @@ from learnings_assets.cli.memory import chosen_filter
 from learnings_assets.cli.reading import trace_lines
 from learnings_assets.domain.errors import LearningsError
 from learnings_assets.files import to_text
-from learnings_assets.pipeline import curate, lookup
-from learnings_assets.pipeline.home import Home, open_home
-from learnings_assets.pipeline.journal import describe
-from learnings_assets.pipeline.memory import folder_of
+from learnings_assets.home.home import Home, open_home
+from learnings_assets.home.run_report import describe
+from learnings_assets.pipeline.memory.refresh import folder_of
 from learnings_assets.recall import notes
+from learnings_assets.services import curate, lookup
 
 _INSTRUCTIONS = (
     "Keeps what earlier coding sessions decided, fixed and found. Search it before you debug an error or "

@@ -6,8 +6,8 @@ import typer
 
 from learnings_assets.cli.completion import OnlyProject
 from learnings_assets.cli.console import AsJson, say, say_json, say_wrapped
-from learnings_assets.pipeline.home import open_home
-from learnings_assets.pipeline.review import filed_tickets
+from learnings_assets.home.home import open_home
+from learnings_assets.services.review import filed_tickets
 
 
 def tickets(

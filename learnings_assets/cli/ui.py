@@ -17,7 +17,7 @@ import typer
 from learnings_assets.cli.console import say
 from learnings_assets.domain.errors import LearningsError
 from learnings_assets.files import write_atomically
-from learnings_assets.pipeline.home import Home, open_home
+from learnings_assets.home.home import Home, open_home
 from learnings_assets.pipeline.plan import first_day
 from learnings_assets.settings import Settings
 

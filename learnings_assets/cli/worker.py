@@ -10,10 +10,10 @@ import msgspec
 from msgspec import Struct
 
 from learnings_assets.files import write_atomically
+from learnings_assets.home.home import open_home
+from learnings_assets.home.run_report import describe, stop_for
 from learnings_assets.hooks import handover, turns
-from learnings_assets.pipeline.catch_up import WORKER_FAULT, Handed, capture_handed
-from learnings_assets.pipeline.home import open_home
-from learnings_assets.pipeline.journal import describe, stop_for
+from learnings_assets.services.catch_up import WORKER_FAULT, Handed, capture_handed
 from learnings_assets.settings import default_home
 
 LOCK_SECONDS = 1800  # then another writer is stuck, and the next scan will find the sessions

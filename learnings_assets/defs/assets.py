@@ -10,16 +10,16 @@ from learnings_assets.defs.metadata import describe_days, describe_rollups, logg
 from learnings_assets.defs.partitions import Partitions, days_of
 from learnings_assets.defs.plots import pattern_plot, spending_plot
 from learnings_assets.domain.periods import LEVELS, Level, Period
-from learnings_assets.pipeline.capture import capture
-from learnings_assets.pipeline.forcing import Redone
-from learnings_assets.pipeline.home import Home
-from learnings_assets.pipeline.memory import embed_documents, memory_sizes, refresh_memory
-from learnings_assets.pipeline.patterns import find_patterns
-from learnings_assets.pipeline.publish import publish
-from learnings_assets.pipeline.rollups import build_rollups
-from learnings_assets.pipeline.summarize import summarize_days
-from learnings_assets.pipeline.tickets import file_tickets
-from learnings_assets.pipeline.triage import triage_days
+from learnings_assets.home.home import Home
+from learnings_assets.pipeline.items.triage import triage_days
+from learnings_assets.pipeline.memory.refresh import embed_documents, memory_sizes, refresh_memory
+from learnings_assets.pipeline.patterns.find import find_patterns
+from learnings_assets.pipeline.published import publish
+from learnings_assets.pipeline.rollups.build import build_rollups
+from learnings_assets.pipeline.sessions.forced_progress import ForcedProgress
+from learnings_assets.pipeline.sessions.summarize import summarize_days
+from learnings_assets.pipeline.tickets.file_tickets import file_tickets
+from learnings_assets.pipeline.transcripts import capture
 
 HomeResource = dg.ResourceParam[Home]
 Result = dg.MaterializeResult[Any]
@@ -100,22 +100,22 @@ def daily_assets(partitions: Partitions, pattern_window_days: int) -> list[dg.As
         with logged(context, home):
             summarize_days(home, set(days_of(context)), config.force)
             if config.force and not home.journal.setbacks:
-                Redone(home).clear(days_of(context))
-            describe_days(context, home, "preview_sessions", days_of(context))
+                ForcedProgress(home).clear(days_of(context))
+            describe_days(context, home, "sessions/preview_sessions", days_of(context))
 
     @_table_asset("items", "items", ["sessions"], days)
     def items(context: dg.AssetExecutionContext, home: HomeResource) -> None:
         """One row per claim made in a session, with its verdict: file, review or skip."""
         with logged(context, home):
             triage_days(home, set(days_of(context)))
-            describe_days(context, home, "preview_items", days_of(context))
+            describe_days(context, home, "items/preview_items", days_of(context))
 
     @_table_asset("patterns", "patterns", [_window("items", pattern_window_days - 1)], days)
     def patterns(context: dg.AssetExecutionContext, home: HomeResource) -> None:
         """One row per recurring theme. A partition searches the rolling window that ends on its day."""
         with logged(context, home):
             find_patterns(home, set(days_of(context)))
-            describe_days(context, home, "preview_patterns", days_of(context), pattern_plot(home))
+            describe_days(context, home, "patterns/preview_patterns", days_of(context), pattern_plot(home))
 
     return [sessions, items, patterns]
 
@@ -139,7 +139,7 @@ def tickets(context: dg.AssetExecutionContext, home: HomeResource) -> Result:
     with logged(context, home):
         file_tickets(home)
         with home.tables() as tables:
-            rows = tables.rows("preview_tickets")
+            rows = tables.rows("tickets/preview_tickets")
     counts = {state: sum(row["state"] == state for row in rows) for state in ("filed", "review", "waiting")}
     return dg.MaterializeResult(metadata={**counts, "preview": preview(rows)})
 
@@ -165,7 +165,7 @@ def published(context: dg.AssetExecutionContext, home: HomeResource) -> Result:
     with logged(context, home):
         commit = publish(home)
         with home.tables() as tables:
-            totals = tables.rows("count_everything")[0]
+            totals = tables.rows("status/count_everything")[0]
         plots = spending_plot(home)
     waiting = {name: totals[name] for name in ("open_items", "tickets_in_review", "unactioned_patterns")}
     rows = [{"of": name, "total": value} for name, value in totals.items()]

@@ -8,8 +8,8 @@ import dagster as dg
 
 from learnings_assets.defs.assets import ROLLUPS, HomeResource
 from learnings_assets.defs.metadata import preview
+from learnings_assets.home.home import Home
 from learnings_assets.pipeline import audit
-from learnings_assets.pipeline.home import Home
 from learnings_assets.warehouse.database import Row, Warehouse
 
 ERROR, WARN = dg.AssetCheckSeverity.ERROR, dg.AssetCheckSeverity.WARN

@@ -15,8 +15,8 @@ import sqlalchemy
 from dagster._core.storage.event_log import ConsolidatedSqliteEventLogStorage
 
 from learnings_assets.files import to_text, write_atomically
-from learnings_assets.pipeline.home import Home
-from learnings_assets.pipeline.journal import stop_for
+from learnings_assets.home.home import Home
+from learnings_assets.home.run_report import stop_for
 
 _CONFIG = """\
 telemetry:

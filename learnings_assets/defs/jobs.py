@@ -8,7 +8,7 @@ from learnings_assets.defs import assets
 from learnings_assets.defs.checks import CHECKS
 from learnings_assets.defs.partitions import build_partitions
 from learnings_assets.domain.periods import LEVELS, Level
-from learnings_assets.pipeline.home import Home
+from learnings_assets.home.home import Home
 
 
 def level_job(level: Level) -> str:

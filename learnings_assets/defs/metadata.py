@@ -11,12 +11,12 @@ import dagster as dg
 
 from learnings_assets.defs.partitions import key_of
 from learnings_assets.defs.plots import Plots, activity_plot
-from learnings_assets.domain.markdown import inert
 from learnings_assets.domain.periods import Period
-from learnings_assets.domain.text import one_line
+from learnings_assets.domain.text.markdown import inert
+from learnings_assets.domain.text.strings import one_line
 from learnings_assets.files import decode
-from learnings_assets.pipeline.briefs import PeriodState, period_states
-from learnings_assets.pipeline.home import Home
+from learnings_assets.home.home import Home
+from learnings_assets.pipeline.rollups.inputs import PeriodState, period_states
 from learnings_assets.warehouse.columns import public_views
 from learnings_assets.warehouse.database import Row
 

@@ -11,10 +11,10 @@ from learnings_assets.defs.jobs import asset_definitions, level_job
 from learnings_assets.defs.metadata import UNDER_LOCK
 from learnings_assets.defs.partitions import key_of
 from learnings_assets.domain.periods import LEVELS, Level, Period, days_among, stretches
-from learnings_assets.pipeline.forcing import Redone
-from learnings_assets.pipeline.home import Home
+from learnings_assets.home.home import Home
 from learnings_assets.pipeline.plan import active_periods, buildable, due_periods, periods_between
-from learnings_assets.pipeline.summarize import summarize_days
+from learnings_assets.pipeline.sessions.forced_progress import ForcedProgress
+from learnings_assets.pipeline.sessions.summarize import summarize_days
 from learnings_assets.warehouse.database import Warehouse
 
 
@@ -82,7 +82,7 @@ def _run(
                 forced = {ROLLUPS[run[0].level]: {"config": {"force": True}}} if is_forced else {}
                 _execute(home, instance, definitions, level_job(run[0].level), _range(run), forced)
             if is_forced and not home.journal.setbacks:
-                Redone(home).clear(days)
+                ForcedProgress(home).clear(days)
         finally:
             home.note_setbacks()
             _execute(home, instance, definitions, "publish_and_check")

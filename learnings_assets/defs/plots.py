@@ -6,7 +6,7 @@ from datetime import date
 import dagster as dg
 
 from learnings_assets.domain.periods import DAY
-from learnings_assets.pipeline.home import Home
+from learnings_assets.home.home import Home
 from learnings_assets.report import charts
 
 RECENT_DAYS, MOST_PATTERNS = 30, 10
@@ -24,7 +24,7 @@ def _image(name: str, svg: str) -> Plots:
 
 def activity_plot(home: Home, first: date, last: date) -> Plots:
     with home.tables() as tables:
-        rows = tables.rows("select_daily_activity", first=first, last=last)
+        rows = tables.rows("report/select_daily_activity", first=first, last=last)
     frame = charts.Frame(first, last, _WIDTH, _HEIGHT, is_standalone=True)
     return _image("tool calls by kind of work", charts.activity_chart(frame, rows)) if rows else {}
 
@@ -34,14 +34,14 @@ def spending_plot(home: Home) -> Plots:
         home.today - DAY * (RECENT_DAYS - 1), home.today, _WIDTH, _HEIGHT, is_standalone=True
     )
     with home.tables() as tables:
-        rows = tables.rows("select_daily_spending", first=frame.first, last=frame.last)
+        rows = tables.rows("report/select_daily_spending", first=frame.first, last=frame.last)
     return _image(f"spend in {RECENT_DAYS} days", charts.spending_chart(frame, rows)) if rows else {}
 
 
 def pattern_plot(home: Home) -> Plots:
     """Of those that were seen last."""
     with home.tables() as tables:
-        rows = tables.rows("select_latest_patterns", most=MOST_PATTERNS)
+        rows = tables.rows("patterns/select_latest_patterns", most=MOST_PATTERNS)
     if not rows:
         return {}
     lines = [(row["pattern_id"], charts.standing_of(row), row["days"]) for row in rows]

@@ -26,8 +26,8 @@ from redis import RedisError
 
 from learnings_assets.domain.errors import HaltedError, LearningsError, UsageError
 from learnings_assets.files import to_text, write_atomically
-from learnings_assets.pipeline.home import Home
-from learnings_assets.pipeline.shards import Round, dealt, summarize_shard
+from learnings_assets.home.home import Home
+from learnings_assets.pipeline.sessions.shards import ShardRun, dealt, summarize_shard
 
 POSTGRES_URL, REDIS_URL = "LEARNINGS_POSTGRES_URL", "LEARNINGS_REDIS_URL"
 _DRIVER_URL = "LEARNINGS_POSTGRES_DRIVER_URL"  # made from POSTGRES_URL, in each process
@@ -73,7 +73,7 @@ def fan_out(config: Dealt) -> Iterator[dg.DynamicOutput[tuple[str, int]]]:
 def summarize(context: dg.OpExecutionContext, shard: tuple[str, int]) -> None:
     """Writes the session files of one shard, within its share of the budget."""
     try:
-        report = summarize_shard(Round(Path(shard[0])), shard[1])
+        report = summarize_shard(ShardRun(Path(shard[0])), shard[1])
     except HaltedError as error:  # a message that outlived its backfill is no failure of that run
         context.log.warning(str(error))
         return
@@ -90,10 +90,10 @@ def summarize_on_workers(home: Home, first: date, last: date, is_forced: bool, s
     with _connect() as app:
         if not app.control.ping(timeout=_ANSWER_SECONDS, limit=1):
             raise LearningsError(f"No worker answers at {REDIS_URL}. Start `learnings scale-worker` first.")
-    with dealt(home, first, last, is_forced, shard_count) as round_:
-        if round_:
+    with dealt(home, first, last, is_forced, shard_count) as shard_run:
+        if shard_run:
             with _instance(home) as instance, home.journal.attempt("finish the job summarize_shards"):
-                _execute(home, instance, round_)
+                _execute(home, instance, shard_run)
 
 
 def run_worker() -> None:
@@ -163,13 +163,13 @@ def _close_runs(home: Home, instance: dg.DagsterInstance) -> None:
         instance.report_run_failed(run, "Its host was stopped. The next backfill takes up its work.")
 
 
-def _execute(home: Home, instance: dg.DagsterInstance, round_: Round) -> None:
-    count = len(round_.orders().shards)
+def _execute(home: Home, instance: dg.DagsterInstance, shard_run: ShardRun) -> None:
+    count = len(shard_run.orders().shards)
     redis = {"env": REDIS_URL}
     config: dict[str, Any] = {
         "execution": {"config": {"broker": redis, "backend": redis, "config_source": _CELERY}},
         "loggers": {"console": {"config": {"log_level": "CRITICAL"}}},
-        "ops": {"fan_out": {"config": {"folder": str(round_.folder), "shard_count": count}}},
+        "ops": {"fan_out": {"config": {"folder": str(shard_run.folder), "shard_count": count}}},
     }
     # The executor registers its one task anew for each step.
     warnings.filterwarnings("ignore", "Task name 'execute_plan' is already registered")
@@ -186,7 +186,7 @@ def _execute(home: Home, instance: dg.DagsterInstance, round_: Round) -> None:
     # In the main thread Dagster would take Ctrl-C, and then wait for the shards under way.
     threading.Thread(target=execute, daemon=True).start()
     while not wait([ended], timeout=1).done:
-        done = sum(round_.report(shard) is not None for shard in range(count))
+        done = sum(shard_run.report(shard) is not None for shard in range(count))
         home.journal.on_progress("Summarizing shards", done, count)
     home.journal.on_progress("Summarizing shards", count, count)
     ended.result()

@@ -5,7 +5,7 @@ import dagster as dg
 from learnings_assets.defs.assets import HomeResource
 from learnings_assets.defs.jobs import asset_definitions
 from learnings_assets.defs.nightly import run_nightly
-from learnings_assets.pipeline.home import Home
+from learnings_assets.home.home import Home
 from learnings_assets.pipeline.plan import first_day
 
 

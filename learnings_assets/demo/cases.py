@@ -7,7 +7,7 @@ from pathlib import Path
 import msgspec
 
 from learnings_assets.demo.history import Scene, transcript_folders, write_scene
-from learnings_assets.domain.scoring import Case, Expected, Trap
+from learnings_assets.domain.evaluation.scoring import Case, Expected, Trap
 
 _BETWEEN_STARTS = timedelta(minutes=30)
 

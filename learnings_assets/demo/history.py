@@ -10,7 +10,7 @@ import msgspec
 from msgspec import Struct
 
 from learnings_assets.demo.script import ClaudeScript, CodexScript, Script, marked_summary
-from learnings_assets.domain.events import Agent
+from learnings_assets.domain.sessions.events import Agent
 
 CODE = "/home/demo/code"
 _SECONDS_BEFORE = {"prompt": 240, "ask": 60, "plan": 180, "edit": 110, "shell": 30, "fail": 30}

@@ -8,7 +8,7 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any, Self
 
-from learnings_assets.domain.summary_text import BEGIN, END
+from learnings_assets.domain.sessions.summary_text import BEGIN, END
 from learnings_assets.files import to_path
 
 STEP = timedelta(seconds=4)  # between records

@@ -7,10 +7,10 @@ from typing import Protocol
 from learnings_assets.domain.ledger import Classification, Link, Match, Verdict
 from learnings_assets.domain.patterns import Group, Pattern
 from learnings_assets.domain.rollups import Brief, Narrative
-from learnings_assets.domain.sessions import Claim, Summary
-from learnings_assets.domain.tickets import Source
-from learnings_assets.domain.tracker import Existing
-from learnings_assets.domain.turns import Turns
+from learnings_assets.domain.sessions.session import Claim, Summary
+from learnings_assets.domain.sessions.turns import Turns
+from learnings_assets.domain.tickets.ticket import Source
+from learnings_assets.domain.tickets.tracker import Existing
 
 
 class Analyst(Protocol):

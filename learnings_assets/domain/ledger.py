@@ -6,7 +6,7 @@ from typing import Literal
 from msgspec import Struct
 
 from learnings_assets.domain.periods import Level
-from learnings_assets.domain.tools import Domain, Intent
+from learnings_assets.domain.sessions.tools import Domain, Intent
 
 VerdictAction = Literal["file", "review", "skip"]
 LinkRelation = Literal["repeats", "resolves", "supersedes"]
@@ -19,11 +19,11 @@ Judgement = Literal["summarize", "triage", "match", "patterns", "narrate", "clas
 Outcome = Literal["started", "batched", "answered", "refused", "unusable", "failed"]
 
 
-class Entry(Struct, frozen=True, kw_only=True, tag_field="entry", tag=str.lower):
+class LedgerEntry(Struct, frozen=True, kw_only=True, tag_field="entry", tag=str.lower):
     at: datetime | None = None  # set when it is appended
 
 
-class Verdict(Entry, frozen=True):
+class Verdict(LedgerEntry, frozen=True):
     item_id: str
     session_id: str
     action: VerdictAction
@@ -34,13 +34,13 @@ class Verdict(Entry, frozen=True):
     title: str = ""  # for its ticket
 
 
-class Link(Entry, frozen=True):
+class Link(LedgerEntry, frozen=True):
     item_id: str
     relation: LinkRelation
     target_id: str
 
 
-class Sighting(Entry, frozen=True):
+class Sighting(LedgerEntry, frozen=True):
     """An item is evidence of a pattern."""
 
     pattern_id: str
@@ -48,14 +48,14 @@ class Sighting(Entry, frozen=True):
     noticed_on: date  # the last day of the window in which it was found
 
 
-class Scan(Entry, frozen=True):
+class Scan(LedgerEntry, frozen=True):
     """The window that ends on `day` was searched for patterns, when it held these items."""
 
     day: date
     inputs: str
 
 
-class Filing(Entry, frozen=True):
+class Filing(LedgerEntry, frozen=True):
     """A ticket's new state. `waiting` with a tracker is the intent to file, and `filed` the receipt."""
 
     ticket_id: str
@@ -73,7 +73,7 @@ class Filing(Entry, frozen=True):
     item_ids: tuple[str, ...] = ()  # that it tells of
 
 
-class Review(Entry, frozen=True):
+class Review(LedgerEntry, frozen=True):
     """A person's decision on a ticket. It holds for every item that repeats one of these."""
 
     ticket_id: str
@@ -84,7 +84,7 @@ class Review(Entry, frozen=True):
     text: str = ""
 
 
-class Match(Entry, frozen=True, tag="matching"):
+class Match(LedgerEntry, frozen=True, tag="matching"):
     """The existing ticket that a model took an item to be about, if any."""
 
     item_id: str
@@ -92,7 +92,7 @@ class Match(Entry, frozen=True, tag="matching"):
     is_answered: bool = True
 
 
-class Readback(Entry, frozen=True):
+class Readback(LedgerEntry, frozen=True):
     """A ticket's status in its tracker has changed."""
 
     ticket_id: str
@@ -102,14 +102,14 @@ class Readback(Entry, frozen=True):
     closed_on: date | None = None
 
 
-class Actioning(Entry, frozen=True):
+class Actioning(LedgerEntry, frozen=True):
     """A pattern's ticket was written in its file. That is done once, so that a person can undo it."""
 
     pattern_id: str
     ticket: str
 
 
-class Labeling(Entry, frozen=True):
+class Labeling(LedgerEntry, frozen=True):
     """A ticket's labels in its tracker have changed. A prompt that names it finds its topic by them."""
 
     project: str
@@ -117,7 +117,7 @@ class Labeling(Entry, frozen=True):
     labels: tuple[str, ...]
 
 
-class Note(Entry, frozen=True):
+class Note(LedgerEntry, frozen=True):
     """Something to remember that came from no session: the user or an agent has added it."""
 
     note_id: str
@@ -128,7 +128,7 @@ class Note(Entry, frozen=True):
     day: date
 
 
-class Curation(Entry, frozen=True):
+class Curation(LedgerEntry, frozen=True):
     """A person's say on an item, a pattern or a note in memory. To `share` is to pin for every project."""
 
     id: str
@@ -136,7 +136,7 @@ class Curation(Entry, frozen=True):
     day: date
 
 
-class Seal(Entry, frozen=True):
+class Seal(LedgerEntry, frozen=True):
     level: Level
     period_start: date
     revision: int
@@ -145,7 +145,7 @@ class Seal(Entry, frozen=True):
     is_blanked: bool = False  # a second seal, of the file with its text taken out by `forget`
 
 
-class Tombstone(Entry, frozen=True):
+class Tombstone(LedgerEntry, frozen=True):
     """A session is forgotten. Each machine that finds more of it adds one, and none holds any text."""
 
     session_id: str
@@ -156,7 +156,7 @@ class Tombstone(Entry, frozen=True):
     is_settled: bool = False  # the host has cleared all these, so what it writes in them later is clean
 
 
-class Naming(Entry, frozen=True):
+class Naming(LedgerEntry, frozen=True):
     """Sessions that ran in `folder` on `machine` belong to `project`."""
 
     project: str
@@ -167,7 +167,7 @@ class Naming(Entry, frozen=True):
     is_repository: bool = False
 
 
-class Call(Entry, frozen=True):
+class Call(LedgerEntry, frozen=True):
     """A model call. It is recorded before it is made, at the most that it can cost, and again after."""
 
     call_id: str
@@ -188,7 +188,7 @@ class Call(Entry, frozen=True):
     error: str = ""
 
 
-class Rejection(Entry, frozen=True):
+class Rejection(LedgerEntry, frozen=True):
     """So many parts of a valid reply were dropped or left out, for this reason."""
 
     judgement: Judgement
@@ -197,7 +197,7 @@ class Rejection(Entry, frozen=True):
     count: int
 
 
-class Classification(Entry, frozen=True):
+class Classification(LedgerEntry, frozen=True):
     """What a model took a tool or a command to be."""
 
     key: str

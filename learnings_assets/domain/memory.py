@@ -9,8 +9,8 @@ from itertools import zip_longest
 from msgspec import Struct
 
 from learnings_assets.domain.ledger import Curation
-from learnings_assets.domain.markdown import inert
-from learnings_assets.domain.text import one_line, words
+from learnings_assets.domain.text.markdown import inert
+from learnings_assets.domain.text.strings import one_line, words
 
 PROVEN_SESSIONS = 3
 LONGEST_TEXT = 1000
@@ -46,7 +46,7 @@ class Statement(Struct, frozen=True):
     replaced_on: date | None = None
 
 
-class Entry(Struct, frozen=True):
+class MemoryEntry(Struct, frozen=True):
     id: str
     project: str
     kind: str
@@ -95,7 +95,7 @@ class Entry(Struct, frozen=True):
         return inert(f"{kind}: {' | '.join(said)} ({', '.join(filter(None, facts))})")
 
 
-def gather(statements: Iterable[Statement], curations: Sequence[Curation]) -> list[Entry]:
+def gather(statements: Iterable[Statement], curations: Sequence[Curation]) -> list[MemoryEntry]:
     """Both are oldest first. The same words merge even before triage has linked them."""
     groups: dict[str, list[Statement]] = defaultdict(list)
     merged: dict[str, str] = {}
@@ -110,7 +110,9 @@ def gather(statements: Iterable[Statement], curations: Sequence[Curation]) -> li
     return [entry for key, members in groups.items() if (entry := _entry(key, members, latest))]
 
 
-def _entry(key: str, members: list[Statement], curations: Mapping[str, tuple[int, Curation]]) -> Entry | None:
+def _entry(
+    key: str, members: list[Statement], curations: Mapping[str, tuple[int, Curation]]
+) -> MemoryEntry | None:
     chosen = max((curations[m.id] for m in members if m.id in curations), key=lambda c: c[0], default=None)
     curation = chosen[1] if chosen else None
     is_pinned = curation is not None and curation.action in ("pin", "share")
@@ -131,7 +133,7 @@ def _entry(key: str, members: list[Statement], curations: Mapping[str, tuple[int
         retired = "muted"
     elif last.replaced_on and not (curation and is_pinned and curation.day >= last.replaced_on):
         retired = f"replaced by {last.replaced_by}"
-    return Entry(
+    return MemoryEntry(
         key,
         best.project,
         best.kind,
@@ -151,9 +153,9 @@ def _entry(key: str, members: list[Statement], curations: Mapping[str, tuple[int
     )
 
 
-def ranked(entries: Iterable[Entry]) -> list[Entry]:
+def ranked(entries: Iterable[MemoryEntry]) -> list[MemoryEntry]:
     """By tier. Within one, what worked and what failed take turns, the most reinforced and newest first."""
-    sides: dict[tuple[Tier, bool], list[Entry]] = defaultdict(list)
+    sides: dict[tuple[Tier, bool], list[MemoryEntry]] = defaultdict(list)
     for entry in sorted(
         entries, key=lambda entry: (len(entry.session_ids), entry.day, entry.id), reverse=True
     ):

@@ -8,8 +8,8 @@ from typing import Self
 from msgspec import Struct
 
 from learnings_assets.domain.ledger import Naming
-from learnings_assets.domain.sessions import UNKNOWN
-from learnings_assets.domain.text import fingerprint
+from learnings_assets.domain.sessions.session import UNKNOWN
+from learnings_assets.domain.text.strings import fingerprint
 
 _URL = re.compile(r"(?:[a-z+]+://(?:[^/]*@)?([^/:]+)(?::\d+)?/|(?:[^/]*@)?([^/:\\]{2,}):(?!//))/*(.+)", re.I)
 

@@ -5,10 +5,10 @@ from datetime import date, datetime
 
 from msgspec import Struct
 
-from learnings_assets.domain.activity import Activity
 from learnings_assets.domain.periods import Period
-from learnings_assets.domain.sessions import Claim
-from learnings_assets.domain.text import plural
+from learnings_assets.domain.sessions.activity import Activity
+from learnings_assets.domain.sessions.session import Claim
+from learnings_assets.domain.text.strings import plural
 
 NOTABLE_ACTIVITY = 0.2
 MAX_LINES = 15  # of a narrative's outcomes, and of its decisions

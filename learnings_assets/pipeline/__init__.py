@@ -1,1 +1,1 @@
-"""One module per use case. Each takes a `Home` and knows nothing of Dagster."""
+"""What the assets call, named as the assets are, and the planner. None of it knows Dagster."""

@@ -2,21 +2,21 @@
 
 from learnings_assets.archive.machines import Heartbeat
 from learnings_assets.domain.periods import LEVELS, Level
-from learnings_assets.domain.sessions import subject_of
-from learnings_assets.pipeline.briefs import period_states
-from learnings_assets.pipeline.home import Home
-from learnings_assets.pipeline.pending import survey
+from learnings_assets.domain.sessions.session import subject_of
+from learnings_assets.home.home import Home
+from learnings_assets.home.model_client import parked_sessions
 from learnings_assets.pipeline.plan import due_periods
-from learnings_assets.pipeline.staffing import parked_sessions
+from learnings_assets.pipeline.rollups.inputs import period_states
+from learnings_assets.pipeline.sessions.pending import survey
 from learnings_assets.warehouse.database import Row, Warehouse
 
 
 def broken_seals(home: Home, tables: Warehouse, level: Level) -> list[Row]:
-    return tables.rows("check_seals", level=level)
+    return tables.rows("rollups/check_seals", level=level)
 
 
 def tickets_without_evidence(home: Home, tables: Warehouse) -> list[Row]:
-    return tables.rows("check_lineage")
+    return tables.rows("tickets/check_lineage")
 
 
 def pending_sessions(home: Home, tables: Warehouse) -> list[Row]:
@@ -41,7 +41,7 @@ def unbuilt_partitions(home: Home, tables: Warehouse) -> list[Row]:
 def silent_machines(home: Home, tables: Warehouse) -> list[Row]:
     return [
         {"machine": beat.machine, "captured_through": beat.captured_through}
-        for beat in tables.select(Heartbeat, "select_heartbeats")
+        for beat in tables.select(Heartbeat, "transcripts/select_heartbeats")
         if (home.today - beat.captured_through).days - 1 > home.settings.silent_machine_days
     ]
 

@@ -4,15 +4,20 @@ from contextlib import suppress
 from datetime import date
 
 from learnings_assets.domain.periods import DAY, PLAUSIBLE_YEARS, Period, days_among, local_day
-from learnings_assets.domain.sessions import subject_of
-from learnings_assets.pipeline.briefs import gather_briefs, inputs_of, period_states
-from learnings_assets.pipeline.capture import all_transcripts
-from learnings_assets.pipeline.forcing import Redone
-from learnings_assets.pipeline.home import Home
-from learnings_assets.pipeline.pending import days_to_summarize, pending_session_days, session_files, survey
-from learnings_assets.pipeline.rollups import sealing_rule, unfinished_days
-from learnings_assets.pipeline.staffing import parked_sessions
-from learnings_assets.pipeline.triage import unprocessed_sessions
+from learnings_assets.domain.sessions.session import subject_of
+from learnings_assets.home.home import Home
+from learnings_assets.home.model_client import parked_sessions
+from learnings_assets.pipeline.items.triage import unprocessed_sessions
+from learnings_assets.pipeline.rollups.build import sealing_rule, unfinished_days
+from learnings_assets.pipeline.rollups.inputs import gather_briefs, inputs_of, period_states
+from learnings_assets.pipeline.sessions.forced_progress import ForcedProgress
+from learnings_assets.pipeline.sessions.pending import (
+    days_to_summarize,
+    pending_session_days,
+    session_files,
+    survey,
+)
+from learnings_assets.pipeline.transcripts import all_transcripts
 from learnings_assets.warehouse.database import Warehouse
 
 
@@ -76,7 +81,7 @@ def buildable(home: Home, tables: Warehouse, periods: set[Period]) -> set[Period
 
 
 def sessions_to_summarize(home: Home, tables: Warehouse, periods: set[Period], is_forced: bool) -> set[str]:
-    files, redone = session_files(tables), Redone(home) if is_forced else None
+    files, redone = session_files(tables), ForcedProgress(home) if is_forced else None
     parked = {} if is_forced else parked_sessions(home.settings, tables)
     return {
         digest.session_id
@@ -99,7 +104,7 @@ def first_day(home: Home) -> date:
     unread = all_transcripts(home)
     if home.snapshot.exists():
         with home.published() as tables:
-            days += filter(None, tables.column("select_first_day"))
+            days += filter(None, tables.column("sessions/select_first_day"))
     if (home.folder / "digests").exists():
         with home.digests() as digests:
             days += [day for digest in digests.all() for day in digest.pending_days]

@@ -3,11 +3,11 @@
 from collections.abc import Collection
 
 from learnings_assets.domain.periods import LEVELS, Period, days_among
-from learnings_assets.pipeline.home import Home
-from learnings_assets.pipeline.patterns import find_patterns
-from learnings_assets.pipeline.rollups import build_rollups
-from learnings_assets.pipeline.summarize import summarize_days
-from learnings_assets.pipeline.triage import triage_days
+from learnings_assets.home.home import Home
+from learnings_assets.pipeline.items.triage import triage_days
+from learnings_assets.pipeline.patterns.find import find_patterns
+from learnings_assets.pipeline.rollups.build import build_rollups
+from learnings_assets.pipeline.sessions.summarize import summarize_days
 
 
 def analyse_days(home: Home, periods: Collection[Period], is_forced: bool = False) -> None:

@@ -12,7 +12,7 @@ import pygal
 from pygal.style import Style
 
 from learnings_assets.domain.periods import DAY, LEVELS, Level, Period
-from learnings_assets.domain.text import dollars, plural
+from learnings_assets.domain.text.strings import dollars, plural
 
 ACTIVITIES = {
     "building": "#4c7fe0",

@@ -10,10 +10,11 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
-from learnings_assets.domain import effect_text, markdown
-from learnings_assets.domain.effect import Effect
+from learnings_assets.domain.evaluation import effect_text
+from learnings_assets.domain.evaluation.effect import Effect
 from learnings_assets.domain.periods import Period
-from learnings_assets.domain.text import dollars, one_line, plural, printable
+from learnings_assets.domain.text import markdown
+from learnings_assets.domain.text.strings import dollars, one_line, plural, printable
 from learnings_assets.report import calendar, charts
 from learnings_assets.report.charts import Row
 

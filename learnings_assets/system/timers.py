@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Protocol
 
 from learnings_assets.domain.errors import LearningsError
-from learnings_assets.domain.text import one_line
+from learnings_assets.domain.text.strings import one_line
 from learnings_assets.files import write_atomically
 
 ABOUT = "learnings: once a day, the nightly on the host and catch-up elsewhere"

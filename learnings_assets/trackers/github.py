@@ -10,11 +10,11 @@ from typing import TypeVar
 import msgspec
 from msgspec import Struct
 
-from learnings_assets.domain.markdown import outside_code
-from learnings_assets.domain.redaction import redact
-from learnings_assets.domain.text import one_line
-from learnings_assets.domain.ticket_text import signature
-from learnings_assets.domain.tracker import Existing, TrackerError, closed_status
+from learnings_assets.domain.text.markdown import outside_code
+from learnings_assets.domain.text.redaction import redact
+from learnings_assets.domain.text.strings import one_line
+from learnings_assets.domain.tickets.tracker import Existing, TrackerError, closed_status
+from learnings_assets.domain.tickets.wording import signature
 
 T = TypeVar("T")
 PREFIX = "github:"

@@ -8,11 +8,11 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from learnings_assets.domain.errors import MalformedError
-from learnings_assets.domain.markdown import inert, plain
-from learnings_assets.domain.redaction import redact
-from learnings_assets.domain.text import printable
-from learnings_assets.domain.ticket_text import signature
-from learnings_assets.domain.tracker import Existing, TrackerError, closed_status
+from learnings_assets.domain.text.markdown import inert, plain
+from learnings_assets.domain.text.redaction import redact
+from learnings_assets.domain.text.strings import printable
+from learnings_assets.domain.tickets.tracker import Existing, TrackerError, closed_status
+from learnings_assets.domain.tickets.wording import signature
 from learnings_assets.files import (
     TEMPORARY_SUFFIX,
     decode,

@@ -9,7 +9,7 @@ from typing import cast
 import msgspec
 from msgspec import Struct
 
-from learnings_assets.domain.events import Action, Event
+from learnings_assets.domain.sessions.events import Action, Event
 from learnings_assets.transcripts.discovery import AnyReader, Transcript
 from learnings_assets.transcripts.lines import whole_lines
 

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from learnings_assets.domain.events import CUT
-from learnings_assets.domain.redaction import redact
+from learnings_assets.domain.sessions.events import CUT
+from learnings_assets.domain.text.redaction import redact
 
 # Characters kept, half from the start and half from the end.
 NAME = 300

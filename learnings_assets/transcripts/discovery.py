@@ -9,10 +9,10 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from learnings_assets.domain.events import Place
+from learnings_assets.domain.sessions.events import Place
 from learnings_assets.files import to_text
-from learnings_assets.transcripts.claude import ClaudeReader
-from learnings_assets.transcripts.codex import CodexReader
+from learnings_assets.transcripts.agents.claude_code import ClaudeReader
+from learnings_assets.transcripts.agents.codex import CodexReader
 from learnings_assets.transcripts.condense import NAME, condense
 from learnings_assets.transcripts.lines import whole_lines
 from learnings_assets.transcripts.reader import seconds_of

@@ -6,8 +6,8 @@ from typing import Any
 
 from msgspec import Struct
 
-from learnings_assets.domain.events import Event, Kind
 from learnings_assets.domain.periods import PLAUSIBLE_YEARS
+from learnings_assets.domain.sessions.events import Event, Kind
 from learnings_assets.transcripts.condense import NAME, condense
 
 _MAX_UNKNOWN_TYPES = 50

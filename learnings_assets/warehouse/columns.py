@@ -22,6 +22,6 @@ def public_views() -> dict[str, list[Column]]:
         for source in schema():
             if view := _VIEW.search(source):
                 comments = dict(_COMMENTED.findall(source))
-                columns = empty.rows("select_columns", name=view[1])
+                columns = empty.rows("warehouse/select_columns", name=view[1])
                 views[view[1]] = [Column(c["name"], c["type"], comments[c["name"]]) for c in columns]
     return views

@@ -12,7 +12,7 @@ import duckdb
 import msgspec
 
 from learnings_assets.domain.errors import LearningsError, UsageError
-from learnings_assets.domain.text import fingerprint, one_line
+from learnings_assets.domain.text.strings import fingerprint, one_line
 from learnings_assets.files import TEMPORARY_SUFFIX, bundled, bundled_folder, to_text
 
 Row = dict[str, Any]
@@ -68,11 +68,11 @@ class Warehouse:
         if is_new:
             self._db.begin()
             self._db.execute("".join(schema()))
-            self._db.execute(_statement("insert_version"), {"fingerprint": fingerprint(*schema())})
+            self._db.execute(_statement("warehouse/insert_version"), {"fingerprint": fingerprint(*schema())})
             self._db.commit()
             return
         try:
-            is_current = self.column("select_version") == [fingerprint(*schema())]
+            is_current = self.column("warehouse/select_version") == [fingerprint(*schema())]
         except duckdb.CatalogException:
             is_current = False
         except duckdb.Error as error:
@@ -147,15 +147,15 @@ class Warehouse:
                 del kept[key]
         self._db.begin()
         for table in self._shapes.keys() & filled:
-            self._db.execute(_statement("delete_rows").format(table=table), {"paths": listed})
+            self._db.execute(_statement("warehouse/delete_rows").format(table=table), {"paths": listed})
         for table, added in rows.items():
             parameters = {"rows": f"[{b','.join(added).decode()}]", "shape": self._shapes[table]}
-            self._db.execute(_statement("insert_rows").format(table=table), parameters)
+            self._db.execute(_statement("warehouse/insert_rows").format(table=table), parameters)
         self._db.commit()
 
     @cached_property
     def _shapes(self) -> dict[str, str]:
-        return {row["table_name"]: row["shape"] for row in self.rows("select_raw_tables")}
+        return {row["table_name"]: row["shape"] for row in self.rows("warehouse/select_raw_tables")}
 
 
 def remove_database(path: Path) -> None:

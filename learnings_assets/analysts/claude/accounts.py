@@ -15,8 +15,8 @@ from learnings_assets.analysts.claude.prompts import load_prompt
 from learnings_assets.analysts.claude.replies import Replies
 from learnings_assets.analysts.claude.transport import Request, Response, Usage
 from learnings_assets.domain.ledger import AnyEntry, Call, Judgement, Outcome
-from learnings_assets.domain.redaction import redact
-from learnings_assets.domain.text import one_line
+from learnings_assets.domain.text.redaction import redact
+from learnings_assets.domain.text.strings import one_line
 from learnings_assets.settings import Settings
 
 MAX_STRIKES = 3  # bad replies in a row, after which a subject is parked

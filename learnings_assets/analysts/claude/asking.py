@@ -13,7 +13,7 @@ from learnings_assets.analysts.claude.prompts import load_prompt
 from learnings_assets.analysts.claude.transport import Request
 from learnings_assets.domain.errors import ParkedError
 from learnings_assets.domain.ledger import Judgement, Rejection
-from learnings_assets.domain.text import fingerprint, one_line
+from learnings_assets.domain.text.strings import fingerprint, one_line
 from learnings_assets.embeddings import Embedder
 from learnings_assets.settings import Settings
 
@@ -23,7 +23,7 @@ _LEAST_TOKENS, _MOST_TOKENS, _BYTES_A_TOKEN = 4000, 16_000, 3
 
 
 @dataclass(frozen=True)
-class Desk:
+class ModelContext:
     settings: Settings
     answer: Callable[[Request], bytes | None]  # None in a dry run
     record: Callable[[Iterable[Rejection]], None]
@@ -41,18 +41,18 @@ class Desk:
 
 @dataclass(frozen=True)
 class Question:
-    desk: Desk
+    context: ModelContext
     judgement: Judgement
     subject: str
     rejected: Rejected = field(default_factory=Counter)
 
     def ask(self, shape: type[T], about: str = "", /, **values: str) -> T | None:
         """A reply that is kept answers any request that is `about` the same, whatever else has changed."""
-        prompt, model = load_prompt(self.judgement), self.desk.settings.model_for(self.judgement)
+        prompt, model = load_prompt(self.judgement), self.context.settings.model_for(self.judgement)
         text = prompt.render(**values)
         room = min(_MOST_TOKENS, _LEAST_TOKENS + len(text.encode()) // _BYTES_A_TOKEN)
         key = fingerprint(model, prompt.version, about or text, length=20)
-        reply = self.desk.answer(Request(self.judgement, self.subject, model, text, key, room))
+        reply = self.context.answer(Request(self.judgement, self.subject, model, text, key, room))
         return None if reply is None else msgspec.json.decode(reply, type=shape)
 
     def ask_unless_parked(self, shape: type[T], otherwise: str, /, **values: str) -> T | None:
@@ -60,7 +60,7 @@ class Question:
         try:
             return self.ask(shape, **values)
         except ParkedError as error:
-            self.desk.warn(f"{otherwise}: {error}.")
+            self.context.warn(f"{otherwise}: {error}.")
             return None
 
 

@@ -2,18 +2,18 @@
 
 from collections.abc import Mapping
 
-from learnings_assets.analysts.claude.asking import Desk, aliased, listing
+from learnings_assets.analysts.claude.asking import ModelContext, aliased, listing
 from learnings_assets.analysts.claude.grounding import LEFT_OUT, UNKNOWN_ID
 from learnings_assets.analysts.claude.schemas import CONFIDENCES, ClassesReply
 from learnings_assets.domain.ledger import Classification
-from learnings_assets.domain.text import fingerprint
+from learnings_assets.domain.text.strings import fingerprint
 
 MAX_KEYS = 200
 
 
-def classify(desk: Desk, examples: Mapping[str, str]) -> list[Classification]:
+def classify(context: ModelContext, examples: Mapping[str, str]) -> list[Classification]:
     keys = aliased("t", list(examples)[:MAX_KEYS])
-    with desk.question("classify", fingerprint(*keys.values())) as question:
+    with context.question("classify", fingerprint(*keys.values())) as question:
         tools = listing(keys, lambda key: f"{key}, as in: {examples[key]}")
         reply = question.ask_unless_parked(ClassesReply, "Some tools stay unclassified", tools=tools)
         said = {entry.id: entry for entry in reply.classes} if reply else {}

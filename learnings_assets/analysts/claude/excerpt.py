@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
 
-from learnings_assets.domain.events import Event
-from learnings_assets.domain.text import one_line
+from learnings_assets.domain.sessions.events import Event
+from learnings_assets.domain.text.strings import one_line
 
 PART_CHARACTERS = 100_000
 # Characters shown. A closing message says what came of a turn; the replies before it narrate steps.
@@ -22,7 +22,7 @@ _MISUSE = "<tool_use_error>"  # the client's complaint about a call, which says 
 _SUBAGENTS = ("Agent", "Task", "spawn_agent")
 
 
-class Entry(Struct, frozen=True):
+class ExcerptLine(Struct, frozen=True):
     event: Event
     label: str
     text: str
@@ -48,17 +48,17 @@ def _gist(error: str) -> str:
     return _cut("\n".join(lines) if lines and len(error) > _ERROR else error, _ERROR)
 
 
-def entries(events: Sequence[Event], folder: str = "") -> list[Entry]:
-    found: list[Entry] = []
+def entries(events: Sequence[Event], folder: str = "") -> list[ExcerptLine]:
+    found: list[ExcerptLine] = []
     for entry in _entries(events):
         text = entry.text.replace(f"{folder}/", "") if len(folder) > 1 else entry.text
         is_repeat = found and (found[-1].label, found[-1].text) == (entry.label, text)
         if text.strip() and not is_repeat:
-            found.append(Entry(entry.event, entry.label, text))
+            found.append(ExcerptLine(entry.event, entry.label, text))
     return found
 
 
-def _entries(events: Sequence[Event]) -> Iterator[Entry]:
+def _entries(events: Sequence[Event]) -> Iterator[ExcerptLine]:
     closing = _closing_replies(events)
     failed = {event.ref for event in events if event.is_error and not event.text.startswith(_MISUSE)}
     last_list = next((e for e in reversed(events) if e.kind == "tasks" and not e.subagent), None)
@@ -70,39 +70,39 @@ def _entries(events: Sequence[Event]) -> Iterator[Entry]:
         who = f"subagent {name}".strip() if event.subagent else "agent"
         match event.kind:
             case "prompt" | "command" if not event.subagent:
-                yield Entry(event, "user", _cut(event.text, _PROMPT))
+                yield ExcerptLine(event, "user", _cut(event.text, _PROMPT))
             case "prompt":
-                yield Entry(event, f"task for {who}", _cut(event.text, _ASIDE))
+                yield ExcerptLine(event, f"task for {who}", _cut(event.text, _ASIDE))
             case "reply" if event.id in closing or not (
                 event.subagent or _ANNOUNCEMENT.fullmatch(event.text)
             ):
-                yield Entry(event, who, _cut(event.text, _CLOSING if event.id in closing else _PASSING))
+                yield ExcerptLine(event, who, _cut(event.text, _CLOSING if event.id in closing else _PASSING))
             case "call" if event.id in failed or _is_telling(event):
                 shown.add(event.id)
                 yield _call(event, who)
             case "result" if event.is_error and event.text.startswith(_REFUSAL):
-                yield Entry(event, "note", "The user refused that call.")
+                yield ExcerptLine(event, "note", "The user refused that call.")
             case "result" if event.is_error and event.ref in failed:
-                yield Entry(event, "error", _gist(event.text))
+                yield ExcerptLine(event, "error", _gist(event.text))
             case "result" if event.ref in shown and not event.is_error:
-                yield Entry(event, "output", _cut(event.text, _OUTPUT))
+                yield ExcerptLine(event, "output", _cut(event.text, _OUTPUT))
             case "answer":
                 options = f" (offered: {' | '.join(event.options)})" if event.options else ""
-                yield Entry(event, "user answers", f"{event.text}\nto: {event.question}{options}")
+                yield ExcerptLine(event, "user answers", f"{event.text}\nto: {event.question}{options}")
             case "plan":
-                yield Entry(event, "user approves the plan", _cut(event.text, _PLAN))
+                yield ExcerptLine(event, "user approves the plan", _cut(event.text, _PLAN))
             case "interrupt" if not event.subagent:
-                yield Entry(event, "note", "The user interrupted the agent.")
+                yield ExcerptLine(event, "note", "The user interrupted the agent.")
             case "recap":
-                yield Entry(event, "agent's recap", _cut(event.text, _ASIDE))
+                yield ExcerptLine(event, "agent's recap", _cut(event.text, _ASIDE))
             case "compaction" if not has_replies and not event.subagent:  # else it retells what is here
-                yield Entry(event, "agent's summary of earlier turns", _cut(event.text, _CLOSING))
+                yield ExcerptLine(event, "agent's summary of earlier turns", _cut(event.text, _CLOSING))
             case "tasks" | "task" if event is last_list or (event.kind == "task" and not event.subagent):
                 task_names |= {task.id: task.text for task in event.tasks if task.text}
                 listed = (
                     t for t in event.tasks if event is last_list or t.status in ("pending", "completed")
                 )
-                yield Entry(
+                yield ExcerptLine(
                     event,
                     "to-do",
                     "\n".join(f"({t.status}) {t.text or task_names.get(t.id, t.id)}" for t in listed),
@@ -131,16 +131,18 @@ def _is_telling(call: Event) -> bool:
     return call.action == "edit" or call.tool.startswith(("mcp__", "Web")) or call.tool in _SUBAGENTS
 
 
-def _call(call: Event, who: str) -> Entry:
+def _call(call: Event, who: str) -> ExcerptLine:
     if call.action == "shell":
-        return Entry(call, f"{who} runs", _cut(call.text, _COMMIT if "git commit" in call.text else _COMMAND))
+        return ExcerptLine(
+            call, f"{who} runs", _cut(call.text, _COMMIT if "git commit" in call.text else _COMMAND)
+        )
     label = f"{who} edits" if call.action == "edit" else f"{who} uses {one_line(call.tool, 80)}"
-    return Entry(call, label, _cut(call.text, _COMMAND) or "-")
+    return ExcerptLine(call, label, _cut(call.text, _COMMAND) or "-")
 
 
-def parts(whole: Sequence[Entry]) -> Iterator[list[Entry]]:
+def parts(whole: Sequence[ExcerptLine]) -> Iterator[list[ExcerptLine]]:
     """Cut from the start, so that a session's growth leaves its earlier parts as they were."""
-    part: list[Entry] = []
+    part: list[ExcerptLine] = []
     size = 0
     for entry in whole:
         # A nearly full part ends before a prompt, which keeps a turn together.

@@ -5,13 +5,13 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
-from learnings_assets.analysts.claude.excerpt import Entry, texts_of
+from learnings_assets.analysts.claude.excerpt import ExcerptLine, texts_of
 from learnings_assets.analysts.claude.schemas import CONFIDENCES, Citation, FoundItem
-from learnings_assets.domain import tags
-from learnings_assets.domain.events import Event
-from learnings_assets.domain.sessions import Evidence, Item
-from learnings_assets.domain.text import one_line, words
-from learnings_assets.domain.ticket_ids import mentioned_ids
+from learnings_assets.domain.sessions import tags
+from learnings_assets.domain.sessions.events import Event
+from learnings_assets.domain.sessions.session import Evidence, Item
+from learnings_assets.domain.text.strings import one_line, words
+from learnings_assets.domain.tickets.ids import mentioned_ids
 
 Rejected = Counter[str]
 INVENTED = "a ticket id or commit hash that its source does not have"
@@ -61,7 +61,7 @@ def _telling_words(texts: Iterable[str]) -> set[str]:
 class Part:
     """The entries that one request showed. `source` is all the text that an id may have come from."""
 
-    def __init__(self, entries: Sequence[Entry], source: str, rejected: Rejected) -> None:
+    def __init__(self, entries: Sequence[ExcerptLine], source: str, rejected: Rejected) -> None:
         self.entries, self.source, self.rejected = entries, source, rejected
 
     def item(self, found: FoundItem) -> Item | None:

@@ -2,23 +2,27 @@
 
 from collections.abc import Sequence
 
-from learnings_assets.analysts.claude.asking import Desk, aliased, listing
+from learnings_assets.analysts.claude.asking import ModelContext, aliased, listing
 from learnings_assets.analysts.claude.grounding import LEFT_OUT, UNKNOWN_ID
 from learnings_assets.analysts.claude.schemas import MatchReply
 from learnings_assets.domain.ledger import Match
-from learnings_assets.domain.text import one_line
-from learnings_assets.domain.tickets import Source
-from learnings_assets.domain.tracker import Existing
+from learnings_assets.domain.text.strings import one_line
+from learnings_assets.domain.tickets.ticket import Source
+from learnings_assets.domain.tickets.tracker import Existing
 from learnings_assets.similarity import closest
 
 _ALIKE = 100
 
 
 def match(
-    desk: Desk, sources: Sequence[Source], listed: Sequence[Existing], others: Sequence[Existing]
+    context: ModelContext, sources: Sequence[Source], listed: Sequence[Existing], others: Sequence[Existing]
 ) -> list[Match]:
     alike = closest(
-        [source.item.text for source in sources], others, lambda ticket: ticket.title, _ALIKE, desk.embedder
+        [source.item.text for source in sources],
+        others,
+        lambda ticket: ticket.title,
+        _ALIKE,
+        context.embedder,
     )
     items, tickets = aliased("n", sources), aliased("t", dict.fromkeys([*listed[:_ALIKE], *alike]))
 
@@ -34,7 +38,7 @@ def match(
         "items": listing(items, line),
     }
     said: dict[str, str] = {}
-    with desk.question("match", sources[0].item_id) as question:
+    with context.question("match", sources[0].item_id) as question:
         reply = question.ask_unless_parked(MatchReply, "Some items go to review uncompared", **lists)
         for pair in reply.matches if reply else ():
             if pair.id in items and (pair.ticket is None or pair.ticket in tickets):

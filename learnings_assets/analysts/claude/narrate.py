@@ -1,11 +1,11 @@
 """Has a period told from the level below. Decisions are only chosen, so their words and tags stay."""
 
-from learnings_assets.analysts.claude.asking import Desk, aliased, listing
+from learnings_assets.analysts.claude.asking import ModelContext, aliased, listing
 from learnings_assets.analysts.claude.grounding import UNKNOWN_ID, supported
 from learnings_assets.analysts.claude.schemas import NarrativeReply
 from learnings_assets.domain.rollups import MAX_LINES, Brief, Narrative, decision_line
-from learnings_assets.domain.sessions import Claim
-from learnings_assets.domain.text import fingerprint, one_line
+from learnings_assets.domain.sessions.session import Claim
+from learnings_assets.domain.text.strings import fingerprint, one_line
 
 MAX_PARAGRAPHS = 12
 _MOST_SHOWN = 300  # lines of each sort
@@ -18,7 +18,7 @@ def _result(claim: Claim) -> str:
     return f"{claim.project}: {claim.item.described}" + (f" Fix: {one_line(fix, 240)}" if fix else "")
 
 
-def narrate(desk: Desk, brief: Brief) -> Narrative:
+def narrate(context: ModelContext, brief: Brief) -> Narrative:
     if len(brief.parts) == 1 and brief.parts[0].analyst.startswith("claude"):  # there is nothing to condense
         only = brief.parts[0]
         return Narrative(only.story, only.narrative.outcomes, only.narrative.decisions)
@@ -39,7 +39,7 @@ def narrate(desk: Desk, brief: Brief) -> Narrative:
     material = listing(sources | decisions, lambda line: one_line(line, 1200))
 
     name = brief.period.name
-    with desk.question("narrate", f"{name} {fingerprint(material, length=6)}") as question:
+    with context.question("narrate", f"{name} {fingerprint(material, length=6)}") as question:
         reply = question.ask_unless_parked(
             NarrativeReply,
             f"The rollup of {name} has no narrative",

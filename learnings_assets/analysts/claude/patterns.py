@@ -3,19 +3,19 @@
 from collections.abc import Sequence
 from datetime import date
 
-from learnings_assets.analysts.claude.asking import Desk, aliased, listing
+from learnings_assets.analysts.claude.asking import ModelContext, aliased, listing
 from learnings_assets.analysts.claude.grounding import UNKNOWN_ID, supported
 from learnings_assets.analysts.claude.schemas import PatternsReply
 from learnings_assets.domain.patterns import OBSERVED_AT_SESSIONS, Group, Pattern
-from learnings_assets.domain.sessions import Claim
-from learnings_assets.domain.text import one_line
+from learnings_assets.domain.sessions.session import Claim
+from learnings_assets.domain.text.strings import one_line
 from learnings_assets.similarity import closest
 
 MAX_ITEMS, MAX_PATTERNS = 800, 100
 
 
 def find_patterns(
-    desk: Desk, day: date, window: Sequence[Claim], catalogue: Sequence[Pattern]
+    context: ModelContext, day: date, window: Sequence[Claim], catalogue: Sequence[Pattern]
 ) -> list[Group]:
     claims = aliased("i", [claim for claim in window if not claim.item.is_hearsay][-MAX_ITEMS:])
     if len({claim.session_id for claim in claims.values()}) < (1 if catalogue else OBSERVED_AT_SESSIONS):
@@ -23,7 +23,7 @@ def find_patterns(
     if len(catalogue) > MAX_PATTERNS:
         texts = [claim.item.text for claim in claims.values()]
         catalogue = closest(
-            texts, catalogue, lambda pattern: pattern.description, MAX_PATTERNS, desk.embedder
+            texts, catalogue, lambda pattern: pattern.description, MAX_PATTERNS, context.embedder
         )
     known = aliased("p", catalogue)
     lists = {
@@ -31,7 +31,7 @@ def find_patterns(
         "items": listing(claims, _line),
     }
     groups = []
-    with desk.question("patterns", day.isoformat()) as question:
+    with context.question("patterns", day.isoformat()) as question:
         reply = question.ask_unless_parked(PatternsReply, f"{day} was not searched for patterns", **lists)
         for theme in reply.themes if reply else ():
             members = tuple(claims[name].item.item_id for name in theme.items if name in claims)

@@ -19,7 +19,7 @@ from msgspec.structs import replace
 from learnings_assets.analysts.claude.prices import Prices, cost_usd
 from learnings_assets.analysts.claude.transport import CUT_OFF, Request, Response, Usage, names_a_limit
 from learnings_assets.domain.errors import HaltedError
-from learnings_assets.domain.text import one_line
+from learnings_assets.domain.text.strings import one_line
 from learnings_assets.recall.options import OUR_OWN_CALL
 
 # Each silently beats the login, and so bills a subscriber. The program's settings can hold them too.

@@ -10,8 +10,8 @@ from msgspec import Struct
 
 from learnings_assets.analysts.claude import schemas
 from learnings_assets.domain.ledger import Judgement
-from learnings_assets.domain.redaction import redact
-from learnings_assets.domain.text import fingerprint
+from learnings_assets.domain.text.redaction import redact
+from learnings_assets.domain.text.strings import fingerprint
 from learnings_assets.files import bundled
 
 

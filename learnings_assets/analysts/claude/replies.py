@@ -3,7 +3,7 @@
 import shutil
 from pathlib import Path
 
-from learnings_assets.domain.names import file_name
+from learnings_assets.domain.text.file_names import file_name
 from learnings_assets.files import to_path, write_atomically
 
 

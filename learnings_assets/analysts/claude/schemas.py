@@ -6,8 +6,8 @@ from typing import Literal
 from msgspec import Struct
 
 from learnings_assets.domain.ledger import LinkRelation
-from learnings_assets.domain.sessions import DetailLabel, ItemKind
-from learnings_assets.domain.tools import Domain, Intent
+from learnings_assets.domain.sessions.session import DetailLabel, ItemKind
+from learnings_assets.domain.sessions.tools import Domain, Intent
 
 Confidence = Literal["low", "medium", "high"]
 CONFIDENCES: dict[Confidence, float] = {"low": 0.4, "medium": 0.7, "high": 0.95}

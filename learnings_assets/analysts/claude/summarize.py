@@ -3,22 +3,22 @@
 from msgspec.structs import replace
 
 from learnings_assets.analysts.claude import excerpt
-from learnings_assets.analysts.claude.asking import Desk, aliased, listing
+from learnings_assets.analysts.claude.asking import ModelContext, aliased, listing
 from learnings_assets.analysts.claude.grounding import Part, supported
 from learnings_assets.analysts.claude.schemas import SummaryReply
-from learnings_assets.domain.activity import Field, stressed
-from learnings_assets.domain.sessions import Experience, Item, Summary
-from learnings_assets.domain.text import one_line, words
-from learnings_assets.domain.turns import Turns, has_dialogue
+from learnings_assets.domain.sessions.activity import Field, stressed
+from learnings_assets.domain.sessions.session import Experience, Item, Summary
+from learnings_assets.domain.sessions.turns import Turns, has_dialogue
+from learnings_assets.domain.text.strings import one_line, words
 
 _EARLIER_ITEMS, _EARLIER_ENTRIES, _STEPS, _ENDING, _TOLD = 60, 3, 8, 4, 20
 _NOTHING = "Nothing was kept of this day's turns."
 
 
-def summarize(desk: Desk, turns: Turns) -> Summary:
+def summarize(context: ModelContext, turns: Turns) -> Summary:
     overview, experience = turns.earlier_overview, turns.earlier_experience
     if not turns.has_dialogue and turns.is_settling and has_dialogue(turns.earlier_today):
-        return _settled(desk, turns)
+        return _settled(context, turns)
     if not turns.has_dialogue:
         return Summary(overview or _NOTHING, experience=experience)
     before = [*turns.earlier_days, *turns.earlier_today]
@@ -31,17 +31,19 @@ def summarize(desk: Desk, turns: Turns) -> Summary:
     lead_in = excerpt.entries(before[-50:], turns.folder)
     items: list[Item] = []
     tickets: list[str] = []
-    with desk.question("summarize", turns.subject) as question:
+    with context.question("summarize", turns.subject) as question:
         parts = list(excerpt.parts(excerpt.entries(turns.new, turns.folder)))
         for entries in parts:
             earlier = aliased("e", [*turns.earlier_items, *items][-_EARLIER_ITEMS:])
             transcript = "\n".join(entry.numbered(number) for number, entry in enumerate(entries, 1))
-            context = _context(
+            background = _context(
                 turns, overview, experience, earlier, lead_in, turns.is_ongoing or entries is not parts[-1]
             )
-            stress = _stress(stressed(turns.activity, desk.settings.stress_threshold))
+            stress = _stress(stressed(turns.activity, context.settings.stress_threshold))
             about = transcript + "ended" * turns.is_settling
-            reply = question.ask(SummaryReply, about, context=context, transcript=transcript, stress=stress)
+            reply = question.ask(
+                SummaryReply, about, context=background, transcript=transcript, stress=stress
+            )
             if reply is None:
                 continue
             part = Part(entries, source, question.rejected)
@@ -61,12 +63,12 @@ def summarize(desk: Desk, turns: Turns) -> Summary:
     return Summary(told, tuple(items), tuple(dict.fromkeys(tickets)), experience)
 
 
-def _settled(desk: Desk, turns: Turns) -> Summary:
+def _settled(context: ModelContext, turns: Turns) -> Summary:
     """The session ended with no new turns. Its last few events say how, and give only what is left open."""
     events = turns.earlier_today
     spoken = [number for number, event in enumerate(events) if has_dialogue([event])]
     start = spoken[-_ENDING:][0]
-    found = summarize(desk, replace(turns, earlier_today=events[:start], new=events[start:]))
+    found = summarize(context, replace(turns, earlier_today=events[:start], new=events[start:]))
     return replace(found, items=tuple(item for item in found.items if item.is_loose_end))
 
 
@@ -81,7 +83,7 @@ def _context(
     overview: str,
     experience: Experience | None,
     earlier: dict[str, Item],
-    lead_in: list[excerpt.Entry],
+    lead_in: list[excerpt.ExcerptLine],
     has_more: bool,
 ) -> str:
     told = {

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from learnings_assets.analysts.claude.asking import Desk, aliased, listing
+from learnings_assets.analysts.claude.asking import ModelContext, aliased, listing
 from learnings_assets.analysts.claude.grounding import LEFT_OUT, UNKNOWN_ID, supported
 from learnings_assets.analysts.claude.schemas import TriageReply
 from learnings_assets.domain.ledger import Link, Verdict
-from learnings_assets.domain.sessions import Claim
-from learnings_assets.domain.text import one_line
-from learnings_assets.domain.verdicts import SURE_ENOUGH, cautious, rated
+from learnings_assets.domain.sessions.session import Claim
+from learnings_assets.domain.text.strings import one_line
+from learnings_assets.domain.tickets.verdicts import SURE_ENOUGH, cautious, rated
 from learnings_assets.similarity import closest
 
 ITEMS_AT_ONCE = 60
@@ -18,10 +18,10 @@ ITEMS_AT_ONCE = 60
 _ALIKE, _OPEN = 80, 30
 
 
-def triage(desk: Desk, new: Sequence[Claim], known: Sequence[Claim]) -> list[Verdict | Link]:
+def triage(context: ModelContext, new: Sequence[Claim], known: Sequence[Claim]) -> list[Verdict | Link]:
     still_open = [claim for claim in known if claim.item.is_loose_end and not claim.resolved_on]
     alike = closest(
-        [claim.item.text for claim in new], known, lambda claim: claim.item.text, _ALIKE, desk.embedder
+        [claim.item.text for claim in new], known, lambda claim: claim.item.text, _ALIKE, context.embedder
     )
     shown = sorted({*alike, *still_open[-_OPEN:]}, key=lambda claim: claim.order)
     asked, older = aliased("n", new), aliased("k", shown)
@@ -40,7 +40,7 @@ def triage(desk: Desk, new: Sequence[Claim], known: Sequence[Claim]) -> list[Ver
         )
 
     project, lists = new[0].project, {"known": listing(older, line), "new": listing(asked, whole)}
-    with desk.question("triage", f"{project} {new[0].item.item_id}") as question:
+    with context.question("triage", f"{project} {new[0].item.item_id}") as question:
         reply = question.ask_unless_parked(
             TriageReply, f"Items of {project} got the cautious default", **lists
         )
@@ -54,7 +54,7 @@ def triage(desk: Desk, new: Sequence[Claim], known: Sequence[Claim]) -> list[Ver
                     for text in (rating.reason, rating.title or "")
                 )
                 verdict = rated(
-                    claim, rating.worth, rating.is_remembered, why, desk.settings.filing_thresholds
+                    claim, rating.worth, rating.is_remembered, why, context.settings.filing_thresholds
                 )
                 verdicts[rating.id] = replace(verdict, title=title)
             else:

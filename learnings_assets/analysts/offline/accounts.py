@@ -19,8 +19,8 @@ from learnings_assets.analysts.offline.prose import (
     substance,
 )
 from learnings_assets.analysts.offline.timeline import Timeline, closing_messages
-from learnings_assets.domain.events import Event
-from learnings_assets.domain.sessions import Evidence, Item
+from learnings_assets.domain.sessions.events import Event
+from learnings_assets.domain.sessions.session import Evidence, Item
 
 _HOUSEKEEPING = re.compile(
     r"/(?:clear|exit|quit|model|context|compact|cost|ide|login|logout|status|config|resume|mcp|usage|help"

@@ -7,9 +7,9 @@ from datetime import date
 from learnings_assets.analysts.offline import narrate, patterns, summarize, triage
 from learnings_assets.domain.ledger import Classification, Match
 from learnings_assets.domain.patterns import Group, Pattern
-from learnings_assets.domain.sessions import Claim
-from learnings_assets.domain.tickets import Source
-from learnings_assets.domain.tracker import Existing
+from learnings_assets.domain.sessions.session import Claim
+from learnings_assets.domain.tickets.ticket import Source
+from learnings_assets.domain.tickets.tracker import Existing
 
 
 class OfflineAnalyst:

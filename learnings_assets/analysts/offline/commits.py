@@ -9,10 +9,10 @@ from msgspec import Struct
 
 from learnings_assets.analysts.offline.prose import clipped, sentences, shorten
 from learnings_assets.analysts.offline.timeline import Run, Timeline, author_of
-from learnings_assets.domain.events import CUT
-from learnings_assets.domain.sessions import Evidence, Item
-from learnings_assets.domain.shell import commands, heredoc
-from learnings_assets.domain.text import one_line
+from learnings_assets.domain.sessions.events import CUT
+from learnings_assets.domain.sessions.session import Evidence, Item
+from learnings_assets.domain.sessions.shell import commands, heredoc
+from learnings_assets.domain.text.strings import one_line
 
 _COMMIT = re.compile(r"(?:\w+=\S* )*(?:(?!echo|man|grep)\w+ )?git (?:-[Cc] \S+ )*commit(?: |$)")
 _MADE = re.compile(r"(?m)^\[[^\]\n]{1,200} [0-9a-f]{7,40}\] (.+)$")

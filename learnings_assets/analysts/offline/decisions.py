@@ -12,8 +12,8 @@ from learnings_assets.analysts.offline.prose import (
     stands_alone,
 )
 from learnings_assets.analysts.offline.timeline import Timeline
-from learnings_assets.domain.events import CUT, PLAN_APPROVED, Event
-from learnings_assets.domain.sessions import Evidence, Item, ItemKind
+from learnings_assets.domain.sessions.events import CUT, PLAN_APPROVED, Event
+from learnings_assets.domain.sessions.session import Evidence, Item, ItemKind
 
 UNTITLED = " (and further steps)"  # ends the name of a plan that goes by its first step
 _PLAN_TITLE = re.compile(r"(?m)^#{1,3} +(.+)")

@@ -8,7 +8,7 @@ from msgspec import Struct
 from learnings_assets.analysts.offline.errors import Error, error_in, was_refused
 from learnings_assets.analysts.offline.shell import HIDES_STATUS, Step, steps
 from learnings_assets.analysts.offline.timeline import Run, Timeline
-from learnings_assets.domain.events import Event
+from learnings_assets.domain.sessions.events import Event
 
 # Both bound the work for each command, which keeps the whole linear.
 _OPEN_EPISODES = 40

@@ -6,8 +6,8 @@ from typing import Literal
 
 from msgspec import Struct
 
-from learnings_assets.domain.events import CUT
-from learnings_assets.domain.text import one_line
+from learnings_assets.domain.sessions.events import CUT
+from learnings_assets.domain.text.strings import one_line
 
 # environment: the machine, a service or a dependency. exception: one with a name and a message.
 # compile: code that does not build or type-check. test: no more than that a test failed.

@@ -19,8 +19,8 @@ from learnings_assets.analysts.offline.prose import (
 )
 from learnings_assets.analysts.offline.shell import steps
 from learnings_assets.analysts.offline.timeline import Run, Timeline, closing_messages
-from learnings_assets.domain.events import CUT, Event
-from learnings_assets.domain.sessions import Evidence
+from learnings_assets.domain.sessions.events import CUT, Event
+from learnings_assets.domain.sessions.session import Evidence
 
 _WENT_WELL = re.compile(
     r"(?i)\b(?:pass(?:ed|ing)?|ok|success\w*|done|built|finished|installed|started"

@@ -11,8 +11,8 @@ from learnings_assets.analysts.offline.prose import (
     code,
 )
 from learnings_assets.analysts.offline.timeline import Run, Timeline, author_of
-from learnings_assets.domain.events import Event
-from learnings_assets.domain.sessions import Evidence, Item
+from learnings_assets.domain.sessions.events import Event
+from learnings_assets.domain.sessions.session import Evidence, Item
 
 _TEST_FILE = re.compile(r"(?:^|[/_.-])(?:tests?|specs?)[/_.]|[a-z]Tests?\.")
 _EXPECTED = re.compile(

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from itertools import chain, zip_longest
 
 from learnings_assets.domain.rollups import MAX_LINES, Brief, Narrative, Rollup, decision_line
-from learnings_assets.domain.text import one_line
+from learnings_assets.domain.text.strings import one_line
 
 MAX_HEADLINES = 4  # for each project
 _SENTENCE_END = re.compile(r"(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<=[.!])\s+(?=[^a-z])")

@@ -17,9 +17,9 @@ from learnings_assets.analysts.offline.prose import (
     substance,
 )
 from learnings_assets.analysts.offline.timeline import Timeline
-from learnings_assets.domain.events import Event
-from learnings_assets.domain.sessions import Item
-from learnings_assets.domain.text import one_line, plural
+from learnings_assets.domain.sessions.events import Event
+from learnings_assets.domain.sessions.session import Item
+from learnings_assets.domain.text.strings import one_line, plural
 
 HEADLINE = 160
 _CLAUSE = 150

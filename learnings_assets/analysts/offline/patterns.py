@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from learnings_assets.domain.matching import Matcher
 from learnings_assets.domain.patterns import Group, Pattern
-from learnings_assets.domain.sessions import Claim, Item
-from learnings_assets.domain.text import words
+from learnings_assets.domain.sessions.session import Claim, Item
+from learnings_assets.domain.text.matching import Matcher
+from learnings_assets.domain.text.strings import words
 
 _ERROR, _STATEMENT = "error: ", "statement: "
 _ACTIONS = {

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from learnings_assets.domain.events import CUT
-from learnings_assets.domain.text import one_line
+from learnings_assets.domain.sessions.events import CUT
+from learnings_assets.domain.text.strings import one_line
 
 _MARKED = re.compile(r"BEGIN_SESSION_SUMMARY.*?(?:END_SESSION_SUMMARY|\Z)", re.DOTALL)
 _BULLET = re.compile(r"(?:[-*+•]|\d{1,2}[.)])\s+(?:\[ \]\s+)?")

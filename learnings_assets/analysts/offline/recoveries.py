@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from learnings_assets.analysts.offline.episodes import shows_a_pass
 from learnings_assets.analysts.offline.shell import HIDES_STATUS, steps
-from learnings_assets.domain.events import Event
+from learnings_assets.domain.sessions.events import Event
 from learnings_assets.recall.symptoms import may_be_error, normal
 
 

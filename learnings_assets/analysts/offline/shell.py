@@ -5,8 +5,8 @@ from itertools import takewhile
 
 from msgspec import Struct
 
-from learnings_assets.domain.shell import commands
-from learnings_assets.domain.text import one_line
+from learnings_assets.domain.sessions.shell import commands
+from learnings_assets.domain.text.strings import one_line
 
 HIDES_STATUS = re.compile(r"\||;|\n")  # in a line whose exit status is only its last command's
 _PREFIX = re.compile(

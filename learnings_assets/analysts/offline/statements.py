@@ -13,8 +13,8 @@ from learnings_assets.analysts.offline.prose import (
 )
 from learnings_assets.analysts.offline.tasks import loose_end
 from learnings_assets.analysts.offline.timeline import Timeline, closing_messages
-from learnings_assets.domain.events import Event
-from learnings_assets.domain.sessions import Evidence, Item
+from learnings_assets.domain.sessions.events import Event
+from learnings_assets.domain.sessions.session import Evidence, Item
 
 _CAUSE = re.compile(
     r"(?i)(?:the )?(?:(?:actual|real|underlying|core) )?(?:root cause|bug|problem|issue|cause"

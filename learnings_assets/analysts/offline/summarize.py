@@ -10,9 +10,9 @@ from learnings_assets.analysts.offline.overview import overview
 from learnings_assets.analysts.offline.statements import statements
 from learnings_assets.analysts.offline.tasks import unfinished
 from learnings_assets.analysts.offline.timeline import Timeline
-from learnings_assets.domain.sessions import Item, Summary
-from learnings_assets.domain.text import words
-from learnings_assets.domain.turns import Turns
+from learnings_assets.domain.sessions.session import Item, Summary
+from learnings_assets.domain.sessions.turns import Turns
+from learnings_assets.domain.text.strings import words
 
 
 def _claim(item: Item) -> tuple[bool, str]:

@@ -18,9 +18,9 @@ from learnings_assets.analysts.offline.prose import (
     stems,
 )
 from learnings_assets.analysts.offline.timeline import Timeline, closing_messages
-from learnings_assets.domain.events import CUT, Event
-from learnings_assets.domain.sessions import Evidence, Item
-from learnings_assets.domain.text import one_line, words
+from learnings_assets.domain.sessions.events import CUT, Event
+from learnings_assets.domain.sessions.session import Evidence, Item
+from learnings_assets.domain.text.strings import one_line, words
 
 # A step that every job has, such as running the tests, means nothing outside its list.
 _ROUTINE = re.compile(

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
 
-from learnings_assets.domain.events import Event
-from learnings_assets.domain.turns import Turns
+from learnings_assets.domain.sessions.events import Event
+from learnings_assets.domain.sessions.turns import Turns
 
 _SCRATCH = re.compile(
     r"^/(?:private/)?(?:tmp|var/folders)/|[/\\]\.(?:claude|codex)[/\\](?:plans|projects)[/\\]"

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 from learnings_assets.domain.ledger import Link, Verdict
-from learnings_assets.domain.matching import Matcher
-from learnings_assets.domain.sessions import Claim, Item
+from learnings_assets.domain.sessions.session import Claim, Item
+from learnings_assets.domain.text.matching import Matcher
 
 
 def triage(new: Sequence[Claim], known: Sequence[Claim]) -> list[Verdict | Link]:

@@ -1,0 +1,1 @@
+"""Measures an analyst's quality and the effect of memory."""

@@ -1,0 +1,1 @@
+"""Sessions, their events and turns, and the text of their summaries."""

@@ -1,0 +1,1 @@
+"""Cutting, comparing, escaping and redacting text."""

@@ -1,0 +1,1 @@
+"""Tickets, their wording, and the rules for what is filed where."""

@@ -1,0 +1,262 @@
+"""What becomes of an item or a pattern: a new ticket, a note, a reopening or nothing. It does no filing."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from msgspec.structs import replace
+
+from learnings_assets.domain.ledger import Filing, Match, Readback, Review
+from learnings_assets.domain.patterns import Pattern
+from learnings_assets.domain.tickets.ids import named_ticket
+from learnings_assets.domain.tickets.ticket import (
+    FilingRule,
+    Hold,
+    Source,
+    Ticket,
+    headline,
+    is_skill,
+    title_of,
+)
+from learnings_assets.domain.tickets.tracker import Board, Existing, bare_key
+
+Matter = Sequence[Source]  # items that say the same, oldest first
+DISMISSED = "a person dismissed it"  # the `tickets` view has these words too
+NOT_THERE = "the ticket that it names is not in the project's tracker"
+_RANKS = {"file": 0, "review": 1, "skip": 2}
+
+
+@dataclass(frozen=True)
+class History:
+    """What people and models have said of items."""
+
+    reviews: Sequence[Review]  # oldest first
+    matches: dict[str, Match]  # by item
+    orphans: Mapping[tuple[str, str], str]  # by session and type: a ticket whose item was reworded
+
+    @cached_property
+    def _reviews(self) -> dict[str, tuple[int, Review]]:
+        return {
+            name: (number, review)
+            for number, review in enumerate(self.reviews)
+            for name in (bare_key(review.ticket_id), *review.item_ids)
+        }
+
+    def is_dismissed(self, source: Source) -> bool:
+        return source.item_id in self._reviews and self._reviews[source.item_id][1].decision == "dismiss"
+
+    def review(self, ticket: Ticket) -> Review | None:
+        """A decision on an item holds for all that say the same."""
+        is_first = not ticket.pattern and ticket.purpose in ("new", "remark")
+        names = [bare_key(ticket.ticket_id), *(source.item_id for source in ticket.sources if is_first)]
+        found = [self._reviews[name] for name in names if name in self._reviews]
+        return max(found, key=lambda entry: entry[0])[1] if found else None
+
+
+def source_of(matter: Matter) -> Source:
+    return min(matter, key=lambda s: (s.resolved_by is not None, _RANKS[s.verdict], s.item.is_hearsay))
+
+
+@dataclass(frozen=True)
+class Router:
+    """For one project."""
+
+    board: Board
+    history: History
+    filings: Mapping[str, Filing]  # the latest of each, by bare key
+    standing: Callable[[Existing], Readback]
+    sources: Mapping[str, Source]  # by item
+    rule: FilingRule
+    reviews_everything: bool
+    is_outside: bool  # the tracker is not the archive
+
+    @cached_property
+    def receipts(self) -> dict[str, Filing]:
+        """By item: the ticket or note that told of it."""
+        return {name: f for f in self.filings.values() if f.state == "filed" for name in f.item_ids}
+
+    def receipt(self, matter: Matter) -> Filing | None:
+        return next((self.receipts[s.item_id] for s in matter if s.item_id in self.receipts), None)
+
+    @cached_property
+    def _stand_ins(self) -> dict[str, str]:
+        """By the name of a ticket that the tracker lacks: the one that a person had filed in its place."""
+        return {
+            name.rpartition("/")[2]: filing.target
+            for filing in self.filings.values()
+            if filing.state == "filed" and filing.type in ("bug", "task") and filing.source_id in self.sources
+            if (name := self.name_in([self.sources[filing.source_id]]))
+        }
+
+    def target_of(self, matter: Matter) -> Existing | None:
+        """The existing ticket that it is about."""
+        if name := self.name_in(matter):
+            return self.board.named(name) or self.board.named(
+                self._stand_ins.get(name.rpartition("/")[2], "")
+            )
+        return self._likest(matter, source_of(matter))
+
+    def for_matter(self, matter: Matter) -> Ticket | None:
+        if receipt := self.receipt(matter):
+            return self._follow_up(matter, receipt)
+        source = source_of(matter)
+        sources = (source, *(other for other in matter if other is not source))
+        kind = source.item.kind
+        new = Ticket(
+            matter[0].key,
+            self.board.project,
+            "bug" if kind == "problem" else "task",
+            title_of(source),
+            sources,
+        )
+        if self.board.ours(new.ticket_id):
+            return new  # it only lacks its receipt
+        review = self.history.review(new)
+        if source.verdict == "skip" and not review:
+            return None
+        name, target = self.name_in(matter), self.target_of(matter)
+        if kind == "decision" and not target:
+            return None
+        ticket, hold = new, None
+        if target:
+            ticket, hold = self._onto(replace(new, purpose="remark"), target, is_named=bool(name))
+        elif name and not (review and review.decision == "accept"):
+            ticket, hold = replace(new, type="note", purpose="remark", target=name), ("waiting", NOT_THERE)
+        if source.resolved_by:
+            return replace(ticket, target="", hold=("dismissed", f"it was resolved by {source.resolved_by}"))
+        if any(other.is_handled_elsewhere for other in matter):
+            hold = "dismissed", "a summary that arrived already processed has it"
+        return self._decided(ticket, hold, self._doubt(ticket))
+
+    def for_pattern(self, pattern: Pattern, evidence: Sequence[Source], doubt: str) -> Ticket:
+        latest = sorted(evidence, key=lambda source: (source.item.is_hearsay, -source.claim.order))
+        title = f"{'Skill' if is_skill(evidence) else 'Recurring'}: {headline(pattern.description)}"
+        key = f"{pattern.pattern_id} {pattern.origin}"
+        ticket = Ticket(key, self.board.project, "task", title, tuple(latest), pattern=pattern)
+        if any(map(self.history.is_dismissed, evidence)):
+            doubt = "a person dismissed some of its evidence"
+        return ticket if self.board.ours(ticket.ticket_id) else self._decided(ticket, None, doubt)
+
+    def shared_ticket(self, evidence: Sequence[Source]) -> Existing | None:
+        """The open ticket that all of it is about."""
+        found = {
+            self.board.target_of(receipt)
+            if (receipt := self.receipt([s]))
+            else self.name_in([s]) and self.target_of([s])
+            for s in evidence
+        }
+        return ticket if len(found) == 1 and (ticket := found.pop()) and ticket.status == "open" else None
+
+    def name_in(self, matter: Matter) -> str | None:
+        """A change to CLAUDE.md is a ticket of its own, whichever one it came up in."""
+        for source in matter if matter[0].item.kind not in ("discovery", "workflow", "success") else ():
+            if name := named_ticket(source.item, source.tickets):
+                return name
+            if mentioned := self.board.mentioned(source.item.text):
+                return mentioned.id
+        return None
+
+    def _likest(self, matter: Matter, source: Source) -> Existing | None:
+        matches = [self.history.matches[s.item_id] for s in matter if s.item_id in self.history.matches]
+        if judged := next(filter(None, (self.board.named(match.ticket) for match in matches)), None):
+            return judged
+        if source.item.kind != "decision":
+            return self.board.alike([title_of(source), headline(source.item.text), source.item.text])
+        return self.board.named(source.tickets[0]) if len(source.tickets) == 1 and not matches else None
+
+    def _onto(self, ticket: Ticket, target: Existing, is_named: bool) -> tuple[Ticket, Hold | None]:
+        """As a note on `target`, or its reopening."""
+        note, item = replace(ticket, type="note", target=target.id), ticket.sources[0].item
+        if target.status == "open" or (item.kind == "decision" and target.status == "closed"):
+            return note, None
+        closed, last = self.standing(target), max(ticket.sources, key=lambda source: source.claim.order)
+        assert closed.closed_at and closed.closed_on
+        if target.status == "rejected" or not item.is_loose_end:
+            return note, ("dismissed", "a closed ticket already has it")
+        if closed.closed_at > last.ended_at if last.ended_at else closed.closed_on > last.claim.day:
+            return note, ("dismissed", "its ticket was closed after the session")
+        if is_named and not any(source.item.kind == "incomplete" for source in ticket.sources):
+            return note, None
+        reopening = replace(note, type="reopen")
+        if not is_named:
+            return reopening, ("review", "it is like a ticket that was closed")
+        if not last.ended_at and closed.closed_on == last.claim.day:
+            return reopening, ("review", "its ticket was closed on the day of the session")
+        return reopening, None
+
+    def _follow_up(self, matter: Matter, receipt: Filing) -> Ticket | None:
+        target, source = self.board.target_of(receipt), source_of(matter)
+        project = self.board.project
+        if not target or source.item.kind in ("decision", "success"):
+            return None
+        review = self.history.review(Ticket(matter[0].key, project, "note", "", tuple(matter)))
+        if review and review.decision == "dismiss":
+            return None
+        if source.resolved_by:
+            fix = self.sources.get(source.resolved_by)
+            if not fix or target.status != "open":
+                return None
+            key = f"{target.id} done in {fix.claim.session_id}"  # one note, however much it settles there
+            title = f"May be done: {headline(receipt.title)}"
+            closing = Ticket(key, project, "note", title, (fix,), "closing", target.id)
+            return self._decided(closing, None, "")
+        told = {(s.claim.session_id, s.claim.day) for s in matter if s.item_id in self.receipts}
+        fresh = tuple(
+            s
+            for s in matter
+            if (s.claim.session_id, s.claim.day) not in told
+            and not (s.item.is_hearsay or s.is_handled_elsewhere)
+        )
+        if not fresh:
+            return None
+        title = f"Seen again: {headline(receipt.title.removeprefix('Seen again: '))}"
+        repeat = Ticket(f"{fresh[0].item_id} again", project, "note", title, fresh, "repeat")
+        ticket, hold = self._onto(repeat, target, is_named=bool(self.name_in(fresh)))
+        doubt = (
+            source_of(fresh).reason if ticket.type == "reopen" and source_of(fresh).verdict != "file" else ""
+        )
+        return self._decided(ticket, hold, doubt)
+
+    def _doubt(self, ticket: Ticket) -> str:
+        source = ticket.sources[0]
+        if source.verdict != "file":
+            return source.reason or "the analyst was unsure of it"
+        if orphan := self.history.orphans.get((source.claim.session_id, ticket.type)):
+            return f"it may be a rewording of {orphan}"
+        match = self.history.matches.get(source.item_id)
+        return "the analyst did not compare it with the tracker" if match and not match.is_answered else ""
+
+    def _decided(self, ticket: Ticket, hold: Hold | None, doubt: str) -> Ticket:
+        """A person's decision comes before every rule."""
+        if review := self.history.review(ticket):
+            if review.decision == "dismiss":
+                return replace(ticket, hold=("dismissed", DISMISSED))
+            if not hold or hold[0] != "dismissed":
+                return replace(
+                    ticket, is_accepted=True, title=review.title or ticket.title, statement=review.text
+                )
+        if hold and hold[0] != "waiting":
+            return replace(ticket, hold=hold)
+        if self.is_outside and any(source.claim.project != ticket.project for source in ticket.sources):
+            doubt = doubt or "it comes from another project"
+        if doubt := doubt or ("everything goes through review" if self.reviews_everything else ""):
+            return replace(ticket, hold=hold or ("review", doubt))
+        trusted = [s.claim.day for s in ticket.sources if s.verdict == "file" or ticket.purpose != "new"]
+        last_seen = ticket.last_seen if ticket.pattern else max(trusted, default=ticket.last_seen)
+        return replace(ticket, hold=self.rule.too_old(last_seen) or hold)
+
+
+def merged(tickets: Iterable[Ticket]) -> list[Ticket]:
+    """All that one session has to say on one ticket is one note, once it is ready to be filed."""
+    together: dict[object, list[Ticket]] = defaultdict(list)
+    for ticket in tickets:
+        is_plain = ticket.purpose == "remark" and not ticket.hold and not ticket.is_accepted
+        together[(ticket.target, ticket.sources[0].claim.session_id) if is_plain else ticket.key].append(
+            ticket
+        )
+    ordered = (sorted(notes, key=lambda note: note.type != "reopen") for notes in together.values())
+    return [
+        replace(notes[0], sources=tuple({s.item_id: s for note in notes for s in note.sources}.values()))
+        for notes in ordered
+    ]

@@ -1,0 +1,39 @@
+"""The bar that an item must clear to be filed. An analyst rates it, and the thresholds decide."""
+
+from collections.abc import Mapping
+from typing import Literal
+
+from msgspec.structs import replace
+
+from learnings_assets.domain.ledger import Verdict, VerdictAction
+from learnings_assets.domain.sessions.session import Claim, Item
+
+Route = Literal["decision", "incomplete", "problem", "discovery", "workflow"]
+# On a scale of 1 to 5. A note on a ticket is cheap; a change to what every session reads is not.
+THRESHOLDS: dict[Route, int] = {"decision": 2, "incomplete": 3, "problem": 4, "discovery": 5, "workflow": 5}
+SURE_ENOUGH = 0.5
+
+
+def route_of(item: Item) -> Route | None:
+    """None for what is over and done."""
+    return None if item.kind == "success" or item.is_resolved else item.kind
+
+
+def rated(
+    claim: Claim, worth: int, is_remembered: bool, reason: str, thresholds: Mapping[Route, int]
+) -> Verdict:
+    """What just misses its bar goes to review, unless it is rated worthless."""
+    item, route = claim.item, route_of(claim.item)
+    verdict = Verdict(item.item_id, claim.session_id, "skip", is_remembered, reason)
+    if route is None:
+        return verdict
+    bar = thresholds.get(route, THRESHOLDS[route])
+    if worth >= bar and item.confidence >= SURE_ENOUGH:
+        return replace(verdict, action="file")
+    return replace(verdict, action="review") if worth >= max(2, bar - 1) else verdict
+
+
+def cautious(claim: Claim, reason: str) -> Verdict:
+    """For an item that was not rated: a loose end is not lost, and nothing is filed or remembered."""
+    action: VerdictAction = "review" if claim.item.is_loose_end else "skip"
+    return Verdict(claim.item.item_id, claim.session_id, action, False, reason)

@@ -1,1 +1,0 @@
-"""Writes `memory/`: topics, the index, the hooks' look-ups and the search index. Reads the hooks' log."""

@@ -1,0 +1,1 @@
+"""Removes forgotten sessions from the archive and from each machine's home."""

@@ -1,0 +1,115 @@
+"""Takes forgotten sessions out of the archive's files. What tells where their text is goes last."""
+
+import hashlib
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import date
+from functools import partial
+
+from learnings_assets.analysts.offline.patterns import group_of
+from learnings_assets.archive import erasing, frontmatter
+from learnings_assets.archive.patterns import parse_pattern, with_evidence, with_section
+from learnings_assets.archive.rollups import rollup_path
+from learnings_assets.archive.sessions import is_named_after
+from learnings_assets.domain.errors import MalformedError
+from learnings_assets.domain.forgetting import REMARK, Scope, any_of
+from learnings_assets.domain.ledger import Filing, Review, Seal
+from learnings_assets.domain.patterns import Group
+from learnings_assets.domain.sessions.session import Claim
+from learnings_assets.domain.tickets.tracker import ARCHIVED
+from learnings_assets.files import decode, edit_text, to_path, write_atomically
+from learnings_assets.home.home import Home
+from learnings_assets.warehouse.database import Warehouse
+
+
+def session_paths(tables: Warehouse, session_ids: set[str]) -> list[str]:
+    unreadable = (
+        path for path in tables.column("warehouse/select_malformed_files") if path.startswith("sessions/")
+    )
+    named = [path for path in unreadable if any(is_named_after(path, name) for name in session_ids)]
+    return [*tables.column("forget/select_session_paths", ids=sorted(session_ids)), *named]
+
+
+def erase_archive(home: Home, scope: Scope) -> bool:
+    """Returns whether there was anything to erase."""
+    with home.tables() as tables:
+        paths = session_paths(tables, scope.session_ids)
+        sealed = set(tables.column("forget/select_sealed_files"))
+        linked = set(tables.column("forget/select_linked_items"))
+        filings = tables.select(Filing, "tickets/select_filings")
+        titled = scope.titled(filings, tables.select(Review, "tickets/select_reviews"))
+        claims = (
+            tables.select(Claim, "items/select_claims", first=date.min, last=date.max, projects=None)
+            if scope.due_pattern_ids
+            else []
+        )
+    retitled = {f.target for f in filings if f.type in ("bug", "task") and f.ticket_id in titled}
+    changes = [
+        *_rollups(home, scope, sealed),
+        *_patterns(home, scope, {claim.item.item_id: claim for claim in claims}),
+        *_tickets(home, scope, retitled),
+        *_ledger(home, scope, linked, titled),
+    ]
+    for path in paths:
+        (home.archive / to_path(path)).unlink(missing_ok=True)
+    return bool(paths) or any(changes)
+
+
+def _rollups(home: Home, scope: Scope, sealed: set[str]) -> Iterator[bool]:
+    for period in sorted(scope.due_periods):
+        for revision, file in erasing.revision_files(home.archive, period).items():
+            path, before = rollup_path(period, revision), file.read_bytes()
+            content = erasing.blanked_rollup(before, path, period, revision).encode()
+            if content != before and path in sealed:  # first, or a kill would leave the seal broken for good
+                sha256 = hashlib.sha256(content).hexdigest()
+                home.record([Seal(period.level, period.start, revision, path, sha256, is_blanked=True)])
+            yield write_atomically(file, content)
+
+
+def _patterns(home: Home, scope: Scope, claims: dict[str, Claim]) -> Iterator[bool]:
+    def erased(path: str, before: str) -> str:
+        """Empty if nothing is left of its evidence."""
+        text = erasing.without_evidence(before, scope.session_ids)
+        try:
+            text = with_evidence(text, [], scope.item_ids)
+            pattern, mentions = parse_pattern(text, path)
+        except MalformedError:
+            if text != before:
+                home.journal.warnings.append(f"{path} cannot be read. Check its wording yourself.")
+            return text
+        if text != before and not mentions:
+            return ""
+        if text != before and pattern.status == "pattern":
+            counts = len({m.session_id for m in mentions}), len({m.project for m in mentions})
+            status = home.settings.promotion_rule.status("observation", *counts)
+            text = frontmatter.updated(text, {"status": status})
+        if pattern.pattern_id in scope.due_pattern_ids:
+            left = [claims[m.item_id] for m in mentions if m.item_id in claims]
+            wording = group_of(None, left) if left else Group((), None, REMARK, REMARK)
+            text = erasing.reworded_pattern(text, wording)
+        # A fix is quoted there without its session. The host writes the others again.
+        return with_section(text, "Solved Elsewhere", []) if scope.is_due else text
+
+    for file in sorted((home.archive / "patterns").rglob("*.md")):
+        with suppress(MalformedError):  # it is not text
+            change = partial(erased, file.relative_to(home.archive).as_posix())
+            if (before := decode(file.read_bytes())) and not change(before):
+                file.unlink()
+                yield True
+            else:
+                yield edit_text(file, change)
+
+
+def _tickets(home: Home, scope: Scope, retitled: set[str]) -> Iterator[bool]:
+    erased = partial(erasing.erased_ticket, session_ids=scope.session_ids, ticket_ids=scope.due_ticket_ids)
+    for file in sorted((home.archive / ARCHIVED).rglob("*.md")):
+        with suppress(MalformedError):  # it is not text
+            yield edit_text(file, partial(erased, is_retitled=file.stem in retitled))
+
+
+def _ledger(home: Home, scope: Scope, linked: set[str], titled: set[str]) -> Iterator[bool]:
+    """Reviews go after filings, since only they tell which titles were a person's."""
+    ids = any_of({*scope.session_ids, *scope.item_ids, *scope.ticket_ids, *linked, *titled})
+    change = partial(scope.without_text, linked=linked, titled=titled)
+    for file in sorted((home.archive / "ledger").rglob("*.jsonl"), key=lambda file: "reviews" in file.name):
+        yield write_atomically(file, erasing.erased_ledger(file.read_bytes(), ids, change))

@@ -1,0 +1,1 @@
+"""The `patterns` asset: groups items into themes, and keeps their files current."""

@@ -1,0 +1,61 @@
+"""Commits the archive, pushes it and pulls it."""
+
+from datetime import date
+
+from learnings_assets.archive.machines import Heartbeat, write_heartbeat
+from learnings_assets.domain.periods import DAY
+from learnings_assets.git import GitError
+from learnings_assets.home.home import Home
+from learnings_assets.pipeline.forget.apply_tombstones import apply_tombstones
+from learnings_assets.pipeline.memory.refresh import refresh_memory
+from learnings_assets.pipeline.sessions.pending import pending_session_days, read_through
+from learnings_assets.settings import SHARED_FILE, load_settings
+
+
+def publish(home: Home) -> str | None:
+    """Returns the commit, if anything had changed."""
+    with home.writing():
+        apply_tombstones(home)
+        with home.tables() as tables:
+            captured = min([read_through(home), *(day - DAY for day in pending_session_days(home, tables))])
+        if captured > date.min:
+            write_heartbeat(home.archive, Heartbeat(home.settings.machine, captured))
+        commit = _commit(home)
+        _remember(home)  # before the network, which may be slow
+        with home.journal.attempt("push the archive, whose commits are kept for next time"):
+            home.repository.push(home.settings.is_host, lambda: _obey_pulled(home))
+        _remember(home)  # a push that was behind has pulled
+        return commit
+
+
+def _obey_pulled(home: Home) -> None:
+    """A rebase can bring a forgotten session back, and that must not be pushed."""
+    if apply_tombstones(home, has_pulled=True):
+        _commit(home)
+
+
+def _remember(home: Home) -> None:
+    with home.journal.attempt("write the memory"):
+        refresh_memory(home)
+
+
+def pull(home: Home) -> None:
+    """Shared settings that come with it hold at once: the host may have changed."""
+    if home.repository.remote:
+        _commit(home)
+        before = (home.folder / SHARED_FILE).read_bytes()
+        has_pulled = home.repository.pull(home.settings.is_host)
+        if (home.folder / SHARED_FILE).read_bytes() != before:
+            home.settings = load_settings(home.folder)
+        if has_pulled:
+            _obey_pulled(home)
+
+
+def _commit(home: Home) -> str | None:
+    home.invalidate_listing()
+    with home.tables() as tables:
+        withheld = [fault["path"] for fault in tables.rows("warehouse/select_faults") if fault["is_withheld"]]
+    try:
+        return home.repository.commit(withheld)
+    except GitError as error:
+        raise GitError(f"The archive {home.archive} could not be committed: {error}") from None

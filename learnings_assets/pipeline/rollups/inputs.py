@@ -1,0 +1,145 @@
+"""Gathers what rollups are made from."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import date
+
+import msgspec
+from msgspec import Struct
+
+from learnings_assets.archive.rollups import read_rollup
+from learnings_assets.domain.periods import Period
+from learnings_assets.domain.rollups import Brief, Counts, Overview
+from learnings_assets.domain.sessions.activity import Activity, mean_activity
+from learnings_assets.domain.sessions.session import Claim
+from learnings_assets.domain.text.strings import fingerprint, one_line, plural
+from learnings_assets.home.home import Home
+from learnings_assets.warehouse.database import Row, Warehouse
+
+
+class PeriodState(Struct, frozen=True):
+    """What a period holds now, and its latest rollup. The revision is 0 if it has none."""
+
+    period: Period
+    counts: Counts = Counts()
+    active_day_count: int = 0
+    contents: str = ""
+    revision: int = 0
+    path: str | None = None
+    inputs: str | None = None
+    built_from: str | None = None  # the contents when its rollup was written
+    is_sealed: bool = False
+
+    @property
+    def is_late(self) -> bool:
+        """As in the view `rollups`."""
+        return self.is_sealed and self.built_from not in (None, self.contents)
+
+
+class _Session(Struct):
+    day: date
+    session: Overview
+    activity: Activity | None
+    tool_call_count: int
+
+
+class _LooseEnd(Struct):
+    day: date
+    resolved_on: date | None
+    key: str
+    line: str
+
+
+class _PatternDay(Struct):
+    pattern_id: str
+    noticed_on: date
+    description: str
+    session_count: int
+    project_count: int
+
+
+def period_states(tables: Warehouse) -> dict[Period, PeriodState]:
+    """Of every period that has sessions or a rollup."""
+    rows: dict[object, Row] = defaultdict(dict)
+    for row in [*tables.rows("rollups/select_periods"), *tables.rows("rollups/select_revisions")]:
+        rows[*row["period"].values()] |= row
+    return {state.period: state for state in msgspec.convert(list(rows.values()), list[PeriodState])}
+
+
+def inputs_of(brief: Brief) -> str:
+    parts = [(part.period.name, part.narrative) for part in brief.parts]
+    return fingerprint(brief.contents, brief.open_items, brief.patterns, parts)
+
+
+def gather_briefs(
+    home: Home,
+    tables: Warehouse,
+    states: dict[Period, PeriodState],
+    periods: Sequence[Period],
+    is_whole: bool = True,
+) -> list[Brief]:
+    """Each period as it stood on its last day: what happened later belongs to later rollups.
+
+    Unless `is_whole`, a brief has only what `inputs_of` needs.
+    """
+    if not periods:
+        return []
+    # Whole years, which the annual rollup needs anyway, so that every level asks the same questions.
+    first, last = min(period.start for period in periods), max(period.end for period in periods)
+    span = {"first": Period.of("annual", first).start, "last": Period.of("annual", last).end}
+    sessions = tables.select(_Session, "rollups/select_overviews", **span) if is_whole else []
+    loose_ends = tables.select(_LooseEnd, "rollups/select_unresolved_items", **span)
+    history = (
+        tables.select(_PatternDay, "rollups/select_pattern_history", **span)
+        if tables.rows("patterns/select_catalogue")
+        else []
+    )
+    claims = defaultdict(list)
+    if days := [period.start for period in periods if is_whole and period.level == "daily"]:
+        for claim in tables.select(
+            Claim, "items/select_claims", first=min(days), last=max(days), projects=None
+        ):
+            claims[claim.day].append(claim)
+
+    briefs = []
+    for period in periods:
+        first, last, state = period.start, period.end, states[period]
+        within = [entry for entry in sessions if first <= entry.day <= last]
+        held = [entry.session for entry in within]
+        by_project = defaultdict(set)
+        for session in held:
+            by_project[session.project].add(session.session_id)
+        open_items: dict[str, str] = {}
+        for end in loose_ends:
+            if first <= end.day <= last and not (end.resolved_on and end.resolved_on <= last):
+                open_items.setdefault(end.key, end.line)
+        patterns = {
+            day.pattern_id: _standing(home, day) for day in history if first <= day.noticed_on <= last
+        }
+        paths = (states[part].path for part in period.parts() if part in states)
+        briefs.append(
+            Brief(
+                period,
+                state.counts,
+                state.contents,
+                {
+                    name: len(by_project[name])
+                    for name in sorted(by_project, key=lambda n: (-len(by_project[n]), n))
+                },
+                state.active_day_count,
+                tuple(open_items.values()),
+                tuple(patterns.items()),
+                tuple(held) if period.level == "daily" else (),
+                tuple(claims[first]) if period.level == "daily" else (),
+                tuple(read_rollup(home.archive, path) for path in paths if path),
+                mean_activity([(e.activity, 1 + e.tool_call_count) for e in within if e.activity]),
+            )
+        )
+    return briefs
+
+
+def _standing(home: Home, day: _PatternDay) -> str:
+    """By its counts on that day. Whether it has been dealt with since is for its own file to say."""
+    status = home.settings.promotion_rule.status("observation", day.session_count, day.project_count)
+    seen = f"{plural(day.session_count, 'session')} in {plural(day.project_count, 'project')}"
+    return f"{one_line(day.description, 200)} ({status}, {seen})"

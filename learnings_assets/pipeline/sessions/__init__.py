@@ -1,0 +1,1 @@
+"""The `sessions` asset: summarizes the turns that no session file covers yet."""

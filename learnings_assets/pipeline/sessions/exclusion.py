@@ -1,0 +1,60 @@
+"""Which folders' sessions this machine leaves alone."""
+
+import re
+from fnmatch import fnmatchcase
+from pathlib import Path, PurePosixPath
+
+from learnings_assets.domain.errors import LearningsError
+from learnings_assets.domain.ledger import Naming
+from learnings_assets.domain.projects import Checkout, normal_path
+from learnings_assets.domain.sessions.events import Place
+from learnings_assets.files import to_path, to_text
+from learnings_assets.repositories.checkouts import likely_checkout, live_checkout
+from learnings_assets.settings import Settings
+from learnings_assets.transcripts.discovery import Transcript
+from learnings_assets.warehouse.database import Warehouse
+
+
+def _expanded(rule: str) -> Path:
+    try:
+        return to_path(rule).expanduser()
+    except RuntimeError:
+        raise LearningsError(f"exclude: {rule} names no user's folder. Begin it with ~/ or /.") from None
+
+
+class Exclusion:
+    def __init__(self, settings: Settings, tables: Warehouse) -> None:
+        rules = [normal_path(rule.strip()) for rule in settings.exclude]
+        paths = [_expanded(rule) for rule in rules if re.match(r"[~/]", rule)]
+        self._rules = {*rules, *map(to_text, paths), *(to_text(path.resolve()) for path in paths)}
+        self._rules |= {f"*/{rule}" for rule in rules if "/" in rule and not re.match(r"[~/]", rule)}
+        namings = tables.select(Naming, "transcripts/select_namings") if rules else []
+        self._namings = {naming.folder: naming for naming in namings if naming.machine == settings.machine}
+        self._aliases = settings.aliases
+        self._answers: dict[Place, bool] = {}
+
+    def covers(self, place: Place | None) -> bool:
+        if not self._rules or not place:
+            return False
+        if place not in self._answers:
+            names = {name.casefold() for name in self._names(place)}
+            rules = {rule.casefold() for rule in self._rules}
+            self._answers[place] = any(
+                name == rule or fnmatchcase(name, rule) for name in names for rule in rules
+            )
+        return self._answers[place]
+
+    def allowed(self, transcripts: list[Transcript]) -> list[Transcript]:
+        """One that is left out is not marked as read, so it is read once its rule has gone."""
+        return [t for t in transcripts if not self.covers(t.place())] if self._rules else transcripts
+
+    def _names(self, place: Place) -> set[str]:
+        """Its folder and main checkout with all above them, and what its project is or would be called."""
+        folder = normal_path(place.folder)
+        known = map(Checkout.of, self._namings.values())
+        checkout = live_checkout(place.folder) or likely_checkout(place, known)
+        paths = [PurePosixPath(folder), PurePosixPath(checkout.root)]
+        projects = {Path(checkout.root).name, checkout.remote.rpartition("/")[2]} - {""}
+        projects |= {self._namings[folder].project} if folder in self._namings else set()
+        above = {str(part) for path in paths for part in (path, *path.parents)}
+        return above | projects | {self._aliases.get(project, project) for project in projects}

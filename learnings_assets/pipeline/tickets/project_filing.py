@@ -1,0 +1,221 @@
+"""One project's night: what is due in its tracker, what is held back and why, and filing the rest."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from msgspec.structs import replace
+
+from learnings_assets.domain.errors import BadReplyError, DeferredError
+from learnings_assets.domain.ledger import Filing, Labeling, Naming, Readback
+from learnings_assets.domain.patterns import Pattern
+from learnings_assets.domain.text.redaction import redact
+from learnings_assets.domain.tickets.routing import NOT_THERE, History, Matter, Router, merged, source_of
+from learnings_assets.domain.tickets.ticket import FilingRule, Hold, Source, Ticket, is_approach, is_skill
+from learnings_assets.domain.tickets.tracker import ARCHIVED, TrackerError, bare_key
+from learnings_assets.home.home import Home
+from learnings_assets.pipeline.patterns.files import mark_actioned
+from learnings_assets.pipeline.tickets.filer import TicketFiler, filing_of
+from learnings_assets.pipeline.tickets.trackers import archive_tracker, tracker_for
+
+
+@dataclass
+class ProjectInputs:
+    """All that is for one project's tracker."""
+
+    matters: dict[object, list[Source]] = field(default_factory=lambda: defaultdict(list))
+    themes: list[tuple[Pattern, list[Source]]] = field(default_factory=list)
+    filings: dict[str, Filing] = field(default_factory=dict)
+    readbacks: dict[str, Readback] = field(default_factory=dict)
+    labels: dict[str, tuple[str, ...]] = field(default_factory=dict)  # by the tracker's id
+
+
+class ProjectFiling:
+    def __init__(
+        self, home: Home, project: str, work: ProjectInputs, history: History, sources: dict[str, Source]
+    ) -> None:
+        self.home, self.project, self.work, self.history, self.sources = home, project, work, history, sources
+        self.filer = TicketFiler(home, project, work.filings, work.readbacks)
+        settings = home.settings
+        self.rule = FilingRule(home.today, settings.filing_window_days, settings.tickets_per_project_per_day)
+        self.uncompared: set[str] = set()
+        self.tried: set[str] = set()  # bare keys. A failure may have filed it all the same
+
+    def run(self, namings: list[Naming]) -> None:
+        home, filer = self.home, self.filer
+        try:
+            tracker = tracker_for(home, self.project, namings, list(filer.filings.values()))
+            names = sorted(
+                {self.project, *(filing.project for filing in filer.filings.values() if filing.tracker)}
+            )
+            filer.open([archive_tracker(home, name) for name in names], tracker)
+        except TrackerError as error:
+            return self._wait(error)
+        self._compare(self._router())
+        while self._file_due():
+            pass
+        filer.read_back()
+        self._note_labels()
+        return self._mark_patterns()
+
+    def _note_labels(self) -> None:
+        theirs = (ticket for ticket in self.filer.board.tickets if not ticket.key and ticket.status == "open")
+        now = (Labeling(self.project, ticket.id, tuple(map(redact, ticket.labels))) for ticket in theirs)
+        self.home.record(new for new in now if new.labels != self.work.labels.get(new.target, ()))
+
+    def _file_due(self) -> bool:
+        """Returns whether it opened a ticket. The rest may belong on that one, and must be routed again."""
+        filer, has_opened = self.filer, False
+        ready = self._hold_back(merged(self._tickets(self._router())))
+        filed_today = sum(
+            filing.filed_on == self.rule.today or key in self.tried for key, filing in filer.filings.items()
+        )
+        # When not all can be filed today, tickets go before notes, and the newest first.
+        for ticket in sorted(ready, key=lambda t: (t.type == "note", -t.last_seen.toordinal())):
+            key = bare_key(ticket.ticket_id)
+            if key in self.tried or (has_opened and self._must_be_routed_again(ticket)):
+                continue
+            if not ticket.is_accepted and (hold := self.rule.too_many(filed_today)):
+                if not has_opened:
+                    filer.record([self._held(ticket, hold)])
+                continue
+            filed_today += 1
+            self.tried.add(key)
+            with self.home.journal.attempt(f"file {ticket.ticket_id} in {self.project}"):
+                filer.file(ticket)
+                has_opened |= ticket.type != "note"
+        return has_opened
+
+    def _must_be_routed_again(self, ticket: Ticket) -> bool:
+        if target := self.filer.board.named(ticket.target):
+            return ticket.type == "note" or target.status == "open"
+        return not ticket.pattern and self._router().target_of(ticket.sources) is not None
+
+    def _router(self) -> Router:
+        filer = self.filer
+        is_outside = not filer.trackers or not filer.tracker.address.startswith(ARCHIVED)
+        reviews_everything = self.home.settings.review_everything
+        return Router(
+            filer.board,
+            self.history,
+            filer.filings,
+            filer.standing,
+            self.sources,
+            self.rule,
+            reviews_everything,
+            is_outside,
+        )
+
+    def _held(self, ticket: Ticket, hold: Hold | None) -> Filing:
+        return filing_of(replace(ticket, hold=hold), self.filer.filings.get(bare_key(ticket.ticket_id)))
+
+    def _compare(self, router: Router) -> None:
+        """Has a model say which existing ticket each recent item is about, once."""
+        is_shared = self.project == self.home.settings.workflow_project
+        others = [ticket for ticket in router.board.tickets if is_shared or not ticket.key]
+        asked = [
+            source
+            for matter in self.work.matters.values()
+            if (source := source_of(matter)).verdict != "skip"
+            and not (source.resolved_by or self.rule.too_old(matter[-1].claim.day))
+            and not (
+                router.receipt(matter) or router.name_in(matter) or source.item_id in self.history.matches
+            )
+            and (any(map(router.board.named, source.tickets)) if source.item.kind == "decision" else others)
+        ]
+        if not asked or not self.home.analyst.model:
+            return
+        listed = [found for source in asked for name in source.tickets if (found := router.board.named(name))]
+        self.uncompared = {source.item_id for source in asked}
+        analyst = self.home.analyst
+        try:
+            for start in range(0, len(asked), analyst.items_at_once):
+                matches = analyst.match(asked[start : start + analyst.items_at_once], listed, others)
+                self.home.record(matches)
+                self.history.matches.update((match.item_id, match) for match in matches)
+                self.uncompared -= {match.item_id for match in matches}
+        except (DeferredError, BadReplyError) as error:
+            self.home.journal.note(f"compare the items of {self.project} with its tickets", error)
+
+    def _tickets(self, router: Router) -> Iterator[Ticket]:
+        lifted = {}
+        for pattern, evidence in self.work.themes:
+            if is_approach(evidence) and not is_skill(evidence):
+                continue
+            doubt = _doubt_of(pattern, evidence)
+            if matter := self._sole_matter(evidence):
+                lifted[id(matter)] = not doubt
+            elif not router.shared_ticket(evidence):
+                yield router.for_pattern(pattern, evidence, doubt)
+        for matter in self.work.matters.values():
+            if lifted.get(id(matter)):  # what was below the bar once is above it as a pattern
+                matter = [s if s.item.is_hearsay else replace(s, verdict="file") for s in matter]
+            if ticket := router.for_matter(matter):
+                is_unsure = ticket.sources[0].item_id in self.uncompared and not ticket.is_accepted
+                waiting: Hold = "waiting", "it is yet to be compared with the tracker's tickets"
+                yield replace(ticket, hold=ticket.hold or waiting) if is_unsure else ticket
+
+    def _sole_matter(self, evidence: list[Source]) -> Matter | None:
+        """If all of a pattern is one thing said again, that thing's ticket is the pattern's too."""
+        fixes = {source.resolved_by for source in evidence}
+        keys = {source.key for source in evidence if source.item_id not in fixes}
+        matter = self.work.matters.get(keys.pop()) if len(keys) == 1 else None
+        return matter if matter and matter[0].item.kind != "decision" else None
+
+    def _hold_back(self, tickets: list[Ticket]) -> list[Ticket]:
+        """Records why each of the others is not filed, and returns those that can be."""
+        filings, ready, held = self.filer.filings, [], []
+        for ticket in tickets:
+            earlier = filings.get(bare_key(ticket.ticket_id))
+            if earlier and earlier.state == "filed":
+                continue
+            if earlier and earlier.tracker not in ("", *self.filer.trackers) and not ticket.is_accepted:
+                reason = f"it may already be in {earlier.tracker}, where a run began to file it"
+                held.append(replace(self._held(ticket, ("review", reason)), tracker=earlier.tracker))
+            elif not ticket.hold:
+                ready.append(ticket)
+            elif earlier or ticket.target or ticket.hold[0] != "dismissed":
+                held.append(self._held(ticket, ticket.hold))
+        current = {bare_key(ticket.ticket_id) for ticket in tickets}
+        held += [
+            replace(filing, state="dismissed", reason="it is no longer called for", tracker="")
+            for key, filing in filings.items()
+            if key not in current and filing.state in ("review", "waiting")
+        ]
+        self.filer.record(held)
+        return ready
+
+    def _wait(self, error: TrackerError) -> None:
+        """With nothing to compare with, nothing is filed, and no earlier judgement is changed."""
+        filings, held = self.filer.filings, []
+        for ticket in self._tickets(self._router()):
+            earlier = filings.get(bare_key(ticket.ticket_id))
+            is_due = ticket.hold in (None, ("waiting", NOT_THERE))
+            if not earlier:
+                hold: Hold = ticket.hold if ticket.hold and not is_due else ("waiting", str(error))
+                held += [self._held(ticket, hold)] if hold[0] != "dismissed" else []
+            elif is_due and earlier.state != "filed" and (earlier.state == "waiting" or ticket.is_accepted):
+                held.append(replace(earlier, state="waiting", reason=str(error)))
+        self.filer.record(held)
+        if any(filing.reason == str(error) for filing in held):
+            raise error
+        self.home.journal.warnings.append(f"The tickets of {self.project} could not be read: {error}.")
+
+    def _mark_patterns(self) -> None:
+        router = self._router()
+        own = {filing.source_id: filing for filing in self.filer.filings.values() if filing.state == "filed"}
+        for pattern, evidence in self.work.themes:
+            matter = self._sole_matter(evidence)
+            if receipt := own.get(pattern.pattern_id) or (matter and router.receipt(matter)):
+                mark_actioned(self.home, pattern.pattern_id, receipt.target)
+            elif shared := router.shared_ticket(evidence):
+                mark_actioned(self.home, pattern.pattern_id, shared.id)
+
+
+def _doubt_of(pattern: Pattern, evidence: list[Source]) -> str:
+    """Only the offline analyst gives a pattern a signature, and it files nothing but what was stated."""
+    own = [source.item for source in evidence if not source.is_handled_elsewhere]
+    if not own:
+        return "all its summaries arrived already processed"
+    is_trusted = any(not item.is_hearsay and (item.is_stated or not pattern.signature) for item in own)
+    return "" if is_trusted else "it was inferred from transcripts"

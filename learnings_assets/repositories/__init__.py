@@ -1,0 +1,1 @@
+"""Reads a user's checkouts. Nothing here writes to one."""

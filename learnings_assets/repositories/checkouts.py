@@ -1,0 +1,106 @@
+"""Finds the repository that a session ran in, also after its folder is gone. It only ever reads."""
+
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path, PurePosixPath
+
+from learnings_assets.domain.projects import Checkout, normal_path, normal_remote
+from learnings_assets.domain.sessions.events import Place
+from learnings_assets.files import to_path, to_text
+from learnings_assets.git import ask_git
+
+_WORKTREES = re.compile(r"(?:/\.claude/|/\.|[._-])worktrees/[^/]+")
+_COMMON_BRANCHES = ("", "HEAD", "main", "master", "develop", "trunk")
+
+
+def live_checkout(folder: str) -> Checkout | None:
+    """The repository that holds `folder` now."""
+    if not folder.startswith("/"):
+        return None
+    path = to_path(folder)
+    found = ask_git(path, "rev-parse", "--path-format=absolute", "--git-common-dir", "--show-toplevel")
+    if len(found) != 2:
+        return None
+    common, top = (to_path(line) for line in found)
+    # Dotfiles kept in a repository at the home folder would otherwise claim every loose folder.
+    if top == Path.home().resolve() != path.resolve():
+        return None
+    is_submodule = "/.git/modules/" in found[0]
+    root = top if is_submodule else common.parent if common.name.startswith(".") else common
+    remotes = dict(
+        line.partition(" ")[::2] for line in ask_git(path, "config", "--get-regexp", r"^remote\..*\.url$")
+    )
+    url = remotes.get("remote.origin.url") or next(iter(remotes.values()), "")
+    if url.startswith("."):
+        url = to_text((root / to_path(url)).resolve())
+    return Checkout(normal_path(to_text(root)), normal_remote(url), is_repository=True)
+
+
+def likely_checkout(place: Place, known: Iterable[Checkout]) -> Checkout:
+    """For a folder that is in no repository now: where it most likely belonged."""
+    folder = normal_path(place.folder)
+    if place.remote:
+        return Checkout(folder, normal_remote(place.remote), is_repository=True)
+    if folder.startswith("/") and _exists(folder):
+        return Checkout(folder)
+    repositories = sorted(
+        {c for c in known if c.is_repository}, key=lambda c: (-len(c.root), c.root, c.remote)
+    )
+    if container := _WORKTREES.search(folder):
+        main = folder[: container.start()]
+        remembered = next((checkout for checkout in repositories if checkout.root == main), None)
+        return live_checkout(main) or remembered or Checkout(main)
+    for checkout in repositories:
+        if PurePosixPath(folder).is_relative_to(checkout.root) or _was_worktree(
+            folder, place.branch, checkout
+        ):
+            return checkout
+    parents = (str(parent) for parent in PurePosixPath(folder).parents) if folder.startswith("/") else ()
+    nearest = next(filter(_exists, parents), "")
+    beside = (
+        checkout for checkout in _neighbours(nearest, folder) if _was_worktree(folder, place.branch, checkout)
+    )
+    return live_checkout(nearest) or next(beside, None) or Checkout(folder)
+
+
+def _neighbours(parent: str, folder: str) -> Iterator[Checkout]:
+    """Repositories in `parent` that have worktrees, or whose name the lost folder's starts with."""
+    lost = PurePosixPath(folder).name
+    with suppress(OSError):
+        for git_folder in sorted(to_path(parent).glob("*/.git")) if parent else ():
+            is_likely = (
+                lost.startswith(to_text(git_folder.parent.name)) or (git_folder / "worktrees").exists()
+            )
+            if is_likely and (checkout := live_checkout(to_text(git_folder.parent))):
+                yield checkout
+
+
+def _exists(folder: str) -> bool:
+    try:
+        return to_path(folder).is_dir()
+    except OSError:
+        return False
+
+
+def _was_worktree(folder: str, branch: str, checkout: Checkout) -> bool:
+    """Git still lists it, or else it lay beside the checkout and was on one of its branches."""
+    root = to_path(checkout.root)
+    try:
+        listed = [link.read_text("utf-8") for link in root.glob(".git/worktrees/*/gitdir")]
+    except (OSError, ValueError):
+        listed = []
+    if any(
+        PurePosixPath(folder).is_relative_to(normal_path(link.strip().removesuffix("/.git")))
+        for link in listed
+    ):
+        return True
+    place, main = PurePosixPath(folder), PurePosixPath(checkout.root)
+    is_beside = main.parent in place.parents[:2] or main.name in place.parts[-3:]
+    if branch in _COMMON_BRANCHES or not is_beside:
+        return False
+    if ask_git(root, "for-each-ref", "--count=1", f"refs/heads/{branch}", f"refs/remotes/*/{branch}"):
+        return True
+    return any(
+        line.startswith(f"merge {branch}:") for line in ask_git(root, "reflog", "-2000", "--format=%gs")
+    )

@@ -1,0 +1,114 @@
+"""Reading memory, searching, and what a person or an agent adds to it."""
+
+import sqlite3
+from collections.abc import Sequence
+from pathlib import Path
+
+from msgspec.structs import asdict
+
+from learnings_assets.domain.errors import LearningsError, UsageError
+from learnings_assets.domain.ledger import Curation, CurationAction, Note
+from learnings_assets.domain.memory import LONGEST_TEXT, MemoryEntry, ranked
+from learnings_assets.domain.text.redaction import redact
+from learnings_assets.domain.text.strings import fingerprint, one_line, words
+from learnings_assets.home.home import Home
+from learnings_assets.pipeline.memory.changes import Mark
+from learnings_assets.pipeline.memory.refresh import all_entries, refresh_memory, state_of
+from learnings_assets.pipeline.published import publish
+from learnings_assets.recall.options import read_json
+from learnings_assets.recall.projects import FILE, project_of
+from learnings_assets.search.index import Filter, SearchIndex
+from learnings_assets.services.lookup import ids_starting, known_project
+from learnings_assets.warehouse.database import Row, Warehouse
+
+
+def chosen_project(home: Home, given: str | None) -> str | None:
+    """The one that is named, or else the current folder's."""
+    with home.published() as tables:
+        known = tables.column("transcripts/select_projects")
+    if given is None:
+        return project_of(read_json(str(home.folder / FILE)), str(Path.cwd()))
+    return known_project(home, given, known)
+
+
+def remembered(home: Home, project: str | None, session_id: str | None = None) -> list[Row]:
+    """Best first. With a session, what was captured from it."""
+    with home.published() as tables:
+        entries = ranked(all_entries(home, tables))
+    if session_id:
+        entries = [
+            entry for entry in entries if any(name.startswith(session_id) for name in entry.session_ids)
+        ]
+    elif project:
+        entries = [entry for entry in entries if entry.project == project or entry.is_shared]
+    marks = {name: state_of(home, name).marks for name in {entry.project for entry in entries}}
+    return [_row(entry, marks[entry.project].get(entry.id)) for entry in entries]
+
+
+def _row(entry: MemoryEntry, mark: Mark | None) -> Row:
+    return asdict(entry) | {
+        "tier": entry.tier.name.lower(),
+        "details": dict(entry.details),
+        "topic": mark.topic if mark else entry.topic,
+        "is_in_index": bool(mark and mark.is_indexed),
+        "line": entry.line(entry.project),
+    }
+
+
+def search(home: Home, text: str, chosen: Filter, limit: int) -> list[Row]:
+    if not words(text) and not text.strip().isalnum():
+        raise UsageError("There is nothing to search for. Give a few words.")
+    home.require_archive()
+    index = SearchIndex(home.folder)
+    try:
+        return index.search(text, chosen, limit, home.embedder)
+    except sqlite3.DatabaseError:  # missing, damaged, or another version's
+        with home.locked():
+            index.file.unlink(missing_ok=True)
+        refresh_memory(home, is_forced=True)
+        return index.search(text, chosen, limit, home.embedder)
+
+
+def curate(home: Home, given: Sequence[str], action: CurationAction) -> list[str]:
+    """Any item can be pinned, also one that the analyst would not have remembered. Returns the whole ids."""
+    home.require_archive()
+    with home.writing():
+        with home.tables() as tables:
+            ids = [_identified(tables, name.strip()) for name in given]
+        home.record(Curation(name, action, home.today) for name in ids)
+        publish(home)
+    return ids
+
+
+def _identified(tables: Warehouse, given: str) -> str:
+    found = ids_starting(tables, given, "item", "pattern", "note")
+    if not found:
+        raise LearningsError(f"No item, pattern or note has the id {given!r}. `learnings memory` lists them.")
+    if len(found) > 1:
+        raise UsageError(f"{len(found)} ids start with {given!r}. Give more of it.")
+    return found[0]
+
+
+def add_note(home: Home, text: str, project: str, topic: str, author: str, is_shared: bool = False) -> str:
+    """A person's is pinned. An agent's is a one-off, and never leaves its project."""
+    text = one_line(redact(text))
+    if not words(text) or len(text) > LONGEST_TEXT:
+        raise UsageError(f"A note needs some words, and at most {LONGEST_TEXT} characters.")
+    note = Note(
+        f"mem-{fingerprint(project, words(text), author)}",
+        project,
+        text,
+        one_line(redact(topic).lower(), 40),
+        author,
+        home.today,
+    )
+    with home.writing():
+        with home.tables() as tables:
+            is_new = all(
+                earlier.note_id != note.note_id for earlier in tables.select(Note, "memory/select_notes")
+            )
+        home.record([note] * is_new)
+        if author == "user":
+            home.record([Curation(note.note_id, "share" if is_shared else "pin", home.today)])
+        publish(home)
+    return note.note_id

@@ -1,0 +1,77 @@
+"""Joins the injection log with the digests, to measure what remembered fixes do. Both are this machine's."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import UTC
+from itertools import chain
+
+from learnings_assets.analysts.offline.recoveries import KnownErrors, recoveries
+from learnings_assets.domain.evaluation.effect import Effect, Fix, Trial, measure
+from learnings_assets.domain.memory import MemoryEntry
+from learnings_assets.domain.sessions.turns import in_order
+from learnings_assets.home.home import Home
+from learnings_assets.home.second_core import FORK_BYTES, ahead
+from learnings_assets.pipeline.memory.injections import Injection, injections
+from learnings_assets.pipeline.memory.refresh import all_entries
+from learnings_assets.pipeline.memory.render import symptoms_of
+from learnings_assets.transcripts.digests.store import Digest
+from learnings_assets.warehouse.database import Warehouse
+
+
+def effect_of_memory(home: Home, tables: Warehouse, project: str | None = None) -> Effect:
+    """A fix that has since been replaced or muted still counts, or only the good ones would."""
+    symptoms: dict[str, dict[str, list[str]]] = defaultdict(dict)
+    entries = []
+    for entry in all_entries(home, tables):
+        if project in (None, entry.project) and (signs := symptoms_of(entry)):
+            symptoms[entry.project][entry.id] = signs
+            entries.append(entry)
+    known = {name: KnownErrors(signs) for name, signs in symptoms.items()}
+    rows = tables.rows("effect/select_session_projects")
+    projects = {row["session_id"]: row["project"] for row in rows if row["project"] in known}
+    trials = _trials(home, entries, projects, known)
+    seen = {name for trial in trials.values() for name in trial.errors}
+    ended_at = {row["item_id"]: row["ended_at"] for row in tables.rows("effect/select_problem_origins")}
+    fixes = [
+        Fix(
+            entry.id,
+            entry.project,
+            ended_at[entry.source_ids[0]].replace(tzinfo=UTC).timestamp(),
+            entry.text,
+            dict(entry.details)["Fix"],
+        )
+        for entry in entries
+        # An error that is not recognised even where it was first met would seem never to come back.
+        if entry.id in seen or trials.keys().isdisjoint(entry.session_ids)
+    ]
+    return measure(fixes, list(trials.values()))
+
+
+def _trials(
+    home: Home, entries: Sequence[MemoryEntry], projects: Mapping[str, str], known: Mapping[str, KnownErrors]
+) -> dict[str, Trial]:
+    """By session."""
+    merged_into = {name: entry.id for entry in entries for name in (entry.id, *entry.source_ids)}
+    logged: dict[str, list[Injection]] = defaultdict(list)
+    for injection in injections(home.folder):
+        logged[injection.session_id].append(injection)
+
+    def tried(digest: Digest) -> Iterator[tuple[str, Trial]]:
+        project, log = projects[digest.session_id], logged[digest.session_id]
+        errors: dict[str, int | None] = {}
+        starts = [injection.at for injection in log]
+        for events in digests.windows(digest):
+            starts += [event.at for event in events[:1]]
+            found = recoveries(in_order(events), known[project], digest.place.folder if digest.place else "")
+            errors |= {name: calls for name, calls in found.items() if name not in errors}
+        offered = frozenset(merged_into[name] for one in log for name in one.entries if name in merged_into)
+        is_withheld, share = (log[0].is_withheld, log[0].holdout_share) if log else (False, 0)
+        yield (
+            digest.session_id,
+            Trial(project, min(starts, default=0), errors, bool(log), is_withheld, share, offered),
+        )
+
+    with home.digests() as digests:
+        chosen = [digest for digest in digests.all() if digest.session_id in projects]
+        with ahead(tried, chosen, sum(digest.size for digest in chosen) >= FORK_BYTES) as done:
+            return dict(chain.from_iterable(done))

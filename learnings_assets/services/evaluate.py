@@ -1,0 +1,75 @@
+"""Scores an analyst on the bundled sessions, in a scratch home. Its calls go on the real home's budget."""
+
+import tempfile
+from collections import defaultdict
+from datetime import date
+from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from learnings_assets.domain.evaluation.scoring import Scores, score
+from learnings_assets.domain.sessions.session import Claim, Item
+from learnings_assets.home.home import Home
+from learnings_assets.pipeline.sessions.pending import pending_session_days
+from learnings_assets.pipeline.sessions.summarize import summarize_days
+from learnings_assets.pipeline.transcripts import capture
+
+
+class Evaluation(Struct, frozen=True):
+    analyst: str
+    model: str | None
+    prompt_version: str | None
+    session_count: int
+    scored_count: int
+    call_count: int
+    cost_usd: float
+    scores: Scores
+
+
+def evaluate(real: Home) -> Evaluation:
+    if real.settings.analyst == "offline":
+        return _scored(real)
+    with real.writing():
+        before = _spent(real)
+        real.retry_parked()
+        scored = _scored(real)
+        count, cost = (after - earlier for after, earlier in zip(_spent(real), before, strict=True))
+    return replace(scored, call_count=int(count), cost_usd=round(cost, 6))
+
+
+def _spent(home: Home) -> tuple[float, float]:
+    with home.tables() as tables:
+        rows = tables.rows("calls/count_spending", today=home.today)
+    return sum(row["call_count"] for row in rows), sum(row["total_usd"] for row in rows)
+
+
+def _scored(real: Home) -> Evaluation:
+    from learnings_assets.demo.cases import write_cases
+
+    with tempfile.TemporaryDirectory(prefix="learnings-") as scratch:
+        folders, cases = write_cases(Path(scratch) / "cases", real.clock())
+        settings = replace(
+            real.settings,
+            timezone="UTC",
+            read_agent_folders=False,
+            exclude=(),
+            transcript_folders=tuple(map(str, folders)),
+        )
+        home = Home(Path(scratch) / "home", settings, real.clock, analyst := real.analyst)
+        home.journal, home.replies = real.journal, real.replies
+        with home.writing():
+            capture(home)
+            with home.tables() as tables:
+                days = pending_session_days(home, tables)
+            summarize_days(home, days)
+            with home.tables() as tables:
+                claims = tables.select(
+                    Claim, "items/select_claims", first=date.min, last=date.max, projects=None
+                )
+    found: dict[str, list[Item]] = defaultdict(list, {name: [] for name in home.journal.summarized})
+    for claim in claims:
+        found[claim.session_id].append(claim.item)
+    return Evaluation(
+        analyst.name, analyst.model, analyst.prompt_version, len(cases), len(found), 0, 0, score(cases, found)
+    )

@@ -1,0 +1,127 @@
+"""Plans what `install` and `uninstall` change outside the home, so that it can be shown first."""
+
+import os
+import re
+import shlex
+import sys
+import sysconfig
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import msgspec
+
+from learnings_assets.domain.errors import LearningsError
+from learnings_assets.domain.text.redaction import redact
+from learnings_assets.files import to_path, to_text, write_atomically
+from learnings_assets.home.home import Home
+from learnings_assets.system.claude_settings import PROGRAM, ClaudeSettings, servers_file, settings_file
+from learnings_assets.system.timers import Job, Timer, all_timers
+
+_RECEIPT = "installed.json"
+# A timer starts with next to no environment. No key is ever written in one.
+_PASSED_ON = ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "ANTHROPIC_BASE_URL", "GH_HOST")
+_NEEDED = ("git", "gh", "ssh", "claude", "node")
+
+
+@dataclass(frozen=True)
+class Change:
+    what: str
+    lines: Sequence[str]
+    make: Callable[[], object]
+
+
+def receipt_of(home: Home) -> dict[str, list[str]]:
+    """For each file that `install` has changed, what was there and empty before."""
+    with suppress(OSError, msgspec.DecodeError):
+        return msgspec.json.decode((home.folder / _RECEIPT).read_bytes(), type=dict[str, list[str]])
+    return {}
+
+
+def program(name: str) -> Path:
+    folders = (sysconfig.get_path("scripts"), Path(sys.argv[0]).absolute().parent)
+    if found := next((path for folder in folders if (path := Path(folder) / name).is_file()), None):
+        return found
+    raise LearningsError(f"{name} is not in {folders[0]}. Install the package again.")
+
+
+def timer_job(home: Home) -> Job:
+    path = os.environ.get("PATH", "").split(os.pathsep)
+    chosen = f"{home.settings.claude_program} {home.settings.api_key_command}"
+    needed = [*_NEEDED, *re.findall(r"\w[\w.+-]*", chosen)]  # any word of a shell command may be a program
+    folders = (f for f in path if f.startswith("/") and any((Path(f) / name).exists() for name in needed))
+    environment = {
+        "PATH": os.pathsep.join(dict.fromkeys([*folders, "/usr/bin", "/bin"])),
+        "LEARNINGS_HOME": str(home.folder),
+        **{name: value for name in _PASSED_ON if (value := os.environ.get(name)) and redact(value) == value},
+    }
+    command = [str(program("learnings")), "daily"]
+    if not "".join([*command, *environment.values()]).isprintable():
+        raise LearningsError("A timer cannot be given a path with a line end in it. Rename that folder.")
+    return Job(command, environment, home.settings.nightly_time.minute, home.folder / "daily.log")
+
+
+def plan_install(home: Home, events: Sequence[str], timer: Timer | None) -> Iterator[Change]:
+    hooks, servers, receipt = (
+        ClaudeSettings(settings_file()),
+        ClaudeSettings(servers_file()),
+        receipt_of(home),
+    )
+
+    def change(what: str, settings: ClaudeSettings, add: Callable[[], None]) -> Iterator[Change]:
+        name, before = to_text(settings.file), settings.ours
+        vacancies = receipt[name] if before and name in receipt else settings.vacancies
+        settings.remove_ours(vacancies)
+        add()
+
+        def save() -> None:
+            write_atomically(
+                home.folder / _RECEIPT, msgspec.json.encode(receipt_of(home) | {name: vacancies})
+            )
+            settings.save()
+
+        if sorted(before) != sorted(settings.ours):
+            lines = [*(f"- {line}" for line in before), *(f"+ {line}" for line in settings.ours)]
+            yield Change(f"{what} in {settings.file}", lines, save)
+
+    command = shlex.join([to_text(program(PROGRAM)), "--home", to_text(home.folder)])
+    yield from change("Hooks", hooks, partial(hooks.add_hooks, events, command))
+    server = to_text(program("learnings")), to_text(home.folder)
+    yield from change("An MCP server", servers, partial(servers.add_server, *server))
+    if timer:
+        yield from _remove_timers(but=timer.name)
+        job = timer_job(home)
+        if timer.present() != timer.wanted(job) or not timer.is_active():
+            yield Change(
+                f"A {timer.name} timer", _listed("+", timer.wanted(job)), partial(timer.install, job)
+            )
+
+
+def plan_uninstall(home: Home) -> Iterator[Change]:
+    receipt = {to_text(file): ["."] for file in (settings_file(), servers_file())} | receipt_of(home)
+    for name, vacancies in receipt.items():
+        settings = ClaudeSettings(to_path(name))
+        if lines := [f"- {line}" for line in settings.ours]:
+            settings.remove_ours(vacancies)
+            yield Change(f"In {settings.file}", lines, partial(settings.save, vacancies))
+    yield from _remove_timers()
+
+
+def forget_receipt(home: Home) -> None:
+    (home.folder / _RECEIPT).unlink(missing_ok=True)
+
+
+def _remove_timers(but: str = "") -> Iterator[Change]:
+    for timer in all_timers().values():
+        if timer.name != but and (texts := timer.present()):
+            yield Change(f"The {timer.name} timer", _listed("-", texts), timer.uninstall)
+
+
+def _listed(sign: str, texts: dict[str, str]) -> list[str]:
+    return [
+        line
+        for place, text in texts.items()
+        for line in (f"In {place}:", *(f"{sign} {line}" for line in text.splitlines() if line))
+    ]

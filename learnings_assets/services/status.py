@@ -1,0 +1,66 @@
+"""What is built, pending, late or broken, read from the snapshot so that it never waits for a run."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+from learnings_assets.domain.text.redaction import redact
+from learnings_assets.home.home import Home
+from learnings_assets.pipeline import audit
+from learnings_assets.pipeline.sessions.forced_progress import ForcedProgress
+from learnings_assets.pipeline.transcripts import all_transcripts, unread_transcripts
+from learnings_assets.warehouse.database import Row, Warehouse
+
+
+def status(home: Home) -> Row:
+    settings = home.settings
+    with (
+        home.published() as tables,
+        home.digests() as digests,
+        home.published() as other,
+        ThreadPoolExecutor(1) as pool,
+    ):
+        totals = pool.submit(_totals, home, other)  # DuckDB lets go of the interpreter, so both cores work
+        found = all_transcripts(home)
+        return {
+            "home": str(home.folder),
+            "machine": settings.machine,
+            "host": settings.host,
+            "analyst": settings.analyst,
+            "timezone": settings.timezone,
+            "remote": redact(home.repository.remote or "") or None,
+            "daily_budget_usd": settings.daily_budget_usd,
+            "left_undone": home.setbacks,
+            "unfinished_forced_days": ForcedProgress(home).span,
+            "transcript_count": len(found),
+            "unread_transcript_count": len(unread_transcripts(home, tables, digests, found)),
+            "pending_sessions": audit.pending_sessions(home, tables),
+            "unbuilt_partitions": audit.unbuilt_partitions(home, tables),
+            "late_periods": audit.late_periods(home, tables),
+            "silent_machines": audit.silent_machines(home, tables),
+            "transcript_faults": [
+                {
+                    "transcript": reader.transcript,
+                    "damaged_line_count": reader.damaged_count,
+                    "first_damaged_line": reader.first_damaged_line or None,
+                    "unknown_record_types": reader.unknown_types,
+                }
+                for reader in digests.readers_with_faults()
+            ],
+            **totals.result(),
+        }
+
+
+def _totals(home: Home, tables: Warehouse) -> Row:
+    spending = tables.rows("calls/count_spending", today=home.today)
+    return {
+        "counts": tables.rows("status/count_everything")[0],
+        "held_tickets": tables.rows("status/count_held_tickets"),
+        "new_tickets": tables.rows("status/count_kept_tickets")[0],
+        "unactioned_patterns": [
+            row for row in tables.rows("patterns/select_pattern_list") if row["needs_a_person"]
+        ],
+        "spent_today_usd": round(sum(row["today_usd"] for row in spending), 6),
+        "spending": spending,
+        "rejections": tables.rows("status/count_rejections"),
+        "tickets_without_evidence": audit.tickets_without_evidence(home, tables),
+        "faults": tables.rows("warehouse/select_faults"),
+    }

@@ -1,0 +1,1 @@
+"""Reads each agent's transcripts, one module for an agent."""

@@ -1,0 +1,317 @@
+"""Reads Claude Code transcripts.
+
+Only an allowlist of records is read. Injected context, hook output and the echo of local commands are
+not on it, so they never become evidence.
+"""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import msgspec
+from msgspec import Raw, Struct, field
+
+from learnings_assets.domain.sessions.events import Action, Event, Place, Task
+from learnings_assets.domain.text.strings import fingerprint
+from learnings_assets.transcripts import lines
+from learnings_assets.transcripts.condense import (
+    COMMAND,
+    ERROR,
+    NAME,
+    OUTPUT,
+    PROSE,
+    SUMMARY,
+    condense,
+    condense_reply,
+    subject_of,
+    text_of,
+)
+from learnings_assets.transcripts.reader import Reader, count_of
+
+_BOOKKEEPING = re.compile(
+    r"api-request.*|file-history-.*|progress|queue-operation|last-prompt|(permission-)?mode|agent-\w+|tag"
+    r"|atis-latch|cost-state|tools-used|call-started|(pr|frame)-link|bridge-session|relocated"
+    r"|worktree-state|started|result"
+)
+_ACTIONS: dict[str, Action] = {
+    **dict.fromkeys(("bash", "powershell"), "shell"),
+    **dict.fromkeys(("edit", "multiedit", "write", "notebookedit"), "edit"),
+    **dict.fromkeys(("read", "grep", "glob", "ls", "webfetch", "websearch"), "read"),
+}
+_OUTCOME_IS_READ = ("AskUserQuestion", "ExitPlanMode", "TaskCreate")
+_MAX_OPEN_CALLS = 200
+# The client wraps all that it adds to the user's side in tags whose names have a hyphen or underscore.
+_CLIENT_TAG = re.compile(r"\s*+<([a-z]++[-_][\w-]++)[^>]*+>.*?</\1>", re.DOTALL)
+_REMINDER = re.compile(r"<system-reminder>(?:(?!<system-reminder>).)*?</system-reminder>", re.DOTALL)
+_REFUSAL = re.compile(
+    r"(?s)The user doesn't want to proceed with this tool use\..{0,200}?the user said:\s*(.+)"
+)
+_ASSIGNMENT = re.compile(
+    r'<teammate-message teammate_id="team-lead"[^>]*>\s*([^{\s].*?)</teammate-', re.DOTALL
+)
+_SLASH_COMMAND = re.compile(r"<command-(name|args)>((?:(?!<command-).)*?)</command-\1>", re.DOTALL)
+_CLIENT_PROSE = (
+    "Caveat: The messages below were generated",
+    "Stop hook feedback:",
+    "Operation stopped by hook:",
+)
+_CONTINUED = "This session is being continued from a previous conversation"
+_RECAP_HINT = " (disable recaps in /config)"
+
+
+class _Block(Struct, gc=False):
+    type: str = ""
+    text: str | None = None
+    id: str = ""
+    name: str = ""
+    input: Any = None
+    tool_use_id: str = ""
+    content: Raw = Raw(b"null")  # half of all bytes, and seldom needed
+    is_error: bool | None = None
+
+
+class _Usage(Struct, gc=False):
+    output_tokens: Any = None
+
+
+class _Message(Struct, gc=False):
+    id: str | None = None
+    model: str | None = None
+    content: str | list[_Block | str] | None = None
+    usage: _Usage | None = None
+
+
+class _Record(Struct, rename="camel", gc=False):
+    type: str = ""
+    subtype: Any = None
+    timestamp: Any = None
+    uuid: str | None = None
+    parent_uuid: str | None = None
+    session_id: str | None = None
+    cwd: str | None = None
+    git_branch: str | None = None
+    is_sidechain: bool | None = None
+    is_meta: bool | None = None
+    is_compact_summary: bool | None = None
+    is_api_error_message: bool | None = None
+    origin: Any = None
+    message: _Message | str | None = None
+    tool_use_result: Raw = Raw(b"null")
+    attachment: Raw = Raw(b"null")
+    content: Raw = Raw(b"null")
+    summary: Any = None
+    leaf_uuid: str | None = None
+    ai_title: Any = None
+    custom_title: Any = None
+
+
+class _Attachment(Struct, rename="camel", gc=False):
+    command_mode: Any = None
+    type: Any = None
+    prompt: Any = None
+    origin: Any = None
+    is_meta: Any = None
+
+
+_DECODER = msgspec.json.Decoder(_Record)
+_ATTACHMENT = msgspec.json.Decoder(_Attachment | None)
+_ANY = msgspec.json.Decoder(dict[str, Any])
+
+
+def _load(raw: Raw) -> Any:
+    return next(iter(lines.decode(b"".join([b'{"value":', raw, b"}"]), _ANY)[0]), {}).get("value")
+
+
+def _typed(text: str) -> str:
+    """Without what the client put around the user's words."""
+    start = 0
+    while not text.startswith(_CLIENT_PROSE, start):
+        if not (tag := _CLIENT_TAG.match(text, start)):
+            return _REMINDER.sub("", text[start:])
+        if tag[1] == "task-notification":  # the client's words go on after this tag
+            break
+        start = tag.end()
+    return ""
+
+
+def _is_human(origin: Any) -> bool:
+    return not isinstance(origin, dict) or origin.get("kind", "human") == "human"
+
+
+def _task(entry: dict[str, Any], task_id: object = "", status: str = "") -> Task:
+    return Task(
+        condense(str(task_id), NAME),
+        condense(entry.get("subject") or entry.get("content"), OUTPUT),
+        condense(entry.get("status"), NAME) or status,
+        condense(entry.get("description"), OUTPUT),
+    )
+
+
+class ClaudeReader(Reader):
+    file_subagent: str = ""  # the subagent's name, if the whole file is one's
+    branches: dict[str, str] = field(default_factory=dict)  # by session
+    # By call: the tool, and what its result will need of its input.
+    open_calls: dict[str, tuple[str, str]] = field(default_factory=dict)
+    warming_threads: set[tuple[str, str]] = field(default_factory=set)  # as session and subagent
+    last_usage: tuple[str, int] = ("", 0)  # each line of a message repeats it
+
+    @property
+    def is_warming_up(self) -> bool:
+        return (self.session_id, self.subagent) in self.warming_threads
+
+    def records(self, line: bytes) -> tuple[list[Any], bool]:
+        return lines.decode(line, _DECODER)
+
+    def events(self, record: _Record) -> Iterator[Event]:
+        self.session_id = record.session_id or self.session_id
+        self.subagent = self.file_subagent or ("subagent" if record.is_sidechain else "")
+        match record.type:
+            case "user" | "assistant":
+                uuid = self._id_of(record)
+                self.leaves.append((self.session_id, uuid, self.at))
+                yield from self._start(record)
+                message = record.message
+                if not isinstance(message, _Message):
+                    message = _Message(content=message)
+                content = [message.content] if isinstance(message.content, str) else message.content or []
+                blocks = [_Block("text", block) if isinstance(block, str) else block for block in content]
+                if record.type == "user":
+                    yield from self._user(record, uuid, blocks)
+                elif message.model != "<synthetic>" and not record.is_api_error_message:
+                    yield from self._assistant(message, uuid, blocks)
+            case "attachment":
+                queued = next(iter(lines.decode(bytes(record.attachment), _ATTACHMENT)[0]), None)
+                is_typed = queued and (queued.type, queued.command_mode) == ("queued_command", "prompt")
+                if queued and is_typed and _is_human(queued.origin) and not queued.is_meta:
+                    yield from self._prompt(self._id_of(record), [text_of(queued.prompt)], "")
+            case "system":
+                if record.subtype == "away_summary" and (recap := condense(_load(record.content), PROSE)):
+                    yield self.event("recap", self._id_of(record), recap.removesuffix(_RECAP_HINT))
+            case "summary" | "ai-title" | "custom-title":
+                # A `summary` record often describes another session: the one that holds its leaf.
+                if title := condense(record.summary or record.ai_title or record.custom_title, NAME):
+                    title_id = fingerprint(record.leaf_uuid or self.session_id, title, length=20)
+                    yield self.event("title", title_id, title, ref=record.leaf_uuid or "", tool=record.type)
+            case other if not _BOOKKEEPING.fullmatch(other):
+                self.note_unknown(other)
+
+    def _id_of(self, record: _Record) -> str:
+        return record.uuid or fingerprint(self.session_id, self.line, msgspec.json.encode(record), length=24)
+
+    def _start(self, record: _Record) -> Iterator[Event]:
+        branch = condense(record.git_branch, NAME)
+        if record.cwd and self.branches.get(self.session_id) != branch:
+            self.branches[self.session_id] = branch
+            place = Place("claude-code", condense(record.cwd, PROSE), branch)
+            yield self.event("start", f"start:{self.session_id}:{self._id_of(record)}", place=place)
+
+    def _assistant(self, message: _Message, uuid: str, blocks: list[_Block]) -> Iterator[Event]:
+        if not self.is_warming_up:
+            text = "\n\n".join(block.text for block in blocks if block.type == "text" and block.text)
+            if reply := condense_reply(text):
+                yield self.event("reply", uuid, reply)
+            for number, block in enumerate(blocks):
+                if block.type == "tool_use":
+                    yield from self._call(block, block.id or f"{uuid}:{number}")
+        if message.usage and (tokens := count_of(message.usage.output_tokens)):
+            usage = f"usage:{message.id or uuid}", tokens
+            if usage != self.last_usage:
+                self.last_usage = usage
+                yield self.event("usage", usage[0], count=tokens)
+
+    def _call(self, block: _Block, call_id: str) -> Iterator[Event]:
+        arguments = block.input if isinstance(block.input, dict) else {}
+        tool = condense(block.name, NAME)
+        action = _ACTIONS.get(tool.lower(), "other")
+        text = condense(arguments.get("command"), COMMAND) if action == "shell" else subject_of(arguments)
+        yield self.event("call", call_id, text, tool=tool, action=action)
+
+        if action in ("shell", "edit") or tool in _OUTCOME_IS_READ:
+            needed = condense(arguments.get("plan") or arguments.get("description"), PROSE)
+            self.open_calls[call_id] = (tool, needed if tool in _OUTCOME_IS_READ else "")
+            if len(self.open_calls) > _MAX_OPEN_CALLS:
+                del self.open_calls[next(iter(self.open_calls))]
+        elif tool == "TodoWrite" and isinstance(todos := arguments.get("todos"), list):
+            tasks = tuple(_task(todo) for todo in todos if isinstance(todo, dict))
+            yield self.event("tasks", f"tasks:{call_id}", tasks=tasks)
+        elif tool == "TaskUpdate":
+            yield self.event(
+                "task", f"task:{call_id}", tasks=(_task(arguments, arguments.get("taskId", "")),)
+            )
+
+    def _user(self, record: _Record, uuid: str, blocks: list[_Block]) -> Iterator[Event]:
+        results = [block for block in blocks if block.type == "tool_result"]
+        for block in () if self.is_warming_up else results:
+            yield from self._result(record, block)
+        texts = [block.text for block in blocks if block.type == "text" and block.text]
+        if not texts:
+            return
+        if record.is_compact_summary or texts[0].startswith(_CONTINUED):
+            yield self.event("compaction", uuid, condense(_REMINDER.sub("", "\n".join(texts)), SUMMARY))
+        elif texts[0].startswith("[Request interrupted"):
+            yield self.event("interrupt", uuid)
+        elif not results and not record.is_meta and _is_human(record.origin):
+            yield from self._prompt(uuid, texts, record.parent_uuid or "")
+
+    def _prompt(self, uuid: str, texts: list[str], parent: str) -> Iterator[Event]:
+        thread = self.session_id, self.subagent
+        if texts[0].startswith("<command-") and (parts := dict(_SLASH_COMMAND.findall(texts[0]))):
+            self.warming_threads.discard(thread)
+            command = f"/{parts.get('name', '').lstrip('/')} {parts.get('args', '')}"
+            yield self.event("command", uuid, condense(command, PROSE))
+            return
+        if assignment := _ASSIGNMENT.match(texts[0]):
+            # It says what a member of an agent team is to do, but they are not the user's words.
+            event = self.event("prompt", uuid, condense(assignment[1], PROSE))
+            event.subagent = "team-lead"
+            yield event
+            return
+        typed = "\n".join(map(_typed, texts)).strip()
+        if typed == "Warmup":
+            self.warming_threads.add(thread)
+        elif prompt := condense(typed, PROSE):
+            self.warming_threads.discard(thread)
+            yield self.event("prompt", uuid, prompt, ref=parent)
+
+    def _result(self, record: _Record, block: _Block) -> Iterator[Event]:
+        call_id = block.tool_use_id
+        tool, needed = self.open_calls.pop(call_id, ("", ""))
+        if not block.is_error and (not tool or _ACTIONS.get(tool.lower()) == "edit"):
+            return
+        output = text_of(_load(block.content))
+        if block.is_error or tool not in _OUTCOME_IS_READ:
+            text = condense(output, ERROR if block.is_error else OUTPUT)
+            yield self.event("result", f"result:{call_id}", text, ref=call_id, is_error=bool(block.is_error))
+            # Only for the client's own tools: an MCP server can make its error say anything.
+            if tool and block.is_error and (refusal := _REFUSAL.match(output)):
+                yield from self._prompt(f"refusal:{call_id}", [refusal[1]], "")
+            return
+        outcome = _load(record.tool_use_result)
+        outcome = outcome if isinstance(outcome, dict) else {}
+        if tool == "AskUserQuestion":
+            yield from self._answers(call_id, outcome)
+        elif tool == "ExitPlanMode" and "approved" in output[:200].lower():
+            if plan := condense(outcome.get("plan"), PROSE) or needed:
+                yield self.event("plan", f"plan:{call_id}", plan)
+        elif tool == "TaskCreate":
+            created = outcome.get("task")
+            if not created and (told := re.match(r"Task #(\w+) created successfully: (.+)", output)):
+                created = {"id": told[1], "subject": told[2]}
+            if created:
+                task = _task({"description": needed, **created}, created["id"], "pending")
+                yield self.event("task", f"task:{call_id}", tasks=(task,))
+
+    def _answers(self, call_id: str, outcome: dict[str, Any]) -> Iterator[Event]:
+        offered = {asked["question"]: asked.get("options") or [] for asked in outcome.get("questions") or []}
+        for number, (question, answer) in enumerate((outcome.get("answers") or {}).items()):
+            labels = (
+                option["label"] if isinstance(option, dict) else option
+                for option in offered.get(question, [])
+            )
+            yield self.event(
+                "answer",
+                f"answer:{call_id}:{number}",
+                condense(", ".join(answer) if isinstance(answer, list) else answer, OUTPUT),
+                question=condense(question, OUTPUT),
+                options=tuple(condense(label, NAME) for label in labels),
+            )

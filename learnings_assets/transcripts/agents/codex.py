@@ -1,0 +1,275 @@
+"""Reads Codex rollouts.
+
+A fork repeats its parent's history with new timestamps and, often, no ids. So a message's id is made
+from the thread where the history began, the turn and the text, which are the same in every copy. That
+also folds the two records that Codex writes for each message into one event.
+"""
+
+import json
+import re
+import shlex
+from collections.abc import Iterator
+from typing import Any
+
+import msgspec
+from msgspec import Struct, field
+
+from learnings_assets.domain.sessions.events import Event, Kind, Place, Task
+from learnings_assets.domain.text.strings import fingerprint
+from learnings_assets.transcripts import lines
+from learnings_assets.transcripts.condense import (
+    COMMAND,
+    ERROR,
+    NAME,
+    OUTPUT,
+    PROSE,
+    SUMMARY,
+    condense,
+    condense_reply,
+    subject_of,
+    text_of,
+)
+from learnings_assets.transcripts.reader import Reader, count_of
+
+_BOOKKEEPING = re.compile(r"turn_context|world_state|token_usage_record|inter_agent_communication\w*")
+_SHELLS = ("shell", "shell_command", "exec_command", "container.exec", "local_shell_call")
+_EXIT_CODE = re.compile(r"^(?:Process exited with code|Exit code:?) (-?\d+)$", re.MULTILINE)
+_RUNNING = re.compile(r"^Process running with session ID (\d+)$", re.MULTILINE)
+_PATCHED = re.compile(r"^\*\*\* (?:Add|Update|Delete) File: (.+)$", re.MULTILINE)
+_IDE_REQUEST = "## My request for Codex:"
+_CITATIONS = "<oai-mem-citation>"  # ends a reply in only one of its two records
+_INJECTED = ("<", "# AGENTS.md")
+
+
+class _Record(Struct):
+    type: str = ""
+    timestamp: Any = None
+    payload: dict[str, Any] | None = None
+
+
+_DECODER = msgspec.json.Decoder(_Record)
+
+
+def _object(value: Any) -> dict[str, Any]:
+    """Arguments and outputs are objects, JSON in a string, or plain text."""
+    if isinstance(value, str) and value.startswith("{"):
+        try:
+            value = json.loads(value)
+        except ValueError:
+            return {}
+    return value if isinstance(value, dict) else {}
+
+
+def _script(command: Any) -> str:
+    if not isinstance(command, list):
+        return text_of(command)
+    words = [str(word) for word in command]
+    return words[2] if len(words) > 2 and words[1] in ("-lc", "-c", "-Command") else shlex.join(words)
+
+
+class CodexReader(Reader):
+    threads: list[str] = field(default_factory=list)  # its own, then those whose history it repeats
+    origin: str = ""  # the thread where this file's history began
+    turn: int = 0
+    prompt: str = ""  # the last one, until the agent answers it
+    unconfirmed: Event | None = None
+    has_prompt_events: bool = False
+    last_prompt_hash: str = ""
+    totals_hash: str = ""  # of the last token totals
+    output_tokens: int | None = 0  # their output. None until a fork shows what it inherited
+    # From a call, or a process that outlived it, to the shell call.
+    open_calls: dict[str, str] = field(default_factory=dict)
+    questions: dict[str, tuple[str, tuple[str, ...]]] = field(default_factory=dict)
+
+    def records(self, line: bytes) -> tuple[list[Any], bool]:
+        return lines.decode(line, _DECODER)
+
+    def events(self, record: _Record) -> Iterator[Event]:
+        payload = record.payload or {}
+        match record.type:
+            case "session_meta":
+                yield from self._start(payload)
+            case "event_msg":
+                yield from self._notice(payload)
+            case "response_item":
+                yield from self._item(payload)
+            case "compacted":
+                if summary := condense(payload.get("message"), SUMMARY):
+                    yield self._said("compaction", summary)
+            case other if not _BOOKKEEPING.fullmatch(other):
+                self.note_unknown(other)
+
+    def _said(self, kind: Kind, text: str, **fields: Any) -> Event:
+        event_id = fingerprint(self.origin or self.session_id, self.turn, kind, text, fields, length=24)
+        return self.event(kind, event_id, text, **fields)
+
+    def _start(self, meta: dict[str, Any]) -> Iterator[Event]:
+        thread = str(meta.get("id") or self.session_id)
+        if thread in self.threads:
+            return
+        self.threads.append(thread)
+        # With a base, the file goes on from a history that it does not repeat, and counts turns anew.
+        base = meta.get("history_base")
+        self.origin = fingerprint(thread, base, length=24) if base else thread
+        if len(self.threads) > 1:
+            return
+        if base or meta.get("forked_from_id"):
+            self.output_tokens = None
+        self.session_id = thread
+        parent = ""
+        if source := _object(meta.get("source")).get("subagent"):
+            spawn = _object(_object(source).get("thread_spawn"))
+            parent = spawn.get("parent_thread_id") or meta.get("parent_thread_id") or ""
+            name = meta.get("agent_nickname") or spawn.get("agent_nickname") or spawn.get("agent_role")
+            self.subagent = condense(name or source, NAME) or "subagent"
+            root = meta.get("session_id")
+            self.session_id = str((root if root != thread else "") or parent or thread)
+        git = _object(meta.get("git"))
+        place = Place(
+            "codex",
+            condense(meta.get("cwd"), PROSE),
+            condense(git.get("branch"), NAME),
+            condense(re.sub(r"//[^/]*@", "//", text_of(git.get("repository_url"))), NAME),
+        )
+        yield self.event("start", f"thread:{thread}", place=place, ref=f"thread:{parent}" if parent else "")
+
+    def _notice(self, payload: dict[str, Any]) -> Iterator[Event]:
+        item = _object(payload.get("item"))
+        match item.get("type") if payload.get("type") == "item_completed" else payload.get("type"):
+            case "user_message" | "UserMessage":
+                self.has_prompt_events, self.unconfirmed = True, None
+                typed = text_of(payload.get("message") or item.get("content")).rpartition(_IDE_REQUEST)[2]
+                if (prompt := condense(typed, PROSE)) and prompt != self.prompt:
+                    self.prompt, self.turn = prompt, self.turn + 1
+                    self.last_prompt_hash = fingerprint(prompt)
+                    yield self._said("prompt", prompt)
+            case "agent_message" | "AgentMessage":
+                yield from self._reply(text_of(payload.get("message") or item.get("content")))
+            case "CommandExecution" | "FileChange" if item.get("id") and item.get("source") != "user_shell":
+                yield from self._performed(item)
+            case "token_count":
+                yield from self._usage(_object(payload.get("info")))
+            case "turn_aborted":
+                self.prompt = ""
+                yield self._said("interrupt", "")
+            case "thread_rolled_back":
+                self.prompt, self.turn = "", self.turn + 1
+                yield self._said("rewind", "", count=count_of(payload.get("num_turns")))
+            case "thread_name_updated":
+                if title := condense(payload.get("thread_name"), NAME):
+                    yield self._said("title", title)
+
+    def _performed(self, item: dict[str, Any]) -> Iterator[Event]:
+        """A command or edit that the model's script made has no other record. Any other shares its ids."""
+        call_id = str(item["id"])
+        if item["type"] == "FileChange":
+            paths = condense("\n".join(_object(item.get("changes"))), COMMAND)
+            yield self.event("call", call_id, paths, tool="apply_patch", action="edit")
+            return
+        script = condense(_script(item.get("command")), COMMAND)
+        yield self.event("call", call_id, script, tool="exec_command", action="shell")
+        if item.get("exit_code") is not None and item.get("status") != "declined":
+            yield self._outcome(call_id, item.get("aggregated_output"), bool(item["exit_code"]))
+
+    def _outcome(self, call_id: str, output: object, is_error: bool) -> Event:
+        text = condense(output, ERROR if is_error else OUTPUT)
+        return self.event("result", f"result:{call_id}", text, ref=call_id, is_error=is_error)
+
+    def _usage(self, info: dict[str, Any]) -> Iterator[Event]:
+        totals, last = _object(info.get("total_token_usage")), _object(info.get("last_token_usage"))
+        total, totals_hash = count_of(totals.get("output_tokens")), fingerprint(sorted(totals.items()))
+        if not total or totals_hash == self.totals_hash:
+            return
+        if self.output_tokens is None:
+            spent = count_of(last.get("output_tokens", total))
+        elif total < self.output_tokens or last == totals:  # a fork or a resume began counting again
+            spent = total
+        else:
+            spent = total - self.output_tokens
+        self.output_tokens, self.totals_hash = total, totals_hash
+        usage_id = fingerprint(self.origin or self.session_id, self.last_prompt_hash, totals_hash, length=24)
+        yield self.event("usage", f"usage:{usage_id}", count=spent)
+
+    def _answered(self) -> Iterator[Event]:
+        """A user `response_item` may be injected text, so it counts only in a file with no other prompts."""
+        if self.unconfirmed:
+            self.turn += 1
+            prompt = self._said("prompt", self.unconfirmed.text)
+            prompt.at, prompt.line = self.unconfirmed.at, self.unconfirmed.line
+            yield prompt
+        self.prompt, self.unconfirmed = "", None
+
+    def _reply(self, text: str) -> Iterator[Event]:
+        yield from self._answered()
+        if reply := condense_reply(text.partition(_CITATIONS)[0]):
+            yield self._said("reply", reply)
+
+    def _item(self, item: dict[str, Any]) -> Iterator[Event]:
+        item_type = str(item.get("type"))
+        if item_type == "message":
+            text = text_of(item.get("content")).strip()
+            if item.get("role") == "assistant":
+                yield from self._reply(text)
+            elif item.get("role") == "user" and not self.has_prompt_events and not text.startswith(_INJECTED):
+                self.unconfirmed = self.event("prompt", "", condense(text, PROSE)) if text else None
+        elif item_type.endswith("_call"):
+            yield from self._answered()
+            yield from self._call(item)
+        elif item_type.endswith("_call_output"):
+            yield from self._result(str(item.get("call_id")), item.get("output"))
+
+    def _call(self, item: dict[str, Any]) -> Iterator[Event]:
+        tool = condense(item.get("name") or item["type"], NAME)
+        given = item.get("arguments") or item.get("input") or item.get("action")
+        arguments = _object(given)
+        call_id = str(item.get("call_id") or item.get("id") or self._said("call", str(given)).id)
+        script = _script(arguments.get("cmd") or arguments.get("command")) if tool in _SHELLS else ""
+        if tool == "apply_patch" or script.startswith("apply_patch"):
+            paths = _PATCHED.findall(script or text_of(arguments.get("input") or given))
+            yield self.event("call", call_id, condense("\n".join(paths), COMMAND), tool=tool, action="edit")
+        elif tool in _SHELLS:
+            self.open_calls[call_id] = call_id
+            yield self.event("call", call_id, condense(script, COMMAND), tool=tool, action="shell")
+        else:
+            yield self.event("call", call_id, subject_of(arguments), tool=tool)
+        if tool == "write_stdin" and (started := self.open_calls.pop(str(arguments.get("session_id")), "")):
+            self.open_calls[call_id] = started
+        elif tool == "update_plan":
+            steps = arguments.get("plan") or []
+            tasks = (Task("", condense(s["step"], OUTPUT), condense(s.get("status"), NAME)) for s in steps)
+            yield self.event("tasks", f"tasks:{call_id}", tasks=tuple(tasks))
+        elif tool == "request_user_input":
+            self.questions = {
+                condense(asked["id"], NAME): (
+                    condense(asked["question"], OUTPUT),
+                    tuple(condense(option["label"], NAME) for option in asked.get("options") or []),
+                )
+                for asked in arguments.get("questions") or []
+            }
+
+    def _result(self, call_id: str, output: Any) -> Iterator[Event]:
+        structured = _object(output)
+        for name, answer in _object(structured.get("answers")).items():
+            if name in self.questions:
+                question, options = self.questions.pop(name)
+                chosen = condense(", ".join(answer["answers"]), OUTPUT)
+                yield self.event(
+                    "answer", f"answer:{call_id}:{name}", chosen, question=question, options=options
+                )
+
+        shell_call = self.open_calls.pop(call_id, "")
+        text = text_of(structured.get("output") or output)
+        exit_code = _object(structured.get("metadata")).get("exit_code")
+        if exit_code is None:
+            header, found, body = text.partition("Output:\n")
+            if shell_call and (running := _RUNNING.search(header)):
+                self.open_calls[running[1]] = shell_call
+                return
+            if exited := _EXIT_CODE.search(header[:500]):
+                exit_code, text = int(exited[1]), body if found else text
+        elif not structured.get("output"):
+            text = ""
+        is_error = bool(exit_code) or text.startswith("apply_patch verification failed")
+        # Without an exit code the command was refused or aborted: it neither failed nor passed.
+        if is_error or (shell_call and exit_code is not None):
+            yield self._outcome(shell_call or call_id, text, is_error)

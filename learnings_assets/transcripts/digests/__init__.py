@@ -1,0 +1,1 @@
+"""Stores redacted, condensed copies of transcripts, which outlive the originals."""

@@ -1,0 +1,92 @@
+"""The archive as a repository, and the database as its projection."""
+
+import stat
+import subprocess
+import sys
+
+import pytest
+
+from learnings_assets.analysts.offline.analyst import OfflineAnalyst
+from learnings_assets.services.setup import rebuild
+from tests.world import git
+
+
+def history(world):
+    for session_id, cwd in (("s1", "/code/a"), ("s2", "/code/b")):
+        world.stated(session_id, "03-08", cwd, problems=["Uploads stall at the last part (unresolved)"])
+
+
+class Absent:
+    name, model = "offline", None
+
+
+@pytest.mark.parametrize("harm", ["deleted", "truncated", "overwritten"])
+def test_a_rebuild_gives_the_same_rows_without_an_analyst_or_a_commit(world, harm):
+    history(world)
+    world.night()
+    tables, head = world.tables(), world.head()
+    assert all(rows for view, rows in tables.items() if view not in ("faults", "calls", "rejections"))
+    for database in world.home_folder.glob("*.duckdb"):
+        content = database.read_bytes()
+        database.unlink()
+        if harm != "deleted":
+            database.write_bytes(content[:20_000] if harm == "truncated" else b"x" * 50_000)
+
+    world.parts["analyst"] = Absent()
+    journal = world.night()
+    assert ("is damaged" in str(journal.warnings)) == (harm != "deleted")
+    assert world.tables() == tables
+    rebuild(world.home())
+    assert (world.tables(), world.head(), git(world.archive, "status", "--porcelain")) == (tables, head, "")
+
+
+def test_the_home_is_private_and_commits_ignore_the_users_git_settings(world, user):
+    (user / "ignore").write_text("*.jsonl\n")
+    (user / ".gitconfig").write_text(f"[commit]\ngpgsign = true\n[core]\nexcludesFile = {user}/ignore\n")
+    git(world.folder, "init", "-q")
+    history(world)
+    world.night()
+    assert stat.S_IMODE(world.home_folder.stat().st_mode) == 0o700
+    assert "verdicts.jsonl" in git(world.archive, "ls-files")
+    assert git(world.folder, "ls-files") == ""
+
+
+def test_a_torn_ledger_line_is_named_and_costs_nothing_else(world):
+    history(world)
+    world.night()
+    (file,) = world.archive.glob("ledger/*/*/*-verdicts.jsonl")
+    file.write_bytes(file.read_bytes()[:-20])
+    world.night()
+    assert world.column("select count(*) from items where verdict is null") == [0]
+    assert world.column("select message from faults") == ["1 line cannot be read, the first at line 2"]
+    assert len(world.rows("from tickets where type = 'bug'")) == 2
+
+
+class Slow(OfflineAnalyst):
+    """Stands for a model: while it thinks, another process must be able to open the database."""
+
+    model = "a model"
+
+    def __init__(self, database):
+        self.database, self.statuses = database, []
+
+    def triage(self, new, known):
+        opening = f"import duckdb; duckdb.connect({str(self.database)!r})"
+        self.statuses.append(subprocess.run([sys.executable, "-c", opening]).returncode)
+        return OfflineAnalyst.triage(new, known)
+
+
+def test_no_connection_is_held_across_a_model_call(world, monkeypatch):
+    monkeypatch.setenv("LEARNINGS_PARALLEL_CALLS", "1")  # or the probes would lock each other out
+    history(world)
+    analyst = world.parts["analyst"] = Slow(world.home().database)
+    world.night()
+    assert analyst.statuses == [0, 0]
+
+
+def test_a_reader_is_not_held_up_by_a_writer(world):
+    history(world)
+    world.night()
+    home = world.home()
+    with home.writing(), home.tables():
+        assert world.json("sql", "select count(*) as n from sessions") == [{"n": 2}]

@@ -1,0 +1,256 @@
+"""Summarizing in shards: workers' rules in this process, and then real servers, workers and a kill."""
+
+import os
+import re
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+import threading
+from contextlib import ExitStack, contextmanager, suppress
+from datetime import date, timedelta
+from importlib.util import find_spec
+from pathlib import Path
+
+import pytest
+from msgspec.structs import replace
+
+from learnings_assets.analysts.claude.api import Api
+from learnings_assets.domain.errors import HaltedError
+from learnings_assets.pipeline.sessions import shards
+from learnings_assets.pipeline.sessions.shards import dealt, summarize_shard
+from learnings_assets.pipeline.sessions.summarize import summarize_days
+from tests.analysts.test_claude_budget import dearest
+from tests.world import World, days_ago, git, until
+
+TIME = re.compile(rb"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d|\b[0-9a-f]{64}\b")  # a seal hashes a time too
+ALWAYS = date(2020, 1, 1), date(2099, 1, 1)
+BACKFILL = "backfill", "--from", days_ago(9).date(), "--to", days_ago(0).date()
+needs_extra = pytest.mark.skipif(not find_spec("dagster_celery"), reason="the scale extra is not installed")
+
+
+def history(world, count):
+    world.now = days_ago(0)  # a worker's clock is the real one
+    for number in range(count):
+        script = world.script(f"s{number:02}", days_ago(3 - number % 2) + timedelta(minutes=number))
+        script.prompt(f"Explain s{number:02}").shell("frobnicate --all", "ok")
+        script.reply(f"TODO Look after part {number}").save()
+
+
+def in_shards(world, count, is_forced=False):
+    home = world.home()
+    with dealt(home, *ALWAYS, is_forced, count) as round_:
+        before = home.database.stat().st_mtime_ns
+        for shard in range(count if round_ else 0):
+            summarize_shard(round_, shard)
+        assert home.database.stat().st_mtime_ns == before
+    assert not list(world.home_folder.glob("shards/*"))
+    return home.journal
+
+
+class Killed(BaseException):
+    pass
+
+
+def test_shards_write_what_one_process_does_and_forcing_is_paid_once(world):
+    history(world, 5)
+    assert len(in_shards(world, 2).summarized) == 5
+    written = world.files("sessions/*/*")
+    assert not in_shards(world, 2).summarized
+    assert len(in_shards(world, 2, is_forced=True).summarized) == 5
+    assert not in_shards(world, 2, is_forced=True).summarized
+    shutil.rmtree(world.archive / "sessions")
+    summarize_days(world.home(), {days_ago(n).date() for n in (2, 3)})
+    assert world.files("sessions/*/*") == written
+
+
+def test_shards_share_what_is_left_of_the_budget_and_the_newest_get_it(world, model, monkeypatch):
+    monkeypatch.setenv("LEARNINGS_PARALLEL_CALLS", "1")  # or threads race for the last of it
+    monkeypatch.setenv("LEARNINGS_DAILY_BUDGET_USD", "1")
+    history(world, 30)
+    model.usage = dearest
+    journal = in_shards(world, 2)
+    assert {f"s{number:02}" for number in range(1, 30, 2)} <= journal.summarized  # the later day's
+    assert len(journal.summarized) < 20 and not journal.warnings
+    assert len(world.files("ledger/*/*/*-calls.*-1.jsonl")) == 2
+    assert len(model.of("classify")) == 1
+    assert 0.5 < model.billed_usd <= 1
+    assert not in_shards(world, 2).summarized
+
+
+def test_a_call_cut_short_by_a_kill_counts_against_its_shard_alone(world, model, monkeypatch):
+    monkeypatch.setenv("LEARNINGS_DAILY_BUDGET_USD", "1")
+    history(world, 30)
+    model.usage = dearest
+    send = Api.send
+
+    def die(*arguments):
+        send(*arguments)
+        raise Killed
+
+    with dealt(world.home(), *ALWAYS, False, 2) as round_:
+        with monkeypatch.context() as patch, pytest.raises(Killed):
+            patch.setattr(Api, "send", die)
+            patch.setattr("learnings_assets.analysts.claude.accounts.Accounts.close", lambda *_: None)
+            patch.setattr(round_, "orders", lambda orders=round_.orders(): one_by_one(orders))  # noqa: B008
+            summarize_shard(round_, 0)
+        lost = len(model.of("summarize"))
+        retried, other = summarize_shard(round_, 0), summarize_shard(round_, 1)
+        assert lost and len(retried.summarized) == len(other.summarized) - lost
+        assert summarize_shard(round_, 0) == retried  # as when Redis hands a step out twice
+    assert model.billed_usd <= world.column("select sum(cost_usd) from calls")[0] + 1e-9 <= 1
+
+
+def one_by_one(orders):
+    return replace(orders, settings=replace(orders.settings, parallel_calls=1))
+
+
+def test_a_shard_that_keeps_killing_workers_is_left_to_the_host(world, monkeypatch):
+    def die(*_):
+        raise Killed
+
+    history(world, 1)
+    monkeypatch.setattr(shards, "summarize_days", die)
+    home = world.home()
+    with dealt(home, *ALWAYS, False, 4) as round_:
+        for _ in range(shards.MAX_ATTEMPTS):
+            with pytest.raises(Killed):
+                summarize_shard(round_, 0)
+        summarize_shard(round_, 0)
+    assert home.journal.warnings == ["Shard 0 left work to this host: Its worker died 3 times."]
+
+
+def test_a_worker_stops_spending_when_its_host_is_gone(world, model):
+    history(world, 6)
+    with dealt(world.home(), *ALWAYS, False, 2) as round_:
+        model.answers["summarize"] = lambda asked: round_.host_lock.unlink(missing_ok=True)
+        assert len(summarize_shard(round_, 0).summarized) == 1
+        with pytest.raises(HaltedError, match="No host holds"):
+            summarize_shard(round_, 1)
+    assert len(model.of("summarize")) == 1
+
+
+def test_an_ordinary_start_imports_none_of_it_and_a_missing_extra_is_named():
+    code = (
+        "import sys; from learnings_assets.cli.main import main; import learnings_assets.defs.nightly;"
+        "assert not {'celery', 'redis', 'psycopg2', 'dagster_celery'} & set(sys.modules);"
+        "sys.modules['dagster_celery'] = None; main()"
+    )
+    done = subprocess.run([sys.executable, "-c", code, "scale-worker"], capture_output=True, text=True)
+    assert done.returncode == 2
+    assert done.stderr.startswith("Error: The scale extra is not installed.") and done.stderr.count("\n") == 1
+
+
+@needs_extra
+def test_a_missing_address_is_named(world):
+    (line,) = world.cli(*BACKFILL, "--shards", 2, status=2).stderr.splitlines()
+    assert line.startswith("Error: LEARNINGS_POSTGRES_URL names no server.")
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        return server.getsockname()[1]
+
+
+@contextmanager
+def started(log, *command, ready="", ending=signal.SIGKILL, **options):
+    with log.open("w") as output:
+        process = subprocess.Popen(
+            list(map(str, command)), stdout=output, stderr=output, start_new_session=True, **options
+        )
+    try:
+        until(lambda: ready in log.read_text() or process.poll() is not None, log.name, 90)
+        assert not ready or process.poll() is None, log.read_text()
+        yield process
+    finally:
+        with suppress(ProcessLookupError):
+            os.killpg(process.pid, ending)
+        process.wait(30)
+
+
+@pytest.fixture
+def servers(tmp_path, monkeypatch):
+    path = os.pathsep.join([*map(str, Path("/usr/lib/postgresql").glob("*/bin")), os.environ["PATH"]])
+    initdb, postgres, redis = (
+        shutil.which(name, path=path) for name in ("initdb", "postgres", "redis-server")
+    )
+    if not (initdb and postgres and redis):
+        pytest.skip("Postgres or Redis is not installed")
+    with ExitStack() as stack:
+        # Postgres refuses to run as root, and another user cannot enter pytest's folders.
+        data = stack.enter_context(tempfile.TemporaryDirectory(dir="/tmp"))
+        owner = {"cwd": data} | ({"user": "nobody"} if os.geteuid() == 0 else {})
+        if "user" in owner:
+            shutil.chown(data, owner["user"])
+        create = [initdb, "-D", data, "-U", "test", "-A", "trust", "-E", "UTF8", "--no-locale", "--no-sync"]
+        subprocess.run(create, check=True, capture_output=True, timeout=90, **owner)
+        serve = postgres, "-D", data, "-F", "-h", "127.0.0.1", "-k", "", "-p", (port := free_port())
+        log = tmp_path / "postgres.log"
+        stack.enter_context(started(log, *serve, ready="ready to accept", ending=signal.SIGQUIT, **owner))
+        monkeypatch.setenv("LEARNINGS_POSTGRES_URL", f"postgresql://test@127.0.0.1:{port}/postgres")
+        serve = redis, "--bind", "127.0.0.1", "--save", "", "--port", (port := free_port())
+        stack.enter_context(started(tmp_path / "redis.log", *serve, ready="Ready to accept", cwd=tmp_path))
+        monkeypatch.setenv("LEARNINGS_REDIS_URL", f"redis://127.0.0.1:{port}/0")
+        yield
+
+
+def key_of(asked):
+    return (asked.headers.get("x-api-key") or asked.headers["authorization"]).removeprefix("Bearer ")
+
+
+def archive_of(world):
+    """All but times and the ledger's calls, which have random ids and include the one that was lost."""
+    files = {
+        path: TIME.sub(b"", (world.archive / path).read_bytes())
+        for path in git(world.archive, "ls-files").splitlines()
+        if "-calls." not in path
+    }
+    assert not git(world.archive, "status", "--porcelain")
+    return files
+
+
+@pytest.mark.second_tier
+@needs_extra
+def test_two_workers_of_which_one_is_killed_end_with_the_archive_of_one_process(world, model, servers):
+    history(world, 6)
+    shared = {"LEARNINGS_PARALLEL_CALLS": "1", "LEARNINGS_DAILY_BUDGET_USD": "20"}
+    workers, lost, second_has_begun = {}, [], threading.Event()
+
+    def kill_the_first_in_its_second_call(asked):
+        """A worker is known by its key. Neither gets ahead before the other has a shard."""
+        key = key_of(asked)
+        calls = [call for call in model.of("summarize") if key_of(call) == key]
+        if key == "first" and len(calls) == 2:
+            second_has_begun.wait(90)
+            os.killpg(workers[key].pid, signal.SIGKILL)
+            lost.append(asked.session)
+        elif key == "second":
+            second_has_begun.set()
+            until(lambda: lost, "the kill", 90)
+
+    model.answers["summarize"] = kill_the_first_in_its_second_call
+    with ExitStack() as stack:
+        for key in ("first", "second"):  # with no settings and no home of their own
+            own = {"ANTHROPIC_API_KEY": key, "LEARNINGS_ANALYST": "", "LEARNINGS_HOME": ""}
+            command = world.folder / f"{key}.log", "learnings", "scale-worker"
+            workers[key] = stack.enter_context(started(*command, ready=" ready.", env=os.environ | own))
+        log = world.folder / "host.log"
+        with started(log, "learnings", *BACKFILL, "--shards", 2, env=os.environ | shared) as host:
+            assert host.wait(180) == 0, log.read_text()
+    assert "6 sessions summarized" in log.read_text() and "left work" not in log.read_text()
+    assert sorted(model.sessions()) == sorted([f"s{number:02}" for number in range(6)] + lost)
+    assert [key_of(call) for call in model.of("summarize")].count("second") == 5
+    assert len(world.files("ledger/*/*/*-calls.*.jsonl")) >= 3  # one for each attempt
+    assert world.rows(
+        "select outcome, count(*) from calls where judgement = 'summarize' group by 1 order by 1"
+    ) == [
+        ("answered", 6),
+        ("started", 1),
+    ]
+
+    model.answers.clear()
+    alone = World(world.folder / "alone")
+    alone.cli(*BACKFILL, LEARNINGS_HOME=str(alone.home_folder), **shared)
+    assert archive_of(world) == archive_of(alone)
