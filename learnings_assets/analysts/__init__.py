@@ -1,1 +1,1 @@
-"""Those who make the judgements that `domain/analyst.py` lists."""
+"""The analysts, offline and Claude, which implement the protocol in `domain/analyst.py`."""

@@ -1,4 +1,4 @@
-"""Opens and closes the ledger's account of each call, and keeps count of what a model keeps failing on."""
+"""Records each model call and its cost in the ledger, and counts repeated failures on a subject."""
 
 import secrets
 from collections.abc import Callable, Iterable
@@ -24,6 +24,8 @@ _OUTCOMES: dict[str | None, Outcome] = {None: "answered", "refused": "refused", 
 
 
 class Strikes(Struct, frozen=True):
+    """The number of bad replies in a row that a model gave on one subject, and the last error."""
+
     judgement: Judgement
     subject: str
     model: str
@@ -36,6 +38,8 @@ class Strikes(Struct, frozen=True):
 
 
 class Accounts:
+    """Tracks each call's cost against the budget, records its outcome and counts strikes."""
+
     def __init__(
         self,
         settings: Settings,
@@ -54,7 +58,10 @@ class Accounts:
         return self._strikes.get(key) or Strikes(*key)
 
     def open(self, request: Request, most: Usage, is_batched: bool = False) -> Call:
-        """Holds the money for a call. The caller records it before making it."""
+        """Reserve a call's worst-case cost and return its ledger entry.
+
+        The caller records that before sending.
+        """
         worst = cost_usd(request.model, most, self.settings.prices) * (BATCHED if is_batched else 1)
         held = self.budget.hold(self.today(), request.judgement, worst, is_batched)
         return Call(
@@ -71,7 +78,7 @@ class Accounts:
         )
 
     def close(self, call: Call, response: Response) -> Response:
-        """Records what came of a call. Returns the response with its text checked and redacted."""
+        """Record a call's outcome and cost. Return the response with its text validated and redacted."""
         is_batched, cost = call.outcome == "batched", call.cost_usd
         try:
             if response.usage:
@@ -93,7 +100,10 @@ class Accounts:
 
 
 def _checked(judgement: Judgement, response: Response) -> Response:
-    """A gateway may ignore the schema, and a model may repeat a secret."""
+    """Validate a reply against its schema, and redact it.
+
+    A gateway may ignore the schema, and a model may repeat a secret.
+    """
     if response.fault:
         return replace(response, error=one_line(redact(response.error), 300))
     shape = load_prompt(judgement).reply

@@ -1,4 +1,4 @@
-"""The judgements of the Claude analyst, as one object."""
+"""The Claude analyst: the `Analyst` protocol, implemented with model calls."""
 
 from functools import partial
 

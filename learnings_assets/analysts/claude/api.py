@@ -21,12 +21,14 @@ _STOPS = {"max_tokens": CUT_OFF, "model_context_window_exceeded": CUT_OFF}
 
 
 class Api:
+    """Sends requests to the Anthropic API, one at a time or as a batch."""
+
     def __init__(self, timeout_seconds: int, key_command: str) -> None:
         self.timeout_seconds, self.key_command = timeout_seconds, key_command
 
     @cached_property
     def _client(self) -> anthropic.Anthropic:
-        # Given outright: left to itself, the SDK would look for other credentials.
+        # Pass the key explicitly, or the SDK would look for other credentials.
         key = api_key(self.key_command)
         try:
             return anthropic.Anthropic(api_key=key, max_retries=0, timeout=self.timeout_seconds)
@@ -46,7 +48,10 @@ class Api:
             return _read(None)
 
     def submit(self, requests: Mapping[str, Request]) -> str | Response:
-        """The new batch's id, or why there may be none."""
+        """Submit a batch and return its id, or a failed response.
+
+        If that response has no usage, the batch may have been accepted all the same.
+        """
         entries: Any = [
             {"custom_id": name, "params": _parameters(request)} for name, request in requests.items()
         ]
@@ -62,6 +67,7 @@ class Api:
             return _read(None)
 
     def batches_since(self, moment: datetime, request_count: int) -> list[str]:
+        """Return the ids of the batches created since `moment` that hold `request_count` requests."""
         found = []
         with _reading_batches():
             for batch in self._client.messages.batches.list(limit=100):  # newest first
@@ -72,7 +78,7 @@ class Api:
         return found
 
     def results(self, batch_id: str) -> dict[str, Response] | None:
-        """By custom id. None while the batch is running, and empty if it is gone."""
+        """Return a batch's responses by custom id: None while it is running, and empty if it is gone."""
         batches = self._client.messages.batches
         with _reading_batches(), suppress(anthropic.NotFoundError):
             if batches.retrieve(batch_id).processing_status != "ended":
@@ -83,6 +89,7 @@ class Api:
 
 @contextmanager
 def _reading_batches() -> Iterator[None]:
+    """Turn the SDK's errors into `HaltedError` or `ConnectionError`."""
     try:
         yield
     except anthropic.APIError as error:

@@ -22,17 +22,22 @@ _WAITING = "Some sessions are in a batch. A later run takes in its results."
 
 
 class Batches:
+    """Gathers summary requests into a batch, submits it, and collects the results of earlier ones."""
+
     def __init__(self, api: Callable[[], "Api"], accounts: Accounts, outstanding: Iterable[Call]) -> None:
         self.api, self.accounts = api, accounts
         self.outstanding = {call.subject: call for call in outstanding}
         self.is_gathering = False
-        self.missed: dict[str, Response] = {}  # by subject: what was taken in, and was no answer
+        self.missed: dict[str, Response] = {}  # by subject: collected results that were failures
         self._gathered: dict[str, Request] = {}  # by subject
         self._byte_count = 0
         self._lock = threading.Lock()
 
     def intercept(self, request: Request) -> None:
-        """Returns only if the request is to be made directly."""
+        """Raise `BatchedError` if the request belongs in a batch, adding it if there is room.
+
+        Return normally only if it is to be sent directly.
+        """
         if request.judgement != "summarize" or not (self.is_gathering or request.subject in self.outstanding):
             return
         with self._lock:
@@ -44,6 +49,7 @@ class Batches:
         raise BatchedError(_WAITING)
 
     def submit(self) -> None:
+        """Record the gathered requests in the ledger, then submit them as one batch."""
         gathered, self._gathered = self._gathered, {}
         if not (calls := [self.outstanding[subject] for subject in gathered]):
             return
@@ -57,7 +63,7 @@ class Batches:
         raise HaltedError(f"The batch could not be submitted: {made.error.rstrip('.')}. Run this again.")
 
     def collect(self, warn: Callable[[str], None]) -> None:
-        """Takes in the results of the batches that have ended, and waits for none."""
+        """Collect the results of the batches that have ended, without waiting for the others."""
         awaited = list(self.outstanding.values())
         try:
             self._collect()
@@ -78,7 +84,10 @@ class Batches:
                 self._close(calls, results, Response(usage=None, fault="busy", error="its batch is gone"))
 
     def _recover(self, calls: list[Call]) -> None:
-        """After a kill between submitting a batch and noting its id. Only results show that it is ours."""
+        """Find a batch whose id was not recorded, because the process was killed just after submitting it.
+
+        Only a batch's results show that it is ours.
+        """
         assert calls[0].at
         since = calls[0].at.replace(tzinfo=UTC) - _CLOCK_SKEW  # the database gives UTC without saying so
         is_undecided = False

@@ -1,4 +1,4 @@
-"""A machine's daily budget. A call is admitted only if it would fit at its worst, beside those under way."""
+"""A machine's daily budget. A call is allowed only if its worst-case cost fits beside those in flight."""
 
 import threading
 from collections import defaultdict
@@ -21,6 +21,8 @@ class Spending(Struct, frozen=True):
 
 
 class Budget:
+    """Tracks spent and reserved money by day and judgement. Threads may share one."""
+
     def __init__(self, limit_usd: float, recorded: Iterable[Spending]) -> None:
         self.limit_usd = limit_usd
         self._spent: dict[tuple[date, Judgement], float] = defaultdict(float)  # held money included
@@ -43,7 +45,10 @@ class Budget:
         return self.limit_usd - sum(spent for (on, _), spent in self._spent.items() if on == day)
 
     def hold(self, day: date, judgement: Judgement, worst_usd: float, is_batched: bool = False) -> Spending:
-        """Waits while calls under way may yet leave room. A batch's money stays held after this run."""
+        """Reserve `worst_usd` for a call, or raise `DeferredError` if it does not fit.
+
+        Wait first while calls in flight may still leave room. A batch's money stays reserved after this run.
+        """
         if 0 < self.limit_usd < worst_usd:  # it can never fit, and must not block the others for good
             raise DeferredError(
                 f"Some requests could cost more than the whole daily budget of ${self.limit_usd:.2f}. "
@@ -65,6 +70,7 @@ class Budget:
                 self._changed.wait()
 
     def settle(self, held: Spending, cost_usd: float, is_batched: bool = False) -> None:
+        """Replace a reservation with the call's actual cost, and wake the calls that wait for room."""
         with self._changed:
             self._spent[held.day, held.judgement] += cost_usd - held.cost_usd
             if cost_usd > held.cost_usd or self._dearest[held.judgement]:

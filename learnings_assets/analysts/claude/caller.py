@@ -14,11 +14,13 @@ from learnings_assets.domain.errors import BadReplyError, HaltedError, Learnings
 
 TRIES_WHEN_BUSY = 3
 LONGEST_WAIT_SECONDS = 60
-# So many subjects in a row are no coincidence, and going on would only cost time or money.
+# Halt after this many failed subjects in a row, since going on would only cost time or money.
 _HALTING_STREAKS = {"busy": 3, "unusable": 10}
 
 
 class Caller:
+    """Sends requests with retries, parks subjects that keep failing, and halts when no call can succeed."""
+
     def __init__(
         self, transport: Callable[[], Transport], accounts: Accounts, batches: Batches | None = None
     ) -> None:
@@ -39,10 +41,14 @@ class Caller:
             raise self._halt
 
     def stop(self, reason: HaltedError | None = None) -> None:
+        """Make every later call raise `HaltedError`."""
         self._halt = reason or HaltedError("It was interrupted.")
 
     def ask(self, request: Request) -> bytes:
-        """A subject that has failed is not tried again in the same run."""
+        """Return the stored reply to a request, or call the model.
+
+        A subject that has failed is not tried again in the same run.
+        """
         if kept := self.accounts.replies.get(request.subject, request.key):
             return kept
         if error := self._given_up.get((request.judgement, request.subject)):
@@ -77,6 +83,7 @@ class Caller:
         raise BadReplyError(f"{response.error}; the next run tries again")
 
     def _with_room(self, request: Request) -> Request:
+        """Triple the request's output limit if the last reply on its subject was cut off."""
         is_cramped = self.accounts.strikes(request).error == CUT_OFF
         return replace(request, max_tokens=request.max_tokens * 3) if is_cramped else request
 
@@ -94,7 +101,10 @@ class Caller:
         return send()
 
     def _send(self, request: Request) -> Response:
-        """Until one is answered, calls go one by one: a bad key is tried once, and the cache filled once."""
+        """Make a call, one at a time until the first is answered.
+
+        That way a bad key is tried once, and the prompt cache is filled once.
+        """
         with nullcontext() if self._is_proven else self._alone:
             if not self._is_proven:
                 return self._call(request)

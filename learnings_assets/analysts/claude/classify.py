@@ -1,4 +1,4 @@
-"""Has unknown tools and commands classified, all in one call."""
+"""Asks the model to classify unknown tools and commands, all in one call."""
 
 from collections.abc import Mapping
 

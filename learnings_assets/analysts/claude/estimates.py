@@ -1,4 +1,4 @@
-"""What requests would cost, without sending them."""
+"""Estimates what requests would cost, without sending them."""
 
 from collections import defaultdict
 
@@ -22,6 +22,8 @@ class Estimate(Struct, frozen=True):
 
 
 class Estimator:
+    """Collects the requests of a dry run, and totals their likely cost by judgement and model."""
+
     def __init__(self, prices: Prices, is_batched: bool) -> None:
         self.prices, self.is_batched = prices, is_batched
         self._noted: list[tuple[Judgement, str, Usage]] = []

@@ -1,4 +1,4 @@
-"""A session as numbered entries for a model: all of its dialogue, and the gist of its tool calls."""
+"""Formats a session as numbered entries for a model: all of its dialogue, and its main tool calls."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -23,17 +23,19 @@ _SUBAGENTS = ("Agent", "Task", "spawn_agent")
 
 
 class ExcerptLine(Struct, frozen=True):
+    """One entry shown to the model, with the event that it came from."""
+
     event: Event
     label: str
     text: str
 
     def numbered(self, number: int) -> str:
-        """Further lines are indented, so no text can pass for an entry of its own."""
+        """Format it as `[number] label: text`. Later lines are indented, so that none looks like an entry."""
         return f"[{number}] {self.label}: " + "\n  ".join(filter(str.strip, self.text.splitlines()))
 
 
 def texts_of(event: Event) -> list[str]:
-    """All that can be quoted from it."""
+    """Return every text of an event that can be quoted."""
     tasks = (text for task in event.tasks for text in (task.text, task.detail))
     return [text for text in (event.text, event.question, *event.options, *tasks) if text]
 
@@ -43,12 +45,13 @@ def _cut(text: str, limit: int) -> str:
 
 
 def _gist(error: str) -> str:
-    """A long error's cause is seldom at either end."""
+    """Shorten a long error to the lines that name a failure, since the cause is seldom at either end."""
     lines = dict.fromkeys(line.strip() for line in error.splitlines() if _SYMPTOM.search(line))
     return _cut("\n".join(lines) if lines and len(error) > _ERROR else error, _ERROR)
 
 
 def entries(events: Sequence[Event], folder: str = "") -> list[ExcerptLine]:
+    """Return the entries for `events`, without blanks or immediate repeats. `folder` is cut from paths."""
     found: list[ExcerptLine] = []
     for entry in _entries(events):
         text = entry.text.replace(f"{folder}/", "") if len(folder) > 1 else entry.text
@@ -112,7 +115,7 @@ def _entries(events: Sequence[Event]) -> Iterator[ExcerptLine]:
 
 
 def _closing_replies(events: Sequence[Event]) -> set[str]:
-    """Those that no tool call of the same thread follows at once."""
+    """Return the ids of the replies that are not directly followed by a tool call in the same thread."""
     last: dict[tuple[str, str], str] = {}
     closing = set()
     for event in events:
@@ -141,7 +144,10 @@ def _call(call: Event, who: str) -> ExcerptLine:
 
 
 def parts(whole: Sequence[ExcerptLine]) -> Iterator[list[ExcerptLine]]:
-    """Cut from the start, so that a session's growth leaves its earlier parts as they were."""
+    """Split the entries into parts that each fit one request.
+
+    Splitting starts at the beginning, so the earlier parts stay the same when a session grows.
+    """
     part: list[ExcerptLine] = []
     size = 0
     for entry in whole:

@@ -1,4 +1,4 @@
-"""Holds what a model says of a session against the transcript. What fails is dropped and counted."""
+"""Checks what a model says of a session against the transcript. What fails is dropped and counted."""
 
 import re
 from collections import Counter
@@ -25,7 +25,7 @@ _USERS = ("prompt", "command", "answer", "plan")
 
 
 def is_supported(text: str, source: str) -> bool:
-    """Whether `source` has every commit hash and ticket id that `text` names."""
+    """Return whether `source` has every commit hash and ticket id that `text` names."""
     return all(name in source for name in _HASH.findall(text)) and all(
         has_id(source, name) for name in mentioned_ids(text)
     )
@@ -37,7 +37,7 @@ def has_id(source: str, name: str) -> bool:
 
 
 def supported(text: str, source: str, rejected: Rejected) -> str:
-    """Without the sentences that are not."""
+    """Remove the sentences that name a hash or ticket id which `source` lacks, and count them."""
     sentences = re.split(r"(?<=[.!?]) ", one_line(text))
     kept = [sentence for sentence in sentences if is_supported(sentence, source)]
     rejected[INVENTED] += len(sentences) - len(kept)
@@ -45,7 +45,7 @@ def supported(text: str, source: str, rejected: Rejected) -> str:
 
 
 def _found(quote: str, event: Event) -> str | None:
-    """The event's own words, where they are the quote."""
+    """Return the quote as the event words it, or None. Case, spacing and quotation marks may differ."""
     pieces = [piece for piece in re.split(f"{_GAP}+", quote.strip(" .…")) if piece][:200]
     pattern = re.compile(f"{_GAP}*".join(map(re.escape, pieces)), re.IGNORECASE)
     for text in texts_of(event) if pieces else ():
@@ -59,12 +59,16 @@ def _telling_words(texts: Iterable[str]) -> set[str]:
 
 
 class Part:
-    """The entries that one request showed. `source` is all the text that an id may have come from."""
+    """Checks a reply against the entries that its request showed.
+
+    `source` is all the text that an id may have come from.
+    """
 
     def __init__(self, entries: Sequence[ExcerptLine], source: str, rejected: Rejected) -> None:
         self.entries, self.source, self.rejected = entries, source, rejected
 
     def item(self, found: FoundItem) -> Item | None:
+        """Turn an item of the reply into an `Item`, or return None if the transcript does not support it."""
         cited = list(filter(None, map(self._cited, found.evidence[:5])))
         text = one_line(
             tags.take_tag(tags.take_tag(found.text, tags.DECIDER)[0], tags.STATUS)[0], TEXT_LENGTH
@@ -100,6 +104,7 @@ class Part:
         )
 
     def tickets(self, names: Iterable[str]) -> list[str]:
+        """Return the names that look like ticket ids and occur in the source."""
         listed = [name.strip() for name in names]
         kept = [
             name for name in listed if re.fullmatch(r"[\w./]*[-#][\w-]+", name) and has_id(self.source, name)
@@ -108,6 +113,7 @@ class Part:
         return kept
 
     def _cited(self, citation: Citation) -> tuple[Event, str] | None:
+        """Return the cited event and quote, or None if the quote is not in that entry."""
         if not 1 <= citation.entry <= len(self.entries):
             return None
         entry = self.entries[citation.entry - 1]
@@ -117,6 +123,7 @@ class Part:
         return (entry.event, quote) if quote else None
 
     def _author(self, claimed: str, events: list[Event]) -> str:
+        """Return the claimed author if the cited events support the claim, or else the one that they show."""
         if claimed.lower() in ("user", "human"):
             if any(event.kind in _USERS and not event.subagent for event in events):
                 return "user"
@@ -127,12 +134,12 @@ class Part:
 
     @cached_property
     def _voices(self) -> tuple[set[str], list[set[str]]]:
-        """The words of the user and the agents together, and those of each tool output."""
+        """Return the word stems of the user and the agents together, and those of each tool output."""
         own = (entry.text for entry in self.entries if entry.event.kind != "result")
         outputs = (entry.text for entry in self.entries if entry.event.kind == "result")
         return _telling_words(own), [_telling_words([text]) for text in outputs]
 
     def _is_borrowed(self, statement: str) -> bool:
-        """Whether it is in a tool's words and nobody else's, whichever lines were cited for it."""
+        """Return whether most of a statement's words occur only in a tool's output, whatever it cites."""
         said, (own, outputs) = _telling_words([statement]), self._voices
         return len(said) > 2 and any(len((said & output) - own) > len(said) / 2 for output in outputs)

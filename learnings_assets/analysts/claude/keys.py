@@ -1,4 +1,4 @@
-"""Where the API key comes from. It is never written down."""
+"""Gets the API key from a command or the environment. The key is never stored."""
 
 import os
 import subprocess
@@ -9,7 +9,10 @@ _TIMEOUT_SECONDS = 30
 
 
 def api_key(command: str) -> str:
-    """The command comes first: a hook inherits its session's key, which may be somebody else's."""
+    """Return the key that `command` prints or, with no command, ANTHROPIC_API_KEY.
+
+    The command wins because a hook inherits its session's key, which may be somebody else's.
+    """
     key = os.environ.get("ANTHROPIC_API_KEY", "")
     if command:
         try:

@@ -1,4 +1,4 @@
-"""Has items compared with a tracker's tickets, just before they would be filed."""
+"""Asks the model which existing ticket each item is about, just before the items would be filed."""
 
 from collections.abc import Sequence
 

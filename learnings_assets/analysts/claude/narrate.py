@@ -1,4 +1,7 @@
-"""Has a period told from the level below. Decisions are only chosen, so their words and tags stay."""
+"""Asks the model for a period's narrative, written from the level below.
+
+The model only selects decisions, so they keep their words and tags.
+"""
 
 from learnings_assets.analysts.claude.asking import ModelContext, aliased, listing
 from learnings_assets.analysts.claude.grounding import UNKNOWN_ID, supported

@@ -1,4 +1,4 @@
-"""Has a window's items grouped by meaning. Counting them is left to SQL."""
+"""Asks the model to group a window's items by meaning. Counting them is left to SQL."""
 
 from collections.abc import Sequence
 from datetime import date

@@ -1,4 +1,4 @@
-"""What tokens cost."""
+"""Model prices, and the cost of a call."""
 
 from collections.abc import Mapping
 
@@ -17,6 +17,7 @@ _LONG_PROMPT_TOKENS, _HAIKU_SURCHARGE = 100_000, 5
 
 
 def cost_usd(model: str, usage: Usage, added: Prices) -> float:
+    """Return the cost of `usage`, preferring the prices in `added`. An unknown model raises `HaltedError`."""
     if not (price := added.get(model) or LIST_PRICES.get(model)):
         raise HaltedError(
             f"The price of the model {model!r} is unknown, so the budget could not hold. "

@@ -22,7 +22,7 @@ from learnings_assets.domain.errors import HaltedError
 from learnings_assets.domain.text.strings import one_line
 from learnings_assets.recall.options import OUR_OWN_CALL
 
-# Each silently beats the login, and so bills a subscriber. The program's settings can hold them too.
+# Either would silently override the login and bill a subscriber. The program's settings can hold them too.
 _KEYS = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")
 # A worker inherits these from the session whose hook started it, and the child is no part of that.
 _SESSION = re.compile(
@@ -53,6 +53,8 @@ class _Printed(Struct):
 
 
 class Program:
+    """Sends each request by running the `claude` program."""
+
     def __init__(self, program: str, timeout_seconds: int, prices: Prices) -> None:
         self.program, self.timeout_seconds, self.prices = program, timeout_seconds, prices
 
@@ -65,7 +67,10 @@ class Program:
         return Path(found).absolute()
 
     def most_usage(self, request: Request) -> Usage:
-        """The program asks again by itself, until it has passed its limit: that, and one request more."""
+        """Return the worst-case usage, which is that of two requests.
+
+        The program retries by itself until it has passed its limit, which is the cost of one.
+        """
         _ = self._path  # with no program, stop before anything is recorded
         once = _once(request)
         return Usage(2 * (once.input_tokens + once.output_tokens), output_tokens=2 * once.output_tokens)
@@ -138,11 +143,15 @@ class Program:
 
 
 def _once(request: Request) -> Usage:
-    """The program caches for an hour, which doubles the price of input."""
+    """Return the worst-case usage of one request.
+
+    Input counts twice, since the program caches for an hour, which doubles its price.
+    """
     return Usage(2 * (request.byte_count + _ADDED_TOKENS), output_tokens=request.max_tokens)
 
 
 def read_result(printed: bytes) -> Response:
+    """Turn the program's JSON output into a response. Raise `ValueError` if it is not a result."""
     found = msgspec.json.decode(printed)
     # With `verbose` among its settings, the program prints every message, and the result last.
     result = msgspec.convert(found[-1] if found and isinstance(found, list) else found, _Printed)

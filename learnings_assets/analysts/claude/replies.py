@@ -1,4 +1,4 @@
-"""Summaries that are paid for and not in the archive yet: a long session's parts, and a batch's results."""
+"""Stores replies that are paid for but not in the archive yet: a long session's parts, and batch results."""
 
 import shutil
 from pathlib import Path
@@ -8,6 +8,8 @@ from learnings_assets.files import to_path, write_atomically
 
 
 class Replies:
+    """A folder of replies, by subject and request key."""
+
     def __init__(self, folder: Path) -> None:
         self.folder = folder
 
@@ -25,11 +27,15 @@ class Replies:
         shutil.rmtree(self._path(subject), ignore_errors=True)
 
     def pinned(self, session_id: str) -> int | None:
-        """How long the session's digest was when it went into a batch, whose reply answers only that much."""
+        """Return the size of the session's digest when it went into a batch.
+
+        The reply covers only that much.
+        """
         path = self._path(f"{session_id}.size")
         return int(path.read_bytes()) if path.exists() else None
 
     def pin(self, session_id: str, size: int | None) -> None:
+        """Store the size that `pinned` returns, or clear it if `size` is None."""
         path = self._path(f"{session_id}.size")
         if size is None:
             path.unlink(missing_ok=True)

@@ -1,4 +1,4 @@
-"""Summarizes a session's new turns, a part at a time, each with what the earlier ones gave."""
+"""Summarizes a session's new turns one part at a time, passing on what the earlier parts found."""
 
 from msgspec.structs import replace
 
@@ -64,7 +64,7 @@ def summarize(context: ModelContext, turns: Turns) -> Summary:
 
 
 def _settled(context: ModelContext, turns: Turns) -> Summary:
-    """The session ended with no new turns. Its last few events say how, and give only what is left open."""
+    """Summarize a session that ended with no new turns: reread its last events, and keep only loose ends."""
     events = turns.earlier_today
     spoken = [number for number, event in enumerate(events) if has_dialogue([event])]
     start = spoken[-_ENDING:][0]
@@ -73,7 +73,7 @@ def _settled(context: ModelContext, turns: Turns) -> Summary:
 
 
 def _echoed(turns: Turns) -> list[str]:
-    """Those that the agent's own words may have taken up."""
+    """Return the memory notes given to the session that the agent's replies may be repeating."""
     said = {word for event in turns.new if event.kind == "reply" for word in words(event.text)}
     return [text for text in turns.told if 2 * len(said & set(words(text))) >= len(set(words(text)))][:_TOLD]
 
@@ -86,6 +86,7 @@ def _context(
     lead_in: list[excerpt.ExcerptLine],
     has_more: bool,
 ) -> str:
+    """Return what the model is told besides the transcript, such as the summary so far."""
     told = {
         "Date": turns.day and f"{turns.day:%A %Y-%m-%d}",
         "Topics in use": ", ".join(turns.topics),
@@ -120,6 +121,7 @@ _STRESS: dict[Field, str] = {
 
 
 def _stress(fields: list[Field]) -> str:
+    """Return the sentence that tells the model which fields matter most."""
     if not fields:
         return ""
     return f"For this kind of session, take most care over: {'; '.join(_STRESS[name] for name in fields)}."

@@ -1,4 +1,4 @@
-"""What both transports take and give."""
+"""The request, response and protocol that the API and CLI transports share."""
 
 from typing import Literal, Protocol
 
@@ -14,7 +14,10 @@ _ADDED_BYTES = 1500  # the instructions that come with a schema
 
 
 def names_a_limit(said: str) -> bool:
-    """An account that is out of money gets status 400, as a faulty request does."""
+    """Return whether an error says that the account is out of money or over a limit.
+
+    The status cannot tell: it is 400, as for a faulty request.
+    """
     return any(words in said.lower() for words in ("credit balance", "usage limit", "spend limit", "billing"))
 
 
@@ -32,7 +35,7 @@ class Request(Struct, frozen=True):
 
     @property
     def byte_count(self) -> int:
-        """No text has more tokens than bytes."""
+        """Return the request's size in bytes, which is an upper bound on its tokens."""
         return len(f"{self.prompt.system}{self.prompt.schema}{self.text}".encode()) + _ADDED_BYTES
 
 
@@ -45,7 +48,7 @@ class Usage(Struct, frozen=True):
 
 class Response(Struct, frozen=True):
     text: str = ""
-    usage: Usage | None = Usage()  # None if the call may have been charged without our hearing how much
+    usage: Usage | None = Usage()  # None if the call may have been charged an unknown amount
     fault: Fault | None = None
     error: str = ""
     cost_usd: float | None = None  # if the transport knows better than the price list
@@ -53,8 +56,10 @@ class Response(Struct, frozen=True):
 
 
 class Transport(Protocol):
+    """A way to reach a model."""
+
     def most_usage(self, request: Request) -> Usage:
-        """What sending it can take at worst."""
+        """Return the most tokens that sending the request can use."""
 
     def send(self, request: Request) -> Response:
-        """One try. A failure is a response too."""
+        """Send the request once. A failure is returned as a response, not raised."""

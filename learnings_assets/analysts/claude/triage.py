@@ -1,4 +1,4 @@
-"""Has a project's new items rated and linked. The thresholds, and which links can hold, are the code's."""
+"""Asks the model to rate and link a project's new items. Code applies the thresholds and checks the links."""
 
 from collections.abc import Sequence
 
@@ -14,7 +14,7 @@ from learnings_assets.domain.tickets.verdicts import SURE_ENOUGH, cautious, rate
 from learnings_assets.similarity import closest
 
 ITEMS_AT_ONCE = 60
-# Of a project's history, a request holds only the likest items and the latest open ones.
+# Of a project's history, a request holds only the most similar items and the latest open ones.
 _ALIKE, _OPEN = 80, 30
 
 
@@ -79,6 +79,7 @@ def triage(context: ModelContext, new: Sequence[Claim], known: Sequence[Claim]) 
 
 
 def _can_hold(claim: Claim, relation: str, target: Claim) -> bool:
+    """Return whether the kinds and the order of two claims allow this relation between them."""
     if claim is target:
         return False
     if relation == "repeats":

@@ -1,4 +1,4 @@
-"""The day turn by turn, with the agent's own account of what it changed in each."""
+"""Splits a day into turns, and finds the changes that the agent reported in each."""
 
 import re
 from collections.abc import Iterator
@@ -86,14 +86,16 @@ _TWEAK = 6  # a turn with this many times fewer edits than the day's largest is 
 
 
 class Deed(Struct, frozen=True):
+    """A finished change, as the agent reported it."""
+
     text: str  # without a full stop
     evidence: Evidence
-    is_detail: bool  # one entry of a list, as opposed to the account of the whole
-    is_pieced: bool  # from a lead-in and the list under it
+    is_detail: bool  # one entry of a list, not a description of the whole change
+    is_pieced: bool  # put together from a lead-in and the list under it
 
     @property
     def is_in_words(self) -> bool:
-        """As opposed to "Changed `a` to `b`", which means nothing without the code at hand."""
+        """Return whether it says enough outside code spans. "Changed `a` to `b`" does not."""
         return substance(re.sub(r"`[^`]*`", "", self.text)) >= 3
 
 
@@ -110,7 +112,7 @@ class Turn(Struct):
 
     @property
     def is_named(self) -> bool:
-        """Something tells what its work was as a whole."""
+        """Return whether a report, a plan or a commit describes the turn's work as a whole."""
         has_lead = any(not deed.is_detail for deed in self.deeds)
         return has_lead or bool(self.plan) or any(not commit.is_chore for commit in self.commits)
 
@@ -120,19 +122,19 @@ class Turn(Struct):
 
 
 def said(sentence: Sentence) -> str:
-    """The sentence without pleasantries and line numbers. Empty if it only steers the conversation."""
+    """Return the sentence without pleasantries and line numbers, or "" if it only steers the conversation."""
     text = _CHATTER.sub("", sentence.text)
     return "" if _TALK.search(text) else text
 
 
 def in_clause(text: str) -> str:
-    """As it is written after other words. A first word that may be a name keeps its case."""
+    """Lower the first letter, for use in mid-sentence. A first word that may be a name keeps its case."""
     is_common = re.match(rf"(?i)(?:{_VERB}|the|an?|all|both|each|your|when|ran|took|was|[a-z]+ed)\b ", text)
     return text[0].lower() + text[1:] if is_common and not text[1].isupper() else text
 
 
 def _brief(entry: str) -> str:
-    """Of "Label: explanation", the part that can stand for both."""
+    """Shorten "Label: explanation" to the part that can stand for both, if there is one."""
     if not (parts := _LABELLED.fullmatch(entry)):
         return entry
     label, rest = parts.groups()
@@ -145,7 +147,10 @@ def _brief(entry: str) -> str:
 
 
 def _completed(lead_in: str, entries: list[Sentence]) -> str:
-    """A sentence that ends in a colon: alone if it says enough, or else with the heads of its list."""
+    """Make a statement of a sentence that ends in a colon.
+
+    It stands alone if it says enough, and otherwise gets the openings of its first list entries.
+    """
     whole = DANGLING.sub("", lead_in).rstrip()
     if substance(whole) >= 4 - bool(_NAMED.search(whole)) and not re.search(
         r"\b(?:(?:both|two|three|these) \w+|now(?: \w+s)?)$", whole
@@ -171,7 +176,7 @@ def _completed(lead_in: str, entries: list[Sentence]) -> str:
 
 
 def deeds_in(timeline: Timeline, reply: Event) -> list[Deed]:
-    """The finished changes that a message states: its account of the whole first, then the details."""
+    """Return the finished changes that a reply states: descriptions of the whole first, then details."""
     ranked = []
     every = sentences(reply.text)[:40]
     for number, sentence in enumerate(every):
@@ -209,7 +214,7 @@ def _is_request(event: Event) -> bool:
 
 
 def _is_idle(turn: Turn) -> bool:
-    """Small talk before the first request, a prompt stopped at once, or a command for the client alone."""
+    """Return whether a turn is no work: opening small talk, a prompt stopped at once, or a client command."""
     if not turn.prompt:
         return not any(event.kind == "call" for event in turn.events)
     is_withdrawn = any(event.kind == "interrupt" for event in turn.events)
@@ -217,7 +222,10 @@ def _is_idle(turn: Turn) -> bool:
 
 
 def _reports(turn: Turn) -> list[Event]:
-    """An agent that signs off in a line has given its report just before, once the edits were made."""
+    """Return the replies in which the agent reports on a turn.
+
+    If it signs off in one line, its report is the longer reply before that, after the last edit.
+    """
     last = turn.closing[-3:]
     if len(last[-1].text) > _SIGN_OFF:
         return last
@@ -227,7 +235,7 @@ def _reports(turn: Turn) -> list[Event]:
 
 
 def turns_of(timeline: Timeline, made: list[Commit]) -> list[Turn]:
-    """Those of the day. There is at least one, and only the first can lack a prompt."""
+    """Split the day into turns. There is at least one, and only the first can lack a prompt."""
     turns = [Turn(None, [])]
     commits: dict[int, list[Commit]] = {}
     for commit in made:
@@ -273,7 +281,10 @@ def _success(turn: Turn) -> Item | None:
 
 
 def changes(timeline: Timeline, turns: list[Turn], made: list[Commit]) -> Iterator[Item]:
-    """The day's largest changes that no commit covers. Of two attempts at one thing, the last stands."""
+    """Yield a success for each of the day's largest changes that no commit covers.
+
+    Of two attempts at one thing, only the last is kept.
+    """
     new = {(event.transcript, event.line) for event in timeline.events[timeline.new : timeline.end]}
     committed = max((commit.run.result.at for commit in made if not commit.is_chore), default=-1)
     most_edits = max(len(turn.edits) for turn in turns)

@@ -1,4 +1,4 @@
-"""The judgements of the offline analyst, as one object."""
+"""The offline analyst: the `Analyst` protocol, implemented with rules."""
 
 import sys
 from collections.abc import Mapping, Sequence
@@ -24,12 +24,12 @@ class OfflineAnalyst:
     def match(
         self, sources: Sequence[Source], listed: Sequence[Existing], others: Sequence[Existing]
     ) -> list[Match]:
-        """It knows no more than the comparison of titles does."""
+        """Return no matches: rules can add nothing to the comparison of titles that filing makes."""
         return []
 
     def find_patterns(self, day: date, window: Sequence[Claim], catalogue: Sequence[Pattern]) -> list[Group]:
         return patterns.find_patterns(window, catalogue)
 
     def classify(self, examples: Mapping[str, str]) -> list[Classification]:
-        """It knows no more than the heuristic does."""
+        """Return no classes: rules can add nothing to those in `domain/sessions/tools.py`."""
         return []

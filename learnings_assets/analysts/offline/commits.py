@@ -1,4 +1,4 @@
-"""Successes: the commits that git really made."""
+"""Finds the commits that a session really made, and reports them as successes."""
 
 import re
 import shlex
@@ -37,6 +37,7 @@ class Commit(Struct, frozen=True):
 
     @property
     def is_chore(self) -> bool:
+        """Return whether the subject, such as "fix lint", says nothing about what changed."""
         return bool(_CHORE.fullmatch(self.subject))
 
     @property
@@ -45,11 +46,12 @@ class Commit(Struct, frozen=True):
 
     @property
     def is_ancillary(self) -> bool:
+        """Return whether it only supports other work: review feedback, docs, tests, style, CI or a chore."""
         return self.is_follow_up or bool(re.match(r"(?:docs|test|chore|style|ci)[(:]", self.subject))
 
     @property
     def size(self) -> int:
-        """Lines changed, or 0 if git did not say."""
+        """Return the number of lines changed, or 0 if git did not say."""
         return sum(map(int, _SIZE.findall(self.run.result.text)))
 
 
@@ -96,7 +98,7 @@ def _commits_of(run: Run) -> Iterator[Commit]:
 
 
 def commits(timeline: Timeline) -> list[Commit]:
-    """Those of the day and after it, in order. An amended commit replaces the one before it."""
+    """Return the commits of the day and after it, in order. An amended commit replaces the one before it."""
     made: list[Commit] = []
     for run in timeline.runs:
         line = run.call.text
@@ -111,7 +113,7 @@ def commits(timeline: Timeline) -> list[Commit]:
 
 
 def _why(body: str) -> str:
-    """The prose that opens the body. A list says what changed, not why."""
+    """Return the prose that opens a commit's body. Lists are left out: they say what changed, not why."""
     paragraph = body.partition(CUT)[0].strip().partition("\n\n")[0]
     lines = takewhile(lambda line: not re.match(r"\s*(?:[-*]|\d+\.) ", line), paragraph.splitlines())
     said = sentences(" ".join(line for line in lines if not _TRAILER.match(line)))
@@ -119,7 +121,10 @@ def _why(body: str) -> str:
 
 
 def _what(commit: Commit) -> str:
-    """The subject and, where that is as empty as "Address review feedback", the body's list of changes."""
+    """Return a commit's subject, adding the body's list of changes if the subject says little.
+
+    "Address review feedback" is such a subject. A chore with no list gives "".
+    """
     if not commit.is_chore and not commit.is_follow_up:
         return commit.subject
     unwrapped = re.sub(r"\n +(?![-*] | )", " ", commit.body)
@@ -130,6 +135,7 @@ def _what(commit: Commit) -> str:
 
 
 def successes(timeline: Timeline, made: list[Commit]) -> Iterator[Item]:
+    """Yield a success for each new commit that says what it changed."""
     for commit in made:
         position = commit.run.position
         if (timeline.is_new(position) or position in timeline.marked) and (what := _what(commit)):

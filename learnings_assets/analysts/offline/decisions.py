@@ -53,7 +53,7 @@ _TYPED = 1_500  # characters. A longer prompt is mostly pasted, and pasted text 
 
 
 def plan_title(event: Event) -> tuple[str, str] | None:
-    """The title of an approved plan, and its quote."""
+    """Return the title of an approved plan and its quote, or None if the event is no such plan."""
     if event.subagent or not (
         event.kind == "plan" or (event.kind == "prompt" and event.text.startswith(PLAN_APPROVED))
     ):
@@ -97,6 +97,7 @@ def _answer(event: Event) -> Iterator[Item]:
 
 
 def _instructions(event: Event) -> Iterator[Item]:
+    """Yield the standing instructions and the choices that the user typed in a prompt."""
     signs: dict[ItemKind, re.Pattern[str]] = {"workflow": _STANDING, "decision": _CHOICE}
     for sentence in sentences(event.text) if len(event.text) <= _TYPED else ():
         for kind, sign in signs.items():

@@ -1,4 +1,4 @@
-"""Failures of one command, up to its next pass, are one episode."""
+"""Groups failed commands into episodes. An episode is the failures of one command, up to its next pass."""
 
 import re
 from itertools import chain
@@ -10,7 +10,7 @@ from learnings_assets.analysts.offline.shell import HIDES_STATUS, Step, steps
 from learnings_assets.analysts.offline.timeline import Run, Timeline
 from learnings_assets.domain.sessions.events import Event
 
-# Both bound the work for each command, which keeps the whole linear.
+# These limits bound the work for each command, which keeps the running time linear.
 _OPEN_EPISODES = 40
 NEARBY = 150  # events
 
@@ -30,6 +30,8 @@ class Failure(Struct, frozen=True):
 
 
 class Episode(Struct):
+    """The failures of one command, and the run in which it then passed, if any."""
+
     step: Step
     failures: list[Failure]
     passed: Run | None = None
@@ -38,7 +40,7 @@ class Episode(Struct):
 
 
 def _culprit(ran: list[Step], output: str, error: Error | None) -> Step:
-    """Of several commands on one line, the one that most probably failed."""
+    """Return the command that most probably failed, of several on one line."""
     said = error.line if error else ""
     suspects = (
         (step for step in ran if error and step.program == error.missing_program),
@@ -55,6 +57,7 @@ def _hides_a_failure(call: Event, result: Event) -> bool:
 
 
 def shows_a_pass(call: Event, result: Event) -> bool:
+    """Return whether the result proves that the command passed. A pipe or a filter can hide a failure."""
     return not (result.is_error or _hides_a_failure(call, result) or _FILTERED.search(call.text))
 
 
@@ -90,7 +93,7 @@ def episodes_in(timeline: Timeline) -> list[Episode]:
 
 
 def around(timeline: Timeline, run: Run) -> tuple[list[Event], list[Event]]:
-    """What the same thread did shortly before and after."""
+    """Return the events of the same thread shortly before a run, and those shortly after."""
     before = timeline.events[max(0, run.position - NEARBY) : run.position]
     after = timeline.events[run.position + 1 : run.position + NEARBY]
     thread = run.call.subagent

@@ -39,7 +39,7 @@ _TEST = re.compile(
 )
 _NATURES: dict[Nature, re.Pattern[str]] = {"test": _TEST, "compile": _COMPILE, "exception": _EXCEPTION}
 _TALLY = re.compile(r"(?m)^FAIL|\b[1-9]\d* pass")
-# Most telling first. The last two are loose.
+# Patterns for the line that names the error, most informative first. The last two match loosely.
 _KEY_LINES = (
     _EXCEPTION,
     _COMPILE,
@@ -107,6 +107,8 @@ _GENERIC = re.compile(
 
 
 class Error(Struct, frozen=True):
+    """The line of a command's output that names its error."""
+
     line: str  # as it was printed
     nature: Nature
     detail: str = ""  # the next line, where this one only names a test
@@ -117,7 +119,7 @@ class Error(Struct, frozen=True):
 
     @property
     def is_specific(self) -> bool:
-        """Another session could meet it, so it is worth keeping even with no word on its cause."""
+        """Return whether another session could meet this error, so it is worth keeping without a cause."""
         return self.nature in ("environment", "exception") and bool(self.signature)
 
     @property
@@ -127,7 +129,7 @@ class Error(Struct, frozen=True):
 
     @property
     def signature(self) -> str:
-        """Equal wherever the same error occurs. Empty if many different errors would share it."""
+        """Return a key that is equal wherever this error occurs, or "" if many errors would share it."""
         # Whether a test's detail follows its name depends on the runner's flags. A panic needs its own.
         text = self.message if "panicked at" in self.line else self.message.removesuffix(self.detail)
         for varying, replacement in _VARYING:
@@ -137,12 +139,12 @@ class Error(Struct, frozen=True):
 
 
 def was_refused(output: str) -> bool:
-    """The command never ran, so it neither failed nor passed."""
+    """Return whether the command was refused, and so neither failed nor passed."""
     return bool(_REFUSED.search(output[:400]))
 
 
 def error_in(output: str) -> Error | None:
-    """None if no line names an error, or if it is a slip such as a wrong path or flag."""
+    """Return the error that the output names, or None if there is none or it is a slip like a wrong path."""
     if "no changes added to commit" in output or 'File "<string>"' in output[:200]:
         return None  # the second is a throwaway script at the end of a pipe
     whole = re.sub(rf"(?m)^.*\n{re.escape(CUT)}\n.*", CUT, output)

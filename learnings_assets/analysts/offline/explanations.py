@@ -1,4 +1,4 @@
-"""What a session shows of an episode: its cause, what was changed, and the proof that it passed."""
+"""Finds what a session shows of an episode: its cause, what was changed, and the proof that it passed."""
 
 import re
 from collections.abc import Iterator
@@ -43,7 +43,7 @@ _LEAD_IN = re.compile(
 
 
 def changes_made(timeline: Timeline, episode: Episode, failure: Failure, error: Error, passed: Run) -> str:
-    """What changed between the failure and the pass. Empty if nothing did."""
+    """Describe the edits and commands between the failure and the pass. Return "" if there were none."""
     start = failure.run.position
     between = timeline.events[start + 1 : min(passed.position, start + 2 * NEARBY)]
     between = [e for e in between if e.subagent == failure.run.call.subagent and e is not passed.call]
@@ -67,7 +67,7 @@ def changes_made(timeline: Timeline, episode: Episode, failure: Failure, error: 
 
 
 def _remarks(timeline: Timeline, episode: Episode, run: Run) -> Iterator[tuple[Event, list[Sentence]]]:
-    """What the agent said while this error was the one before it."""
+    """Yield the agent's replies, with their first sentences, while it was working on this error."""
     signatures = {f.run.position: f.error and f.error.signature for f in episode.failures}
     others = [n for n, other in signatures.items() if n > run.position and other != signatures[run.position]]
     end = min([*others, episode.passed.position if episode.passed else timeline.end, run.position + MOVED_ON])
@@ -77,7 +77,7 @@ def _remarks(timeline: Timeline, episode: Episode, run: Run) -> Iterator[tuple[E
 
 
 def diagnosis_of(timeline: Timeline, episode: Episode, run: Run) -> tuple[str, Evidence] | None:
-    """The last cause that the agent stated, since the earlier ones were guesses or symptoms."""
+    """Return the last cause that the agent stated, with evidence. Earlier ones were guesses or symptoms."""
     found = None
     is_specific = any(f.run is run and f.error and f.error.is_specific for f in episode.failures)
     for reply, said in _remarks(timeline, episode, run):
@@ -95,7 +95,10 @@ def diagnosis_of(timeline: Timeline, episode: Episode, run: Run) -> tuple[str, E
 
 
 def remedy_of(timeline: Timeline, episode: Episode, run: Run, passed: Run) -> tuple[str, Evidence] | None:
-    """The agent's words for its fix: as it made it, or in a closing message about nothing else."""
+    """Return the agent's own description of its fix, with evidence.
+
+    It comes from a reply made while fixing, or from a closing message about nothing else.
+    """
     for reply, said in _remarks(timeline, episode, run):
         for sentence in said:
             if found := _REMEDY.search(sentence.text):
@@ -111,7 +114,7 @@ def remedy_of(timeline: Timeline, episode: Episode, run: Run, passed: Run) -> tu
 
 
 def proof_of(passed: Run, step: str) -> Evidence:
-    """The last line of output that says so, or else the command."""
+    """Return evidence of a pass: the last line of output that reports success, or else the command."""
     for line in reversed(passed.result.text.rpartition(CUT)[2].splitlines()):
         if _WENT_WELL.search(line):
             return Evidence.of(passed.result, line)

@@ -1,4 +1,4 @@
-"""Which episodes are worth telling as problems."""
+"""Chooses the episodes that are worth reporting, and turns them into problem items."""
 
 import re
 from collections.abc import Iterator
@@ -35,12 +35,13 @@ _ALL_WELL = re.compile(r"(?i)\b(?:all|the) (?:\w+ ){0,2}(?:tests|checks) (?:now 
 
 
 def _reaction(after: list[Event]) -> Event | None:
-    """The agent's first words on a result, before it ran anything else."""
+    """Return the agent's first reply to a result, if it came before any other command or prompt."""
     first = next((e for e in after if e.kind in ("reply", "prompt") or e.action == "shell"), None)
     return first if first and first.kind == "reply" else None
 
 
 def _is_noise(timeline: Timeline, episode: Episode, failure: Failure) -> bool:
+    """Return whether a failure is a normal part of the work, like a test meant to fail or a lint finding."""
     if not failure.error:
         return True
     before, after = around(timeline, failure.run)
@@ -54,7 +55,7 @@ def _is_noise(timeline: Timeline, episode: Episode, failure: Failure) -> bool:
         return True  # the agent was trying the program, and this is what it hoped to see
     is_errand = not (episode.step.is_check or _RUNS_THE_PROJECT.match(episode.step.text))
     if error.nature == "other" and is_errand and not _SETUP.search(error.line):
-        return True  # a tool's word on the state of the moment
+        return True  # a tool only reported a temporary state
     is_own_slip = error.nature == "compile" and bool(timeline.edited(before))
     last_edit = timeline.edited(around(timeline, episode.failures[0].run)[0])[-1:]
     is_new_test = episode.step.purpose == "test" and any(map(_TEST_FILE.search, last_edit))
@@ -96,7 +97,10 @@ def _problem(timeline: Timeline, episode: Episode, run: Run, error: Error, fix: 
 
 
 def _teaches(timeline: Timeline, episode: Episode, run: Run, error: Error, passed: Run) -> bool:
-    """That a test failed and a file was edited is of no use without the reason."""
+    """Return whether a fixed error is worth reporting.
+
+    That a test failed and a file was edited is of no use without the reason.
+    """
     if error.is_specific:
         return True
     is_explained = bool(diagnosis_of(timeline, episode, run) or remedy_of(timeline, episode, run, passed))
@@ -109,7 +113,7 @@ def _teaches(timeline: Timeline, episode: Episode, run: Run, error: Error, passe
 
 
 def _resolved(timeline: Timeline, episode: Episode, passed: Run, is_told: bool) -> Iterator[Item]:
-    """The episode's first real error, and any other that an earlier item left open."""
+    """Yield a problem for the episode's first real error, and any other that an earlier item left open."""
     distinct: dict[str, tuple[Failure, Error]] = {}
     for failure in episode.failures:
         if failure.error:
@@ -125,7 +129,7 @@ def _resolved(timeline: Timeline, episode: Episode, passed: Run, is_told: bool) 
 
 
 def problems(timeline: Timeline) -> list[Item]:
-    """One for each error, in the state in which the session left it."""
+    """Return one problem for each error, resolved or not as the session left it."""
     replies = ((n, event) for n, event in enumerate(timeline.events) if event.kind == "reply")
     reassured = max((n for n, reply in replies if _ALL_WELL.search(reply.text)), default=-1)
     found: dict[str, Item] = {}

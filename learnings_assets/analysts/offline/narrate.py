@@ -20,7 +20,7 @@ def narrate(brief: Brief) -> Narrative:
         }
         outcomes, decisions = _of_sessions(brief)
     else:
-        # Where there is not room for a line from every part, the busiest ones have the word.
+        # Where there is not room for a line from every part, the busiest ones come first.
         parts = sorted(brief.parts, key=lambda part: -part.counts.tool_call_count)
         headlines = {project: _in_turn(_told(part, project) for part in parts) for project in brief.projects}
         outcomes = _in_turn(part.narrative.outcomes for part in parts)
@@ -34,7 +34,7 @@ def narrate(brief: Brief) -> Narrative:
 
 
 def _of_sessions(brief: Brief) -> tuple[list[str], list[str]]:
-    """Each session's best line comes before any session's second."""
+    """Return a day's outcomes and decisions, with each session's best line before any session's second."""
     outcomes, decisions = [], []
     for session in brief.sessions:
         claims = [claim for claim in brief.claims if claim.session_id == session.session_id]

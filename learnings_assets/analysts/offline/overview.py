@@ -1,4 +1,4 @@
-"""The day as a colleague's note: a headline, the other things that were done, and how it ended."""
+"""Writes a day's overview: a headline, the other things that were done, and how it ended."""
 
 import re
 from collections import Counter
@@ -46,7 +46,7 @@ def _quoted(text: str, limit: int) -> str:
 
 
 def _request(prompt: Event) -> str:
-    """The one sentence that best says what was wanted. Empty for pasted output."""
+    """Return the sentence of a prompt that best says what was wanted, or "" for pasted output."""
     if _PASTED.search(prompt.text.lstrip("#*-( ")[:1]):
         return ""
     opening = sentences(prompt.text)[:5]
@@ -61,7 +61,7 @@ def _request(prompt: Event) -> str:
 
 
 def _edited(paths: list[str]) -> str:
-    """The files with the most edits first."""
+    """Name the two most edited files, and count the others."""
     names = Counter(re.split(r"[/\\]", path)[-1] for path in paths)
     shown = [code(name, 40) for name, _ in names.most_common(2)]
     others = len(set(paths)) - len(shown)
@@ -69,7 +69,7 @@ def _edited(paths: list[str]) -> str:
 
 
 def _pairs(texts: list[str]) -> Iterator[list[str]]:
-    """The first few, two at a time where both fit into a clause."""
+    """Yield the first four texts, two at a time where both fit into a clause."""
     rest = texts[:4]
     while rest:
         count = 2 if len("".join(rest[:2])) <= _CLAUSE - 15 else 1
@@ -78,7 +78,7 @@ def _pairs(texts: list[str]) -> Iterator[list[str]]:
 
 
 def _done(turn: Turn, is_left_open: bool) -> Iterator[str]:
-    """What the turn did, in the ways that the transcript puts it. The most telling comes first."""
+    """Yield the transcript's descriptions of what a turn did, the most informative first."""
     leads = [deed.text for deed in turn.deeds if not deed.is_detail]
     if turn.plan and not (leads and turn.plan.endswith(UNTITLED)):
         verb = "Carried out" if turn.edits and turn.closing and not is_left_open else "Worked on"
@@ -100,7 +100,7 @@ def _done(turn: Turn, is_left_open: bool) -> Iterator[str]:
 
 
 def _asked(turn: Turn) -> str:
-    """For a turn that gives no account of itself: what it was about."""
+    """Describe a turn that reports no work of its own, by what was asked and which files were edited."""
     prompts = [event for event in turn.events if event.kind == "prompt"]
     prompt = turn.prompt or next((event for event in prompts if not event.subagent), None)
     calls = sum(event.kind == "call" for event in turn.events)
@@ -127,7 +127,7 @@ def _asked(turn: Turn) -> str:
 
 
 def _subject(turn: Turn) -> list[str]:
-    """The request, where all that the turn reports is details, none of which can stand for the whole."""
+    """Return a headline made from the request, if the turn reports only details that cannot be one."""
     if turn.is_named or not turn.deeds or (len(turn.deeds) < 3 and turn.deeds[0].is_in_words):
         return []
     request = _request(turn.prompt) if turn.prompt else ""
@@ -135,7 +135,7 @@ def _subject(turn: Turn) -> list[str]:
 
 
 def _answer(turn: Turn) -> str:
-    """The first whole statement of the turn's last word that is about what was asked."""
+    """Quote the first whole statement in the turn's last reply that is about what was asked."""
     prompts = [event.text[:500] for event in turn.events if event.kind in ("prompt", "command")]
     replies = turn.closing or [event for event in turn.events if event.kind == "reply" and not turn.prompt]
     about = stems(" ".join(prompts))
@@ -149,6 +149,7 @@ def _answer(turn: Turn) -> str:
 
 
 def _ending(last: Turn, left: list[Item], is_told: bool) -> str:
+    """Say how the day ended: a recap, what is still open, a conclusion, an interruption or passing tests."""
     recaps = [s.text for event in last.events if event.kind == "recap" for s in sentences(event.text)[:1]]
     if recaps:
         return clipped(recaps[-1], 260)
@@ -173,7 +174,7 @@ def _ending(last: Turn, left: list[Item], is_told: bool) -> str:
 
 
 def _context(turn: Turn, told: str) -> str:
-    """A headline such as "The code has been improved" says nothing without what was asked, and where."""
+    """Say what was edited and asked, after a headline as vague as "The code has been improved"."""
     request = _request(turn.prompt) if turn.prompt else ""
     if not turn.edits or turn.plan or turn.commits or not _UNSPECIFIC.match(told):
         return ""
@@ -187,6 +188,7 @@ def _weight(turn: Turn, is_last: bool) -> int:
 
 
 def overview(timeline: Timeline, turns: list[Turn], left: list[Item]) -> str:
+    """Write the overview around the day's largest turn. `left` holds the loose ends."""
     done = [list(_done(turn, bool(left))) for turn in turns]
     weights = [_weight(turn, turn is turns[-1]) for turn in turns]
     ranks = [
@@ -198,7 +200,7 @@ def overview(timeline: Timeline, turns: list[Turn], left: list[Item]) -> str:
     told: list[str] = []
 
     def tell(number: int, is_needed: bool = True) -> str:
-        """The best that can be said of a turn and has not been said yet."""
+        """Return the best description of a turn that has not been used yet."""
         fresh = (text for text in done[number] if not any(is_alike(text, other) for other in told))
         text = next(fresh, _asked(turns[number]) if is_needed and not done[number] else "")
         told.append(text)

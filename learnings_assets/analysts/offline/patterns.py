@@ -48,17 +48,21 @@ def _error(item: Item) -> str:
 
 
 def _is_fix_of(earlier: Claim, claim: Claim) -> bool:
-    """A summary that reports an earlier one's loose end as done has not met it again."""
+    """Return whether `claim` reports an earlier loose end as done, which is not a recurrence."""
     return earlier.item.is_loose_end and not claim.item.is_loose_end and earlier.project == claim.project
 
 
 def _is_statement(item: Item) -> bool:
-    """A commit called "Fix lint" or a to-do to "run the tests" recurs without meaning anything."""
+    """Return whether it would mean something if the item's text recurred.
+
+    A commit called "Fix lint" or a to-do to "run the tests" recurs without meaning anything.
+    """
     is_routine = not item.is_stated and item.kind in ("success", "incomplete", "problem")
     return not is_routine and len(words(item.text)) >= 2
 
 
 def group_of(pattern_id: str | None, claims: list[Claim]) -> Group:
+    """Return claims as a group, described by the first, with the latest known fix in its action."""
     first = claims[0].item
     signature = _ERROR + _error(first) if _error(first) else _STATEMENT + " ".join(words(first.text))
     action = _ACTIONS[first.kind]

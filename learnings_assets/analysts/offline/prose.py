@@ -51,6 +51,7 @@ class Sentence(Struct, frozen=True):
 
 
 def plain(text: str) -> str:
+    """Return the text on one line, without bold markers, link targets and emoji."""
     return one_line(_CODE_OR_MARKUP.sub(lambda found: found[1] or found[2] or "", text))
 
 
@@ -59,7 +60,7 @@ def code(text: str, limit: int) -> str:
 
 
 def shorten(text: str, limit: int) -> str:
-    """Like `one_line`, but leaves no code span open."""
+    """Shorten like `one_line`, but leave no code span open."""
     short = one_line(text, limit)
     if short.count("`") % 2 == 0:
         return short
@@ -68,7 +69,7 @@ def shorten(text: str, limit: int) -> str:
 
 
 def clipped(text: str, limit: int) -> str:
-    """Like `shorten`, but ends at a clause where it can, so that what remains is still whole."""
+    """Shorten like `shorten`, but at the end of a clause where possible, so that the rest reads whole."""
     if len(text) <= limit:
         return text
     ends = [
@@ -79,35 +80,36 @@ def clipped(text: str, limit: int) -> str:
 
 
 def capitalized(text: str) -> str:
-    """A first word that may be a name in code keeps its case."""
+    """Capitalize the first word, unless it may be a name in code."""
     first = text.partition(" ")[0]
     return text[0].upper() + text[1:] if first.replace("'", "").isalpha() and first.islower() else text
 
 
 def listed(names: list[str], limit: int = 3) -> str:
+    """Join names as "a, b and c", and count those past `limit`."""
     shown = [*names[:limit], f"{len(names) - limit} more"] if len(names) > limit else names
     return " and ".join(filter(None, (", ".join(shown[:-1]), *shown[-1:])))
 
 
 def stems(text: str) -> set[str]:
-    """Enough of each longer word to tell roughly what a text is about."""
+    """Return the first five letters of each longer word, which tell roughly what a text is about."""
     return {word[:5] for word in re.findall(r"[^\W_]{4,}", text.casefold())}
 
 
 def is_alike(one: str, other: str) -> bool:
-    """Whether two statements are mostly about the same things."""
+    """Return whether two statements are mostly about the same things."""
     these, those = stems(one), stems(other)
     return one == other or 2 * len(these & those) > min(len(these), len(those)) + 1
 
 
 def substance(text: str) -> int:
-    """How many of the words say something in particular. Two ideographs count as a word."""
+    """Count the words that would not fit just any piece of work. Two ideographs count as a word."""
     found = re.findall(r"[\u3040-\u9fff]{2}|[^\W\u3040-\u9fff][a-zà-ӿ\d_./'-]{2,}", text.casefold())
     return sum(not _STOCK.fullmatch(word.rstrip(".")) for word in found)
 
 
 def _lines(text: str) -> Iterator[str]:
-    """The lines of prose: no code, tables, quotations, marked summaries, or lines that a cut has broken."""
+    """Yield the lines of prose: no code, tables, quotations, marked summaries or lines broken by a cut."""
     parts = _MARKED.sub("", text).split(f"\n{CUT}\n")
     for number, part in enumerate(parts):
         lines = part.splitlines()[1 if number else 0 : -1 if number < len(parts) - 1 else None]
@@ -131,6 +133,7 @@ def _split(line: str) -> Iterator[str]:
 
 
 def sentences(text: str) -> list[Sentence]:
+    """Split Markdown into sentences, each with the heading that it stands under."""
     found: list[Sentence] = []
     heading, is_used = "", False
     for line in filter(None, map(one_line, _lines(text))):
@@ -150,7 +153,7 @@ def sentences(text: str) -> list[Sentence]:
 
 
 def stands_alone(text: str, min_words: int = 6) -> bool:
-    """A whole statement: not a question, a lead-in to a list, or a pointer to something said before."""
+    """Return whether it is a whole statement: not a question, a lead-in or a reference to earlier text."""
     return (
         len(text.split()) >= min_words
         and len(text) <= 400

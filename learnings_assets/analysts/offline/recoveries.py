@@ -10,7 +10,10 @@ from learnings_assets.recall.symptoms import may_be_error, normal
 
 
 class KnownErrors:
-    """Each symptom is filed under its rarest word, so that an output is not compared with them all."""
+    """Finds known errors in a command's output.
+
+    Each symptom is indexed by its rarest word, so that an output is not compared with them all.
+    """
 
     def __init__(self, symptoms: Mapping[str, Sequence[str]]) -> None:
         counts = Counter(word for signs in symptoms.values() for sign in signs for word in sign.split())
@@ -20,19 +23,26 @@ class KnownErrors:
                 self._filed[min(sign.split(), key=counts.__getitem__)].append((name, sign))
 
     def shown_in(self, output: str) -> set[str]:
+        """Return the names of the errors that have a symptom in `output`."""
         said = normal(output)
         likely = (pair for word in self._filed.keys() & said.split() for pair in self._filed[word])
         return {name for name, sign in likely if sign in said}
 
 
 def recoveries(events: Sequence[Event], known: KnownErrors, folder: str) -> dict[str, int | None]:
-    """For each error that shows, from its first showing. None if what failed never passed."""
+    """Count the tool calls from each known error's first appearance until the failed call passed.
+
+    The count is None if it never did.
+    """
     calls = [event for event in events if event.kind == "call"]
     inside = f"{folder}/" if folder else "\0"
     results = {event.ref: event for event in events if event.kind == "result"}
 
     def has_passed(call: Event, name: str) -> bool:
-        """A digest keeps every shell command's result, and of other tools only the failures."""
+        """Return whether a call passed without this error.
+
+        A digest keeps every shell command's result, but of other tools only the failures.
+        """
         if not (result := results.get(call.id)):
             return call.action != "shell"
         return shows_a_pass(call, result) and name not in known.shown_in(result.text)
@@ -50,14 +60,14 @@ def recoveries(events: Sequence[Event], known: KnownErrors, folder: str) -> dict
 
 
 def _may_have_failed(call: Event, result: Event) -> bool:
-    """A pipe hides a command's failure, but a look at a log only quotes one."""
+    """Return whether a call failed, or may have behind a pipe. Reading a log of errors is no failure."""
     return result.is_error or bool(
         HIDES_STATUS.search(call.text) and may_be_error(result.text) and steps(call.text)
     )
 
 
 def _repeats(call: Event, failed: Event, error: Event, inside: str) -> bool:
-    """`inside` is how a full path within the session's folder starts."""
+    """Return whether `call` tries `failed` again. `inside` is the prefix of paths in the session's folder."""
     if call.tool == failed.tool and call.text == failed.text:
         return True
     if not call.action == failed.action == "shell":

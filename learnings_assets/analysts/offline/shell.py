@@ -34,6 +34,8 @@ _PURPOSES = {
 
 
 class Step(Struct, frozen=True):
+    """One command of a command line."""
+
     text: str  # without its environment, launcher and redirections
     program: str
     name: str  # the program and its subcommand
@@ -46,11 +48,11 @@ class Step(Struct, frozen=True):
 
     @property
     def is_upkeep(self) -> bool:
-        """It can be part of a fix, but its own failure is of no interest."""
+        """Return whether it is housekeeping like `mkdir`: possibly part of a fix, but ignored if it fails."""
         return self.program in _UPKEEP
 
     def covers(self, failed: "Step", error: str) -> bool:
-        """Whether this step passing shows that `failed` no longer ends in `error`."""
+        """Return whether this step passing shows that `failed` no longer ends in `error`."""
         if self.name == failed.name:
             return all(t in failed.text or (len(t) > 4 and t in error) for t in self.targets)
         is_aimed_at_it = any(len(target) > 7 and target in error for target in self.targets)
@@ -58,7 +60,7 @@ class Step(Struct, frozen=True):
 
 
 def steps(line: str) -> list[Step]:
-    """What the line runs, apart from commands that only look around, whose failure means nothing."""
+    """Return the commands that a line runs, except those that only inspect, whose failure means nothing."""
     found = []
     for words in commands(line):
         text = _PREFIX.sub("", one_line(" ".join(words)) + " ", count=1)

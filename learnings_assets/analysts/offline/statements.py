@@ -1,4 +1,4 @@
-"""What the agent states outright when it hands back: causes, caveats, choices and work left undone."""
+"""Finds what the agent states in its closing messages: causes, caveats, choices and work left undone."""
 
 import re
 from collections.abc import Iterator
@@ -65,7 +65,10 @@ _FLEETING = re.compile(r"(?i)\blines? \d|\b(?:you|your|I|my|staged|unstaged)\b")
 
 
 def _said(sentence: Sentence, sign: re.Pattern[str], heading: re.Pattern[str] | None = None) -> str:
-    """The statement without its label, if the sentence has that label or comes first under that heading."""
+    """Return the statement without its label, if it matches `sign` or opens a line under `heading`.
+
+    Return "" otherwise, and if it is hedged or cannot stand alone.
+    """
     if len(sentence.text) > 400:
         return ""
     if found := sign.fullmatch(sentence.text):
@@ -78,7 +81,7 @@ def _said(sentence: Sentence, sign: re.Pattern[str], heading: re.Pattern[str] | 
 
 
 def _cause(timeline: Timeline, event: Event, said: list[Sentence]) -> Iterator[Item]:
-    """The first cause that a message states, with the sentence that completes it and the fix."""
+    """Yield the first cause that a message states, with the sentence that completes it and the fix."""
     for number, sentence in enumerate(said):
         cause = _said(sentence, _CAUSE, _CAUSE_HEADING)
         if not cause or cause[0] == "#" or sentence.is_bullet or _TRIVIAL.search(cause):
@@ -108,7 +111,7 @@ def _cause(timeline: Timeline, event: Event, said: list[Sentence]) -> Iterator[I
 
 
 def _causes(timeline: Timeline, closing: list[Event]) -> list[Item]:
-    """A diagnosis is often restated or corrected in the next turns. The last word on it stands."""
+    """Return the causes in closing messages. Where one is restated or corrected, keep the last version."""
     causes: list[Item] = []
     for event in closing:
         for cause in _cause(timeline, event, sentences(event.text)):

@@ -1,4 +1,4 @@
-"""Summarizes new turns from their structure. Each signal has its module; nothing is better than noise."""
+"""Summarizes new turns from their structure, with one module a signal. It prefers no item to a noisy one."""
 
 from msgspec.structs import replace
 
@@ -20,6 +20,7 @@ def _claim(item: Item) -> tuple[bool, str]:
 
 
 def summarize(turns: Turns) -> Summary:
+    """Summarize the new turns, holding back loose ends until the session has ended."""
     found = _summarize(turns)
     if turns.is_ongoing:
         return replace(found, items=tuple(item for item in found.items if not item.is_loose_end))

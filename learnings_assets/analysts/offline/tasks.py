@@ -1,4 +1,4 @@
-"""Work left to do: the final state of the to-do list, a recap's next step, a compaction's pending tasks."""
+"""Finds work left to do: in the final to-do list, a recap's next step and a compaction's pending tasks."""
 
 import re
 from collections.abc import Iterator
@@ -63,8 +63,11 @@ def loose_end(text: str, evidence: Evidence, confidence: float) -> Item:
 
 
 def _todos(timeline: Timeline) -> list[_Todo]:
-    """A subagent's list is its own scratch work, which it seldom ticks off to the end. But it can
-    complete a task that it was handed."""
+    """Return the to-dos that the new turns last changed, in their final state.
+
+    A subagent's own list is ignored: it is scratch work, seldom ticked off to the end. But a subagent can
+    complete a task that it was handed.
+    """
     todos: dict[str, _Todo] = {}
     finished: list[_Todo] = []
     unticked: list[_Todo] = []
@@ -101,14 +104,14 @@ def _todos(timeline: Timeline) -> list[_Todo]:
 
 
 def _evidence(todo: _Todo) -> tuple[Evidence, ...]:
-    """From the line that names the to-do to the one that last changed it, which may hold no words."""
+    """Cite from the line that names the to-do to the one that last changed it, which may hold no words."""
     named = Evidence.of(todo.written, todo.text.partition(CUT)[0])
     is_below = todo.changed.transcript == named.transcript and todo.changed.line > named.first_line
     return (replace(named, last_line=todo.changed.line) if is_below else named,)
 
 
 def _was_worked_on(timeline: Timeline, todo: _Todo) -> bool:
-    """The agent went on at length and handed back, so the entry was most likely done and never ticked off."""
+    """Return whether so much work followed an open to-do that it was most likely done but not ticked off."""
     later = timeline.events[todo.position + 1 : todo.position + _NEARBY]
     closing = list(closing_messages(later))
     if todo.status == "in_progress":
@@ -127,12 +130,13 @@ def _was_committed(todo: _Todo, made: list[Commit]) -> bool:
 
 
 def _described(text: str, todo: _Todo) -> str:
-    """A name of a few words needs the start of its description."""
+    """Add the start of a to-do's description to its name, if the name is only a few words."""
     detail = next((s.text for s in sentences(todo.detail) if stands_alone(s.text, 4)), "")
     return shorten(f"{text}: {detail}" if detail and len(text.split()) < 5 else text, 400)
 
 
 def _from_list(timeline: Timeline, made: list[Commit]) -> Iterator[Item]:
+    """Yield the to-dos that are still open, and a success for each earlier one that is now finished."""
     left, unticked = [], 0
     for todo in _todos(timeline):
         text = _NUMBERING.sub("", one_line(timeline.relative(todo.text)))
@@ -158,7 +162,7 @@ def _from_list(timeline: Timeline, made: list[Commit]) -> Iterator[Item]:
 
 
 def _noted(note: Event) -> Iterator[tuple[str, str]]:
-    """Each task in a recap or a compaction, and its quote."""
+    """Yield each task in a recap or a compaction, with its quote."""
     if note.kind == "recap":
         for sentence in sentences(note.text):
             if step := _NEXT.fullmatch(sentence.text):
@@ -171,7 +175,7 @@ def _noted(note: Event) -> Iterator[tuple[str, str]]:
 
 
 def _from_notes(timeline: Timeline) -> Iterator[Item]:
-    """The newest note's tasks, apart from those that later work so much as touches: it may have done them."""
+    """Yield the tasks of the newest recap or compaction, except any that later work may have done."""
     for position in reversed(range(timeline.new, len(timeline.events))):
         note = timeline.events[position]
         if note.kind not in ("recap", "compaction") or note.subagent:
@@ -188,5 +192,6 @@ def _from_notes(timeline: Timeline) -> Iterator[Item]:
 
 
 def unfinished(timeline: Timeline, made: list[Commit]) -> Iterator[Item]:
+    """Yield the loose ends, and a success for each earlier to-do that is now finished."""
     yield from _from_list(timeline, made)
     yield from _from_notes(timeline)

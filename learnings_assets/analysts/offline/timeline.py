@@ -17,7 +17,7 @@ _LIST_KEEPING = ("TodoWrite", "TaskUpdate", "update_plan")
 
 
 class Run(Struct, frozen=True):
-    """A shell command that came to an end."""
+    """A finished shell command, with its result."""
 
     position: int  # of the result
     call: Event
@@ -25,9 +25,11 @@ class Run(Struct, frozen=True):
 
 
 class Timeline:
+    """All of a session's events in order, with the positions where the day and its new turns lie."""
+
     def __init__(self, turns: Turns) -> None:
         self.events = [*turns.earlier_days, *turns.earlier_today, *turns.new, *turns.later_days]
-        # Positions in `events`. What lies past `end` can settle an item, but never gives one.
+        # Positions in `events`. Events past `end` can resolve an item, but never produce one.
         self.today = len(turns.earlier_days)
         self.marked = range(self.today - len(turns.marked), self.today)
         self.new = self.today + len(turns.earlier_today)
@@ -50,12 +52,13 @@ class Timeline:
         return self.new <= position < self.end
 
     def relative(self, text: str) -> str:
+        """Remove the session's folder from the paths in `text`."""
         if not self.folder:
             return text
         return text.replace(f"{self.folder}/", "").replace(f"{self.folder}\\", "")
 
     def edited(self, events: Sequence[Event]) -> list[str]:
-        """The path of each edit that went through, without scratch files and the agent's own notes."""
+        """Return the path of each successful edit, except for scratch files and the agent's own notes."""
         failed = {event.ref for event in events if event.kind == "result" and event.is_error}
         edits = (e for e in events if e.kind == "call" and e.action == "edit" and e.id not in failed)
         paths = (self.relative(path) for edit in edits for path in edit.text.splitlines())
@@ -67,7 +70,7 @@ def author_of(event: Event) -> str:
 
 
 def closing_messages(events: Sequence[Event]) -> Iterator[Event]:
-    """The replies with which the agent handed back to the user."""
+    """Yield the replies with which the agent ended its turns."""
     last = None
     for event in events:
         if event.subagent:

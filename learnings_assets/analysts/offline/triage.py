@@ -30,7 +30,10 @@ def _settles(item: Item) -> bool:
 
 
 def _links(claim: Claim, alike: list[Claim], fixes: list[Claim]) -> Iterator[Link]:
-    """A pair is linked when the second of them is triaged, whichever of the two happened first."""
+    """Yield a claim's `resolves` and `repeats` links to similar claims.
+
+    A pair is linked when the second of them is triaged, whichever of the two happened first.
+    """
     item = claim.item
     for other in alike:
         if item.is_loose_end and _settles(other.item) and other.order > claim.order:
