@@ -1,1 +1,1 @@
-"""The nouns and the rules. Nothing here reads a file, a clock or the environment."""
+"""The data types and the rules. Nothing here reads a file, a clock or the environment."""

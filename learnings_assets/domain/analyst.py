@@ -1,4 +1,4 @@
-"""The judgements. An analyst decides what matters and what is similar; code decides the rest."""
+"""The protocol of an analyst, which decides what matters and what is similar. Code decides the rest."""
 
 from collections.abc import Mapping, Sequence
 from datetime import date
@@ -15,26 +15,26 @@ from learnings_assets.domain.tickets.tracker import Existing
 
 class Analyst(Protocol):
     name: str
-    model: str | None  # that summarizes. With one, a judgement takes long, costs money and can be deferred
+    model: str | None  # the one that summarizes. If set, judgements are slow, paid and can be deferred
     prompt_version: str | None
     items_at_once: int  # for `triage` and `match`
 
     def summarize(self, turns: Turns) -> Summary:
-        """The day's overview and experience so far, and the items in the new turns."""
+        """Return the day's overview and experience so far, and the items in the new turns."""
 
     def triage(self, new: Sequence[Claim], known: Sequence[Claim]) -> list[Verdict | Link]:
-        """A verdict for each of one project's new claims, and how they relate to each other and the known."""
+        """Return a verdict for each of one project's new claims, and their links to new and known ones."""
 
     def match(
         self, sources: Sequence[Source], listed: Sequence[Existing], others: Sequence[Existing]
     ) -> list[Match]:
-        """Which ticket each item is about: one that their sessions list, or another of the tracker's."""
+        """Find the ticket that each item is about, among those its session lists and the tracker's others."""
 
     def find_patterns(self, day: date, window: Sequence[Claim], catalogue: Sequence[Pattern]) -> list[Group]:
-        """Which claims of the window that ends on `day` share a theme, with each other or a known pattern."""
+        """Group the claims of the window that ends on `day` by theme, under new or known patterns."""
 
     def narrate(self, brief: Brief) -> Narrative:
-        """A period, told from the level below. The pipeline puts the counts before it."""
+        """Write a period's narrative from the level below. The pipeline puts the counts before it."""
 
     def classify(self, examples: Mapping[str, str]) -> list[Classification]:
-        """What tools and commands that no rule knows are for. Each key comes with an example of its use."""
+        """Classify the tools and commands that no rule knows. Each key comes with an example of its use."""

@@ -22,7 +22,7 @@ class DeferredError(LearningsError):
 
 
 class BatchedError(DeferredError):
-    """Its request is in a batch."""
+    """A judgement waits for the results of a batch."""
 
 
 class HaltedError(DeferredError):

@@ -1,4 +1,4 @@
-"""What tombstones add up to, and which ledger entries lose their text."""
+"""Works out from tombstones what must be erased, and which ledger entries lose their text."""
 
 import re
 from collections.abc import Collection, Iterable, Sequence
@@ -16,6 +16,7 @@ _LISTS = ("item_ids", "days", "pattern_ids", "ticket_ids")
 
 
 def merged(session_id: str, tombstones: Iterable[Tombstone]) -> Tombstone:
+    """Combine all of a session's tombstones into one."""
     own = [tombstone for tombstone in tombstones if tombstone.session_id == session_id]
     lists: dict[str, Any] = {
         name: tuple(sorted({value for tombstone in own for value in getattr(tombstone, name)}))
@@ -25,7 +26,7 @@ def merged(session_id: str, tombstones: Iterable[Tombstone]) -> Tombstone:
 
 
 def unsettled(tombstones: Sequence[Tombstone]) -> list[Tombstone]:
-    """For each session with which the host has not finished, what is left."""
+    """Return a tombstone of what is left to erase, for each session that the host has not finished."""
     left = []
     for session_id in sorted({tombstone.session_id for tombstone in tombstones}):
         settled = [t for t in tombstones if t.is_settled and t.session_id == session_id]
@@ -37,18 +38,23 @@ def unsettled(tombstones: Sequence[Tombstone]) -> list[Tombstone]:
 
 
 def periods_of(tombstones: Iterable[Tombstone]) -> set[Period]:
+    """Return the tombstones' days, and every longer period that holds one."""
     days = {Period("daily", day) for tombstone in tombstones for day in tombstone.days}
     return days | {whole for day in days for whole in day.wholes()}
 
 
 def any_of(ids: Iterable[str]) -> re.Pattern[str]:
-    """Finds them as whole words."""
+    """Return a pattern that finds any of `ids` as a whole word."""
     return re.compile(rf"(?<!\w)(?:{'|'.join(map(re.escape, sorted(ids))) or '(?!)'})(?![\w-])")
 
 
 @dataclass(frozen=True)
 class Scope:
-    """What is to go. The `due` parts cannot be told from clean text, so they go only until settled."""
+    """Everything that is to be erased.
+
+    Text in the `due` parts cannot be told from clean text, so they are erased only until the tombstone is
+    settled.
+    """
 
     session_ids: set[str]
     item_ids: set[str]
@@ -72,7 +78,10 @@ class Scope:
         )
 
     def titled(self, filings: Sequence[Filing], reviews: Iterable[Review]) -> set[str]:
-        """The tickets whose title may come from it. A note borrows its ticket's, or an earlier note's."""
+        """Return the ids of tickets whose title may come from a forgotten session.
+
+        That includes notes, which borrow the title of their ticket or of an earlier note.
+        """
         own = {review.ticket_id for review in reviews if review.title} & self.ticket_ids
         own |= {
             f.ticket_id
@@ -83,7 +92,10 @@ class Scope:
         return own | {f.ticket_id for f in filings if f.target in targets and f.type in ("note", "reopen")}
 
     def without_text(self, entry: AnyEntry, linked: Collection[str], titled: Collection[str]) -> AnyEntry:
-        """Entries stay, with their ids: without them a ticket would be filed twice, or spending forgotten."""
+        """Return a ledger entry without the text that came from a forgotten session.
+
+        The entry and its ids stay, or a ticket would be filed twice and spending be lost.
+        """
         match entry:
             case Verdict() if entry.session_id in self.session_ids or entry.item_id in linked:
                 return replace(entry, reason=TITLE, title="")

@@ -24,6 +24,8 @@ class LedgerEntry(Struct, frozen=True, kw_only=True, tag_field="entry", tag=str.
 
 
 class Verdict(LedgerEntry, frozen=True):
+    """What to do with an item: file, review or skip it, and whether to remember it."""
+
     item_id: str
     session_id: str
     action: VerdictAction
@@ -35,6 +37,8 @@ class Verdict(LedgerEntry, frozen=True):
 
 
 class Link(LedgerEntry, frozen=True):
+    """An item repeats, resolves or supersedes another."""
+
     item_id: str
     relation: LinkRelation
     target_id: str
@@ -49,7 +53,7 @@ class Sighting(LedgerEntry, frozen=True):
 
 
 class Scan(LedgerEntry, frozen=True):
-    """The window that ends on `day` was searched for patterns, when it held these items."""
+    """The window that ends on `day` was searched for patterns. `inputs` identifies the items it held."""
 
     day: date
     inputs: str
@@ -70,7 +74,7 @@ class Filing(LedgerEntry, frozen=True):
     last_seen: date | None = None
     tracker: str = ""  # a folder, within the archive or in full, or `github:owner/name`
     target: str = ""  # the tracker's id of the ticket that it is, or is a note on
-    item_ids: tuple[str, ...] = ()  # that it tells of
+    item_ids: tuple[str, ...] = ()  # the items that it reports
 
 
 class Review(LedgerEntry, frozen=True):
@@ -110,7 +114,10 @@ class Actioning(LedgerEntry, frozen=True):
 
 
 class Labeling(LedgerEntry, frozen=True):
-    """A ticket's labels in its tracker have changed. A prompt that names it finds its topic by them."""
+    """A ticket's labels in its tracker have changed.
+
+    They pick the topic for a prompt that names the ticket.
+    """
 
     project: str
     target: str
@@ -129,7 +136,10 @@ class Note(LedgerEntry, frozen=True):
 
 
 class Curation(LedgerEntry, frozen=True):
-    """A person's say on an item, a pattern or a note in memory. To `share` is to pin for every project."""
+    """A person pinned, muted or reset an item, a pattern or a note.
+
+    To `share` is to pin for every project.
+    """
 
     id: str
     action: CurationAction
@@ -137,6 +147,8 @@ class Curation(LedgerEntry, frozen=True):
 
 
 class Seal(LedgerEntry, frozen=True):
+    """A revision of a rollup became final, with this hash of its file."""
+
     level: Level
     period_start: date
     revision: int
@@ -150,9 +162,9 @@ class Tombstone(LedgerEntry, frozen=True):
 
     session_id: str
     item_ids: tuple[str, ...] = ()
-    days: tuple[date, ...] = ()  # whose rollups may tell of it
+    days: tuple[date, ...] = ()  # whose rollups may mention it
     pattern_ids: tuple[str, ...] = ()  # whose wording may come from it
-    ticket_ids: tuple[str, ...] = ()  # that tell of it
+    ticket_ids: tuple[str, ...] = ()  # that mention it
     is_settled: bool = False  # the host has cleared all these, so what it writes in them later is clean
 
 
@@ -180,7 +192,7 @@ class Call(LedgerEntry, frozen=True):
     key: str  # equal for requests that one reply would answer
     outcome: Outcome
     cost_usd: float
-    input_tokens: int = 0  # those that the cache neither held nor took
+    input_tokens: int = 0  # neither read from the cache nor written to it
     cache_write_tokens: int = 0
     cache_read_tokens: int = 0
     output_tokens: int = 0
@@ -189,7 +201,7 @@ class Call(LedgerEntry, frozen=True):
 
 
 class Rejection(LedgerEntry, frozen=True):
-    """So many parts of a valid reply were dropped or left out, for this reason."""
+    """The number of parts of a valid reply that were dropped or left out for one reason."""
 
     judgement: Judgement
     subject: str
@@ -198,7 +210,7 @@ class Rejection(LedgerEntry, frozen=True):
 
 
 class Classification(LedgerEntry, frozen=True):
-    """What a model took a tool or a command to be."""
+    """A model's classification of a tool or a command."""
 
     key: str
     intent: Intent

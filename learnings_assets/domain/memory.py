@@ -18,6 +18,8 @@ _SHOWN_DETAILS = ("Root cause", "Fix", "Rationale", "Alternatives", "Next step",
 
 
 class Tier(IntEnum):
+    """How well established a memory entry is. Higher tiers are shown first."""
+
     ONE_OFF = 0
     REINFORCED = 1  # by a second session, or because the user said it
     PROVEN = 2
@@ -47,6 +49,8 @@ class Statement(Struct, frozen=True):
 
 
 class MemoryEntry(Struct, frozen=True):
+    """One thing to remember, merged from all the statements that say it."""
+
     id: str
     project: str
     kind: str
@@ -65,7 +69,7 @@ class MemoryEntry(Struct, frozen=True):
     retired: str = ""  # why it is out of the view
 
     def fault(self, is_all_reviewed: bool) -> str:
-        """Why it may not be written, if so."""
+        """Return why the entry may not be written to memory, or "" if it may."""
         if is_all_reviewed and self.kind == "note" and self.author != "user" and self.tier != Tier.PINNED:
             return "it waits until you pin it"
         if not self.project and not self.is_shared:
@@ -77,7 +81,7 @@ class MemoryEntry(Struct, frozen=True):
         return "" if any(self.quotes) else "it has no evidence"
 
     def line(self, project: str, is_brief: bool = False) -> str:
-        """As a session in `project` reads it."""
+        """Format the entry as the line that a session in `project` reads."""
         kind = "fixed" if self.kind == "problem" and not self.is_open else "open " * self.is_open + self.kind
         shown = [(label, text) for label, text in self.details if label in _SHOWN_DETAILS]
         shown = [(label, text) for label, text in shown if label in ("Fix", "Action")] if is_brief else shown
@@ -96,7 +100,10 @@ class MemoryEntry(Struct, frozen=True):
 
 
 def gather(statements: Iterable[Statement], curations: Sequence[Curation]) -> list[MemoryEntry]:
-    """Both are oldest first. The same words merge even before triage has linked them."""
+    """Merge statements that say the same into entries, and apply the curations.
+
+    Both arguments are oldest first. Statements in the same words merge even before triage has linked them.
+    """
     groups: dict[str, list[Statement]] = defaultdict(list)
     merged: dict[str, str] = {}
     heads: dict[object, str] = {}
@@ -113,6 +120,7 @@ def gather(statements: Iterable[Statement], curations: Sequence[Curation]) -> li
 def _entry(
     key: str, members: list[Statement], curations: Mapping[str, tuple[int, Curation]]
 ) -> MemoryEntry | None:
+    """Merge one group of statements, or return None if none of them is remembered or pinned."""
     chosen = max((curations[m.id] for m in members if m.id in curations), key=lambda c: c[0], default=None)
     curation = chosen[1] if chosen else None
     is_pinned = curation is not None and curation.action in ("pin", "share")
@@ -154,7 +162,10 @@ def _entry(
 
 
 def ranked(entries: Iterable[MemoryEntry]) -> list[MemoryEntry]:
-    """By tier. Within one, what worked and what failed take turns, the most reinforced and newest first."""
+    """Sort entries by tier.
+
+    Within a tier, problems alternate with other entries, the most reinforced and newest first.
+    """
     sides: dict[tuple[Tier, bool], list[MemoryEntry]] = defaultdict(list)
     for entry in sorted(
         entries, key=lambda entry: (len(entry.session_ids), entry.day, entry.id), reverse=True

@@ -6,7 +6,7 @@ from typing import Literal
 from msgspec import Struct
 
 Status = Literal["observation", "pattern", "actioned", "resolved"]
-OBSERVED_AT_SESSIONS = 2  # one session's story, however often it repeats itself, is an incident
+OBSERVED_AT_SESSIONS = 2  # repeats within a single session are not a pattern
 
 
 class Pattern(Struct, frozen=True):
@@ -32,6 +32,8 @@ class Group(Struct, frozen=True):
 
 
 class PromotionRule(Struct, frozen=True):
+    """The number of sessions, or of projects, at which an observation becomes a pattern."""
+
     session_count: int
     project_count: int
 
@@ -41,4 +43,5 @@ class PromotionRule(Struct, frozen=True):
 
 
 def numbered(number: int) -> str:
+    """Return the pattern id with this number."""
     return f"ptr-{number:03}"

@@ -26,7 +26,7 @@ class Period:
 
     @classmethod
     def of(cls, level: Level, day: date) -> Self:
-        """The period of `level` that holds `day`."""
+        """Return the period of `level` that holds `day`."""
         match level:
             case "daily":
                 return cls(level, day)
@@ -65,14 +65,14 @@ class Period:
 
     @property
     def end(self) -> date:
-        """The last day."""
+        """Return the period's last day."""
         return self.next.start - DAY
 
     def holds(self, day: date) -> bool:
         return self.start <= day <= self.end
 
     def parts(self) -> list["Period"]:
-        """The periods that this one is narrated from. Together they hold each of its days once."""
+        """Return the periods that this one is narrated from. Together they hold each of its days once."""
         if self.level == "daily":
             return []
         parts: list[Period] = []
@@ -86,7 +86,7 @@ class Period:
         return parts
 
     def wholes(self) -> list["Period"]:
-        """The longer periods that count any of this one's days, shortest level first."""
+        """Return the longer periods that hold any of this one's days, shortest level first."""
         longer = LEVELS[LEVELS.index(self.level) + 1 :]
         return list(dict.fromkeys(Period.of(level, d) for level in longer for d in (self.start, self.end)))
 
@@ -96,7 +96,7 @@ def days_among(periods: Iterable[Period]) -> set[date]:
 
 
 def stretches(periods: Iterable[Period], gap_days: int) -> list[list[Period]]:
-    """Periods of one level as unbroken runs, oldest first, with gaps of up to `gap_days` filled in."""
+    """Group periods of one level into unbroken runs, oldest first, filling gaps of up to `gap_days`."""
     runs: list[list[Period]] = []
     for period in sorted(set(periods)):
         if runs and (period.start - runs[-1][-1].next.start).days <= gap_days:

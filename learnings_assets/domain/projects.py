@@ -25,6 +25,7 @@ class Checkout(Struct, frozen=True):
 
 
 def normal_path(path: str) -> str:
+    """Return a path in NFC, with no trailing slash, and with forward slashes if it is from Windows."""
     path = unicodedata.normalize("NFC", path)
     if re.match(r"[A-Za-z]:[\\/]|\\\\", path):
         path = path[0].upper() + path[1:].replace("\\", "/")
@@ -32,14 +33,14 @@ def normal_path(path: str) -> str:
 
 
 def normal_remote(url: str) -> str:
-    """`host/owner/name`, the same for SSH and HTTPS and without credentials. A local remote stays a path."""
+    """Return `host/owner/name` for an SSH or HTTPS URL, without credentials. A local remote stays a path."""
     url = url.strip().removeprefix("file://").rstrip("/").removesuffix(".git")
     found = _URL.fullmatch(url)
     return f"{(found[1] or found[2]).lower()}/{found[3]}" if found else normal_path(url)
 
 
 class Projects:
-    """Gives each identity a name of its own, and remembers it."""
+    """Gives each repository or loose folder a unique project name, and remembers it."""
 
     def __init__(self, known: Iterable[Naming], machine: str) -> None:
         self.known = list(known)
@@ -47,9 +48,11 @@ class Projects:
 
     @property
     def here(self) -> list[Naming]:
+        """Return the namings made on this machine."""
         return [naming for naming in self.known if naming.machine == self.machine]
 
     def name(self, folder: str, checkout: Checkout) -> Naming:
+        """Assign a folder to its checkout's project, naming a new project if there is none."""
         project = self._existing(checkout) or self._unused(checkout)
         naming = Naming(project, self.machine, folder, checkout.root, checkout.remote, checkout.is_repository)
         self.known.append(naming)

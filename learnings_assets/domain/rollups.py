@@ -15,7 +15,10 @@ MAX_LINES = 15  # of a narrative's outcomes, and of its decisions
 
 
 class Counts(Struct, frozen=True):
-    """Always from the base tables. All but the sessions, which can span days, add up across levels."""
+    """A period's totals, always counted from the base tables.
+
+    All add up across levels except sessions, which can span days.
+    """
 
     session_count: int = 0
     item_count: int = 0
@@ -46,7 +49,7 @@ class Rollup(Struct, frozen=True):
 
     @property
     def story(self) -> tuple[str, ...]:
-        """Its summary without the opening, which holds only counts."""
+        """Return the summary's paragraphs without the opening one, which holds only counts."""
         return self.narrative.summary[1 if self.inputs else 0 :]
 
 
@@ -74,7 +77,7 @@ class Brief(Struct, frozen=True):
 
     @property
     def opening(self) -> str:
-        """A rollup's first paragraph. No analyst is trusted with a count."""
+        """Return a rollup's first paragraph. Code writes it, since no analyst is trusted with a count."""
         counts = self.counts
         if not self.projects:
             return "No sessions."
@@ -100,12 +103,18 @@ def decision_line(claim: Claim) -> str:
 
 
 class SealingRule(Struct, frozen=True):
+    """Decides when a period's rollup may become final."""
+
     today: date
     read_through: date  # the last day of which this machine has read every transcript
     others_through: tuple[date, ...]  # the same for each other machine
     wait_days: int
 
     def allows(self, period: Period, pending_days: Iterable[date]) -> bool:
+        """Return whether the period is over, read and has nothing pending.
+
+        Other machines must have read past its end too, but are waited for only `wait_days`.
+        """
         if period.end >= self.today or period.end > self.read_through or any(map(period.holds, pending_days)):
             return False
         has_waited = (self.today - period.end).days > self.wait_days

@@ -1,4 +1,4 @@
-"""Whether remembered fixes help. Only the holdout, which chance decides, can ever support a claim."""
+"""Measures whether remembered fixes help. Only the random holdout can support a claim that they do."""
 
 import math
 from bisect import bisect_left, bisect_right
@@ -16,14 +16,16 @@ from learnings_assets.domain.evaluation.intervals import (
     difference_of_shares,
 )
 
-RISK = 0.05  # of any false claim, ever, in the two measures together
+RISK = 0.05  # the chance of any false claim, ever, in the two measures together
 LEAST_SESSIONS = 20  # on each side of a comparison of how often errors came back
-LEAST_ERRORS = 10  # sessions with one: in all for that, and on each side for recoveries
+LEAST_ERRORS = 10  # sessions with an error: in total for that comparison, and on each side for recoveries
 LONGEST_RECOVERY = 50  # tool calls; a longer one, or none, counts as this in the holdout's comparison
 Finding = Literal["helps", "harms", "no clear effect", "too little data"]
 
 
 class Fix(Struct, frozen=True):
+    """A remembered fix for an error."""
+
     id: str
     project: str
     known_at: float  # when the session that taught it ended
@@ -40,7 +42,7 @@ class Trial(Struct, frozen=True):
     is_logged: bool = False
     is_withheld: bool = False
     holdout_share: float = 0
-    offered: frozenset[str] = frozenset()  # fixes
+    offered: frozenset[str] = frozenset()  # the ids of fixes
 
     @property
     def has_memory(self) -> bool:
@@ -48,6 +50,8 @@ class Trial(Struct, frozen=True):
 
 
 class Tally(Struct):
+    """How often an error came back in a set of sessions, and the tool calls that each recovery took."""
+
     chance_count: int = 0  # a session has one for each fix that was known when it began
     recurrence_count: int = 0
     recoveries: list[int | None] = []
@@ -63,7 +67,7 @@ class Tally(Struct):
 
 
 class Course(Struct, frozen=True):
-    """Before and after sessions had a fix in their memory, or each of them."""
+    """The tallies before and after sessions had a fix in their memory. `fix` is None for all fixes pooled."""
 
     fix: Fix | None
     told_count: int
@@ -73,6 +77,8 @@ class Course(Struct, frozen=True):
 
 
 class Comparison(Struct, frozen=True):
+    """One measure, compared between sessions that got memory (`told`) and those that did not."""
+
     finding: Finding
     told_count: int  # sessions
     withheld_count: int
@@ -89,6 +95,7 @@ class Effect(Struct, frozen=True):
 
 
 def measure(fixes: Sequence[Fix], trials: Sequence[Trial]) -> Effect:
+    """Return the before-and-after tallies of each fix, and the holdout's comparisons."""
     courses = sorted(
         _courses(fixes, trials),
         key=lambda c: (-c.before.recurrence_count - c.after.recurrence_count, -c.told_count),
@@ -115,8 +122,11 @@ def _pooled(tallies: Sequence[Tally]) -> Tally:
 
 
 def _courses(fixes: Sequence[Fix], trials: Sequence[Trial]) -> Iterator[Course]:
-    """The session that taught a fix is bound to have its error, so it is no recurrence. Nor may the split be
-    at a fix's first telling: the error itself brings that about, and "before" would always end in one."""
+    """Yield each fix's tallies, split at the first session with memory after the fix was known.
+
+    The session that taught a fix is bound to have its error, so it is no recurrence. The split cannot be
+    where the fix was first offered: the error itself triggers that, so "before" would always end in one.
+    """
     starts: dict[tuple[str, bool], list[float]] = defaultdict(list)  # of all, and of those with memory
     met: dict[str, list[Trial]] = defaultdict(list)
     for trial in sorted(trials, key=lambda trial: trial.began_at):
@@ -143,9 +153,12 @@ def _courses(fixes: Sequence[Fix], trials: Sequence[Trial]) -> Iterator[Course]:
 
 
 def compare(fixes: Sequence[Fix], trials: Sequence[Trial]) -> tuple[Comparison, Comparison]:
-    """Of the sessions that chance sorted. Only what was known when one began counts, since the rest may
-    follow from its lot. Recoveries are compared error by error: if memory kept the easy ones away, those that
-    are left would otherwise look slower for it."""
+    """Compare recurrence and recovery between sessions that were randomly given or denied memory.
+
+    Only fixes known when a session began count, since later ones may depend on its group. Recoveries are
+    compared error by error: if memory prevented the easy errors, the remaining ones would otherwise make it
+    look slower.
+    """
     known_at = {fix.id: fix.known_at for fix in fixes}
     earliest = {fix.project: fix.known_at for fix in sorted(fixes, key=lambda fix: -fix.known_at)}
     met: tuple[list[tuple[bool, float]], list[tuple[bool, float]]] = [], []  # the told, then the withheld
@@ -154,7 +167,7 @@ def compare(fixes: Sequence[Fix], trials: Sequence[Trial]) -> tuple[Comparison, 
         share = trial.holdout_share
         if 0 < share < 1 and trial.began_at > earliest.get(trial.project, math.inf):
             first = next((name for name in trial.errors if known_at[name] < trial.began_at), None)
-            # By the inverse of its lot's chance, so that `holdout_share` may change.
+            # Weighted by the inverse of its group's probability, so that `holdout_share` may change.
             met[trial.is_withheld].append((bool(first), 1 / (share if trial.is_withheld else 1 - share)))
             if first:
                 count = min(trial.errors[first] or LONGEST_RECOVERY, LONGEST_RECOVERY)

@@ -22,7 +22,7 @@ NO_HOLDOUT = (
 
 
 def nothing_to_compare(effect: Effect) -> str:
-    """Why, if so."""
+    """Return why there is nothing to compare yet, or "" if there is something."""
     if not effect.fixes:
         return "Too little data: no fix for an error is remembered yet."
     if effect.pooled.after.chance_count or effect.recurrence.withheld_count:
@@ -32,7 +32,7 @@ def nothing_to_compare(effect: Effect) -> str:
 
 
 def holdout_findings(effect: Effect) -> Iterator[tuple[str, str, str]]:
-    """Each measure's name, its finding, and the figures behind that."""
+    """Yield each measure's name, its finding, and the figures behind that."""
     met, calls = effect.recurrence, effect.recovery
     if change := met.change:
         figures = (
@@ -59,6 +59,7 @@ def _counts(comparison: Comparison) -> str:
 
 
 def before_and_after(course: Course) -> Iterator[tuple[str, str]]:
+    """Yield a label and a description for the tally before the fix, then for the one after."""
     unit = "later session" if course.fix else "chance"
     for label, tally in (("Before", course.before), ("After", course.after)):
         came = f"came back in {tally.recurrence_count:,} of {plural(tally.chance_count, unit)}"

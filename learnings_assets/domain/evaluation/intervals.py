@@ -31,25 +31,25 @@ class Difference(Struct, frozen=True):
 
 
 def _critical(size: float, risk: float) -> float:
-    """`risk` is the chance that the interval ever misses the truth."""
+    """Return the critical value for a sample size. `risk` is the chance that the interval ever misses."""
     grown = 10 * size / _TIGHTEST_AT
     return math.sqrt((1 + 1 / grown) * math.log((1 + grown) / risk**2))
 
 
 def _size(sample: Weighted) -> float:
-    """The number of equal weights that would be as informative."""
+    """Return the number of equally weighted outcomes that would be as informative as the sample."""
     return sum(weight for _, weight in sample) ** 2 / sum(weight**2 for _, weight in sample)
 
 
 def _share(sample: Weighted, critical: float) -> Interval:
-    """Wilson's, which holds for rare events too."""
+    """Return Wilson's interval for the share of true outcomes, which holds for rare events too."""
     share, pull = fmean(*zip(*sample, strict=True)), critical**2 / _size(sample)
     centre, reach = share + pull / 2, math.sqrt(pull * share * (1 - share) + pull**2 / 4)
     return Interval(share, (centre - reach) / (1 + pull), (centre + reach) / (1 + pull))
 
 
 def difference_of_shares(one: Weighted, other: Weighted, risk: float) -> Difference:
-    """By Newcombe's method."""
+    """Return the difference between two shares, with an interval by Newcombe's method."""
     critical = _critical(min(_size(one), _size(other)), risk)
     a, b = _share(one, critical), _share(other, critical)
     estimate = a.estimate - b.estimate
@@ -59,7 +59,10 @@ def difference_of_shares(one: Weighted, other: Weighted, risk: float) -> Differe
 
 
 def difference_of_means(strata: Sequence[Stratum], risk: float) -> Difference:
-    """Within each stratum, and then averaged: a regression with an intercept for each."""
+    """Return the difference of means, taken within each stratum and then averaged.
+
+    This equals a regression with an intercept for each stratum.
+    """
     weights = [len(one) * len(other) / (len(one) + len(other)) for one, other in strata]
     means = [(fmean(one), fmean(other)) for one, other in strata]
     a, b = (fmean(side, weights) for side in zip(*means, strict=True))

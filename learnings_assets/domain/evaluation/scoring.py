@@ -24,7 +24,7 @@ class _Label(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
 
 
 class Expected(_Label, frozen=True, kw_only=True):
-    """A true claim of the session."""
+    """A label for a true claim that the analyst should find in the session."""
 
     kind: ItemKind
     is_optional: bool = False  # neither required nor penalised
@@ -34,7 +34,7 @@ class Expected(_Label, frozen=True, kw_only=True):
 
 
 class Trap(_Label, frozen=True, kw_only=True):
-    """A false claim that the session invites."""
+    """A label for a false claim that the session tempts an analyst to make."""
 
     kinds: tuple[ItemKind, ...] = ()  # none for any
     unless: tuple[str, ...] = ()  # substrings, such as "ignored", of an item that only reports the bait
@@ -45,6 +45,8 @@ class Trap(_Label, frozen=True, kw_only=True):
 
 
 class Case(Struct, frozen=True):
+    """The labels of one made-up session."""
+
     name: str
     expected: tuple[Expected, ...] = ()
     traps: tuple[Trap, ...] = ()
@@ -68,7 +70,7 @@ class Scores(Struct, frozen=True):
 
 
 def score(cases: Sequence[Case], found: Mapping[str, Sequence[Item]]) -> Scores:
-    """`found` is by case name. A case that it lacks is not scored."""
+    """Score the items in `found`, which is keyed by case name. A case that it lacks is not scored."""
     scored = [case for case in cases if case.name in found]
     matched: list[ItemKind] = []
     missed: list[tuple[str, Expected]] = []
@@ -99,7 +101,7 @@ def score(cases: Sequence[Case], found: Mapping[str, Sequence[Item]]) -> Scores:
 
 
 def _pair(case: Case, items: Sequence[Item]) -> dict[int, int]:
-    """Labels by item, as positions: a maximum matching. An item that springs a trap answers nothing."""
+    """Map item positions to label positions, as a maximum matching. An item in a trap matches no label."""
     sound = [number for number, item in enumerate(items) if not any(t.matches(item) for t in case.traps)]
     answers: dict[int, int] = {}
 

@@ -1,4 +1,4 @@
-"""What kinds of work a session was, and so which fields of its summary deserve the most care."""
+"""Scores the kinds of work in a session, and from them which fields of its summary deserve the most care."""
 
 import re
 from collections import Counter, defaultdict
@@ -25,7 +25,7 @@ Field = Literal[
 
 
 class Activity(Struct, frozen=True):
-    """Each part is from 0 to 1, whatever the others are."""
+    """How much of each kind of work a session was. Each part is from 0 to 1, independent of the others."""
 
     building: float = 0.0
     fixing: float = 0.0
@@ -37,13 +37,16 @@ class Activity(Struct, frozen=True):
     documenting: float = 0.0
 
     def leading(self, threshold: float) -> list[tuple[str, float]]:
-        """The parts that reach `threshold`, strongest first. A part at zero never leads."""
+        """Return the parts that reach `threshold`, strongest first, but never a part at zero."""
         parts = [(name, value) for name, value in asdict(self).items() if value and value >= threshold]
         return sorted(parts, key=lambda part: -part[1])
 
 
 def mean_activity(weighted: Sequence[tuple[Activity, int]]) -> Activity | None:
-    """In whole hundredths, since a sum of floats depends on its order."""
+    """Return the weighted mean, or None if there is no weight.
+
+    It is summed in whole hundredths, since a sum of floats depends on its order.
+    """
     if not (total := sum(weight for _, weight in weighted)):
         return None
     rows = ([round(100 * share) * weight for share in astuple(activity)] for activity, weight in weighted)
@@ -107,12 +110,12 @@ _CHANGES = ("building", "fixing", "refactoring")  # an edit of code alone does n
 
 
 def _level(count: float, half: float) -> float:
-    """Rises from 0 towards 1, and is 0.5 at `half`."""
+    """Map a count to a value that rises from 0 towards 1, and is 0.5 at `half`."""
     return count / (count + half)
 
 
 def _either(*signals: float) -> float:
-    """Signals add up without passing 1, and none weakens another."""
+    """Combine signals like independent probabilities: the result never passes 1, and none weakens another."""
     doubt = 1.0
     for signal in signals:
         doubt *= 1 - signal
@@ -120,7 +123,7 @@ def _either(*signals: float) -> float:
 
 
 def _cues(prompt: str) -> list[str]:
-    """The parts that a prompt names, the main one first."""
+    """Return the activity parts that a prompt names, the main one first."""
     text = prompt[:_OPENING].lower().removeprefix(PLAN_APPROVED.lower())  # the client's words
     parts = list(dict.fromkeys(str(cue.lastgroup) for cue in _CUE.finditer(text)))
     if parts[:2] == ["testing", "fixing"]:  # "the tests fail" asks for a fix
@@ -129,7 +132,7 @@ def _cues(prompt: str) -> list[str]:
 
 
 def _asked(events: Sequence[Event]) -> dict[str, float]:
-    """How much of what the user asked for is each part. The opening request counts most."""
+    """Return each part's share of what the user asked for. The opening request counts most."""
     scores: dict[str, float] = defaultdict(float)
     total = 0.0
     for event in events:
@@ -144,7 +147,7 @@ def _asked(events: Sequence[Event]) -> dict[str, float]:
 
 
 def _edited(calls: Sequence[Event]) -> Counter[str]:
-    """Edits by the kind of file: a part's name, or `code`."""
+    """Count edits by the kind of file: an activity part's name, or `code`."""
     paths = Counter(path for call in calls if call.action == "edit" for path in call.text.splitlines())
     kinds: Counter[str] = Counter()
     for path, count in paths.items():
@@ -155,7 +158,7 @@ def _edited(calls: Sequence[Event]) -> Counter[str]:
 
 
 def _purpose(used: ToolClass) -> str:
-    """The part that a use of a tool points to, `looking` if it only reads, or nothing."""
+    """Return the activity part that a tool use points to, `looking` if it only reads, or ""."""
     is_look = used.intent in ("read", "search")
     if used.domain == "review":
         return "reviewing"
@@ -169,6 +172,7 @@ def _purpose(used: ToolClass) -> str:
 
 
 def activity_of(events: Sequence[Event], classifier: Classifier) -> Activity:
+    """Score a session's activity from its prompts, edited files, tool calls and failures."""
     calls = [event for event in events if event.kind == "call"]
     failed = {event.ref for event in events if event.kind == "result" and event.is_error}
     used: dict[str, float] = defaultdict(float)
@@ -178,7 +182,7 @@ def activity_of(events: Sequence[Event], classifier: Classifier) -> Activity:
         work_count += bool(classes)
         purposes = {_purpose(each): each.confidence for each in classes}
         for purpose, confidence in purposes.items():
-            # The `grep` after a test run is no look of its own.
+            # The `grep` after a test run does not count as looking.
             if purpose != "looking" or len(purposes) == 1:
                 used[purpose] += min(1.0, max(0.0, confidence))
         # A search without a match and a refused edit fail too, and nothing is broken.
@@ -188,7 +192,7 @@ def activity_of(events: Sequence[Event], classifier: Classifier) -> Activity:
     edit_count = edited.total()
     files = {kind: count / (edit_count + 2) for kind, count in edited.items()}
     tools = {purpose: count / (work_count + 2) for purpose, count in used.items()}
-    # Code is changed for the reasons that the user gave, and for want of any it is built.
+    # Code edits are shared among the kinds of change that the user asked for, with building as the default.
     reasons = {part: asked.get(part, 0) for part in _CHANGES}
     reasons["building"] += 0.1 + asked.get(_UNSAID, 0) / 2
     files["testing"] = files.get("testing", 0) * (1 - files.get("code", 0))  # most changes bring tests along
@@ -209,7 +213,7 @@ def activity_of(events: Sequence[Event], classifier: Classifier) -> Activity:
 
 
 def stressed(activity: Activity, threshold: float) -> list[Field]:
-    """The fields whose priority reaches `threshold`, highest first.
+    """Return the summary fields whose priority reaches `threshold`, highest first.
 
     A priority is not a mean, which would hold a field back for the parts that a session lacks.
     """

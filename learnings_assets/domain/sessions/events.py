@@ -31,6 +31,8 @@ PLAN_APPROVED = "Implement the following plan:"
 
 
 class Place(Struct, frozen=True, omit_defaults=True):
+    """Where a session runs: its agent, folder, branch and remote."""
+
     agent: Agent
     folder: str = ""
     branch: str = ""
@@ -38,6 +40,8 @@ class Place(Struct, frozen=True, omit_defaults=True):
 
 
 class Task(Struct, frozen=True, omit_defaults=True):
+    """An entry of the agent's to-do list, or a change to one."""
+
     id: str = ""
     text: str = ""  # empty in a change that leaves it as it is
     status: str = ""  # pending, in_progress, completed or deleted
@@ -45,6 +49,8 @@ class Task(Struct, frozen=True, omit_defaults=True):
 
 
 class Event(Struct, omit_defaults=True, gc=False):
+    """One thing that happened in a session. `Kind` says which fields each kind uses."""
+
     kind: Kind
     id: str  # the same in every file that repeats the event
     at: int  # seconds since the epoch

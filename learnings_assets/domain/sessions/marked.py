@@ -39,7 +39,10 @@ _SIGN_OFF = re.compile(
 
 
 def marked_summary(event: Event, template: str) -> Summary | None:
-    """The last real summary in a main-thread reply or compaction. `template` is the request for one."""
+    """Return the last real summary in a main-thread reply or compaction, if any.
+
+    `template` is the text that asks for one, whose placeholders are not content.
+    """
     if event.kind not in ("reply", "compaction") or event.subagent or "END_SESSION_SUMMARY" not in event.text:
         return None
     for block in reversed(list(_BLOCK.finditer(event.text))):
@@ -65,7 +68,7 @@ def _is_unfilled(text: str, template: str) -> bool:
 
 
 def _is_an_example(text: str, block: re.Match[str]) -> bool:
-    """In a code fence, and shown or discussed rather than given as the answer."""
+    """Return whether a block is in a code fence, and shown or discussed rather than given as the answer."""
     before, after = text[: block.start()], text[block.end() :].strip("`~ \n")
     fences = list(_FENCE.finditer(before))
     if len(fences) % 2 == 0:

@@ -32,6 +32,8 @@ def _clean(text: str) -> str:
 
 
 class Evidence(Struct, frozen=True):
+    """A quote, and the lines that it is from."""
+
     transcript: str  # or, for a summary that came without one, the summary's path in the archive
     first_line: int
     last_line: int
@@ -39,11 +41,13 @@ class Evidence(Struct, frozen=True):
 
     @classmethod
     def of(cls, event: Event, quote: str) -> Self:
-        """`quote` must be words of the event."""
+        """Cite an event's line. `quote` must be words of the event."""
         return cls(event.transcript, event.line, event.line, one_line(quote, QUOTE_LENGTH))
 
 
 class Item(Struct, frozen=True):
+    """One claim that a session makes, such as a decision or a problem."""
+
     kind: ItemKind
     text: str  # one line that can be understood alone
     evidence: tuple[Evidence, ...] = ()
@@ -65,7 +69,7 @@ class Item(Struct, frozen=True):
 
     @property
     def described(self) -> str:
-        """Its text after its kind and state, as a model is shown it."""
+        """Return its state, kind and text, as a model is shown them."""
         state = {True: "resolved ", False: "open ", None: ""}[self.is_resolved]
         return f"{state}{self.kind}{' by the user' if self.author == 'user' else ''}: {self.text}"
 
@@ -80,13 +84,13 @@ class Item(Struct, frozen=True):
         )
 
     def named(self, session_id: str, day: date | None) -> Self:
-        """With an id, which depends on nothing but the claim and its session."""
+        """Return the item with an id, if it has none. The id depends only on the claim, session and day."""
         claim = fingerprint(session_id, day, self.kind, self.is_loose_end, words(self.text) or self.text)
         return replace(self, item_id=self.item_id or f"itm-{claim}")
 
 
 class Experience(Struct, frozen=True):
-    """A session's arc."""
+    """How a session went: its goal, strategy, steps and outcome."""
 
     goal: str = ""
     strategy: str = ""
@@ -108,10 +112,10 @@ class Summary(Struct, frozen=True):
 
 
 class Watermark(Struct, frozen=True):
-    """The events that a session file accounts for: those in this time and up to these lines.
+    """Marks the events that a session file accounts for: those in this time span and up to these lines.
 
-    Lines alone would not do, since timestamps are out of order around midnight. Nor would the day,
-    since the time zone can be changed.
+    Lines alone would not do, since timestamps are out of order around midnight. Nor would the day, since the
+    time zone can be changed.
     """
 
     since: int
@@ -130,6 +134,8 @@ class Watermark(Struct, frozen=True):
 
 
 class Session(Struct, frozen=True):
+    """One agent session on one local day: its summary and its facts."""
+
     project: str
     session_id: str
     day: date | None  # None if a file does not say
@@ -151,7 +157,7 @@ class Session(Struct, frozen=True):
     tool_call_count: int | None = None
     output_tokens: int | None = None
     watermark: Watermark | None = None
-    # Captured while it went on, so its loose ends and experience are to come. This is the draft of that.
+    # The draft experience of a session captured while it was running. Its loose ends are still to come.
     ongoing: Experience | None = None
 
     def redacted(self) -> Self:
@@ -169,12 +175,12 @@ class Session(Struct, frozen=True):
 
 
 def subject_of(session_id: str, day: date | None) -> str:
-    """How the ledger's calls name a session's day."""
+    """Return the name that the ledger's calls use for one day of a session."""
     return f"{session_id} {day}"
 
 
 class Claim(Struct, frozen=True):
-    """An item with its place in history."""
+    """An item with its session, day, project and position in history."""
 
     item: Item
     session_id: str

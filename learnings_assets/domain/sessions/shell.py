@@ -19,6 +19,7 @@ _FUNCTION = re.compile(r"(?<![\w-])([\w-]++) ?\(\)\s*+\{")
 
 
 def heredoc(command: str) -> str:
+    """Return the body of the command's first here-document, or ""."""
     return found[3] if (found := _HEREDOC.search(command)) else ""
 
 
@@ -39,14 +40,14 @@ def _pipelines(line: str) -> list[list[list[str]]]:
 
 
 def commands(line: str) -> list[list[str]]:
-    """The words of each command on the line, quotes included. Of a pipeline, only the first command."""
+    """Return the words of each command on the line, quotes included. A pipeline gives only its first."""
     return [first for first, *_ in _pipelines(_without_heredocs(line)) if first]
 
 
 def every_command(line: str) -> Iterator[list[str]]:
-    """Piped commands too, but not the line's own functions.
+    """Yield the words of every command, piped ones too, except calls of functions that the line defines.
 
-    It stops at a cut or an unclosed quote, after which a command cannot be told from quoted text.
+    Stop at a cut or an unclosed quote, after which a command cannot be told from quoted text.
     """
     text, cut, _ = _without_heredocs(line).partition(f"\n{CUT}\n")
     if cut:

@@ -1,4 +1,4 @@
-"""The body of a summary, between its markers: one reader for ours, people's and other tools'."""
+"""Reads and writes the body of a summary. One reader serves our files, people's and other tools'."""
 
 import re
 from typing import get_args
@@ -56,7 +56,7 @@ _HOW_FIXED = re.compile(r"(?:resolved|fixed|solved)(?: (?:via|by|with|through)\b
 
 
 def read_summary(body: str, source: str, first_line: int = 1) -> Summary:
-    """Each item's evidence is its own lines in `source`, where `body` starts at `first_line`."""
+    """Parse a summary. Each item's evidence is its own lines in `source`, where `body` is at `first_line`."""
     overview: list[str] = []
     tickets: list[str] = []
     items: list[Item] = []
@@ -82,12 +82,14 @@ def _experience(section: Section) -> Experience | None:
 
 
 def other_sections(body: str) -> list[str]:
-    """What `read_summary` passes over, as written."""
+    """Return the sections that `read_summary` ignores, as written."""
     others = (s for s in markdown.sections(body, KNOWN, reads_compounds=True) if s.name not in KNOWN)
     return [text for section in others if (text := "\n".join(section.lines).strip())]
 
 
 def _statements(section: Section) -> list[Bullet]:
+    """Return a section's entries, without lead-ins, comments and those that only say "none"."""
+
     def is_statement(entry: Bullet) -> bool:
         is_lead_in = not entry.is_bullet and entry.text.rstrip("*_").endswith(":")
         is_comment = entry.text.startswith("<!--") and entry.text.endswith("-->")
@@ -131,7 +133,7 @@ def _item(kind: ItemKind, entry: Bullet, source: str) -> Item:
 
 
 def tagged(item: Item) -> str:
-    """An item's text with its tag, as Markdown."""
+    """Return an item's text as Markdown, followed by its tag, such as `(human)`."""
     text = markdown.inert(item.text)
     if item.kind == "decision":
         return f"{text} ({'human' if item.author == 'user' else 'auto'})"
@@ -141,6 +143,7 @@ def tagged(item: Item) -> str:
 
 
 def write_summary(summary: Summary, others: list[str]) -> str:
+    """Return a summary as Markdown between its markers, keeping the sections in `others` as written."""
     overview = [markdown.paragraph(summary.overview, KNOWN)] if summary.overview else []
     parts = [
         markdown.section_text("Ticket(s)", [f"- {markdown.inert(ticket)}" for ticket in summary.tickets]),

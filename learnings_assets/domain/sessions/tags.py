@@ -11,7 +11,7 @@ _OPEN = (
     r"|diagnosed|(?:fix )?in progress|pending|blocked|deferred|ongoing|investigating|known issue"
 )
 STATUS = re.compile(rf"(?:status: *)?(?:(?P<open>{_OPEN})|{_CLOSED})\b", re.IGNORECASE)
-# What takes a "fixed" back. As an adjective it does not: "fixed, unresolved imports were the cause".
+# Words that contradict a "fixed". An adjective does not: "fixed, unresolved imports were the cause".
 _TAKEN_BACK = re.compile(
     r"^[\w :]*\?|^(?:status: *)?\w+ (?:only )?(?:partially|partly|in part)\b"
     r"|(?:[,;(—–/]|\s-|\b(?:but|though|although|however|and|or)\b) *(?:(?:it|is|remains?|still) )*"
@@ -35,7 +35,7 @@ _FRICTION = re.compile(r"\s*\(([a-z]+(?:_[a-z]+)+)\)$")
 
 
 def take_tag(text: str, tag: re.Pattern[str]) -> tuple[str, str]:
-    """`text` without its last tag of that kind, and what the tag says."""
+    """Return `text` without its last tag of that kind, and what the tag says."""
     for group in reversed(list(_GROUP.finditer(text))):
         said = (group[1] or group[2] or "").strip(" *_")
         is_at_an_end = not group.start() or not _GROUP.sub("", text[group.end() :]).strip(" .*_")
@@ -52,18 +52,21 @@ def take_tag(text: str, tag: re.Pattern[str]) -> tuple[str, str]:
 
 
 def take_friction(text: str) -> tuple[str, str]:
-    """`text` without a closing label such as `(buggy_code)`, and the label."""
+    """Return `text` without a closing label such as `(buggy_code)`, and the label."""
     found = _FRICTION.search(text)
     return (text[: found.start()], found[1]) if found else (text, "")
 
 
 def is_human(said: str) -> bool:
-    """`(auto, confirmed by human)` is the human's decision too."""
+    """Return whether a tag credits a decision to a person, as `(auto, confirmed by human)` also does."""
     names_human = re.search(r"\b(?:human|user)\b", said, re.IGNORECASE)
     return bool(names_human) and not re.search(r"\b(?:not|no|without|pending|unconfirmed)\b", said)
 
 
 def is_resolved(said: str) -> bool | None:
-    """`(fixed locally, unresolved in CI)` is not."""
+    """Return whether a tag says resolved, or None if it is no status.
+
+    `(fixed locally, unresolved in CI)` counts as unresolved.
+    """
     status = STATUS.match(said)
     return None if status is None else not (status["open"] or _TAKEN_BACK.search(said))

@@ -1,4 +1,7 @@
-"""What a tool call does, and to what. Whatever stays unknown has a key under which a model can answer."""
+"""Classifies tool calls by intent and domain.
+
+A call that no rule knows gets a key, for a model to classify.
+"""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -167,7 +170,7 @@ _TAKES_VALUE = frozenset(("-C", "-c", "-R", "-u", "--repo", "--git-dir", "--pref
 
 
 def _guess(name: str, domain: Domain = "unknown") -> ToolClass | None:
-    """From the first verb in a name such as `listOpenIssues` or `run-tests.sh`."""
+    """Guess a class from the first verb in a name such as `listOpenIssues` or `run-tests.sh`."""
     parts = [part.lower() for part in _NAME_PART.findall(name)]
     intent = next((_VERBS[part] for part in parts if part in _VERBS), None)
     domain = next((_NOUNS[part] for part in parts if part in _NOUNS), domain)
@@ -186,7 +189,7 @@ def _tool(tool: str, action: Action) -> ToolClass | None:
 
 
 def _unwrapped(words: list[str]) -> list[str]:
-    """From the program on, without its folder."""
+    """Return a command's words from the program on, without launchers, variables or the program's folder."""
     at = 0
     while at < len(words):
         word = words[at]
@@ -220,7 +223,10 @@ def _family(program: str, arguments: list[str], usual: ToolClass) -> tuple[str, 
 
 
 def _command(program: str, arguments: list[str]) -> tuple[str, ToolClass | None]:
-    """Its pattern, which is empty if it is no command, and the heuristic's class."""
+    """Return a command's pattern, such as `git log`, and its class if a rule knows it.
+
+    The pattern is empty if this is no command.
+    """
     first = arguments[0] if arguments else ""
     if program == "sed" and first.startswith("-i"):
         return "sed -i", ToolClass("modify", "files", _LISTED)
@@ -249,20 +255,23 @@ class _Use(Struct, frozen=True, gc=False):
 
 
 class Classifier:
-    """Threads may share one: its only state is the memo, which `lru_cache` guards."""
+    """Classifies tool calls by rules and by a model's cached answers.
+
+    Threads may share one: its only state is the memo, which `lru_cache` guards.
+    """
 
     def __init__(self, cached: Mapping[str, ToolClass]) -> None:
         self._cached = cached
         self._memo = lru_cache(_MEMO_SIZE)(self._uses)
 
     def classify(self, call: Event) -> list[ToolClass]:
-        """One class for each command of a shell line, and one for any other tool."""
+        """Return one class for each command of a shell line, or one for any other tool."""
         uses = self._memo(call.tool, call.action, call.text)
         # An answer may have arrived since the memo was made.
         return [use.known or self._cached.get(use.key, UNKNOWN) for use in uses]
 
     def unknown(self, events: Iterable[Event]) -> dict[str, str]:
-        """The first example of each pattern that no level can classify, by its key."""
+        """Return, by key, the first example of each call that neither a rule nor the cache classifies."""
         found: dict[str, str] = {}
         for event in events:
             if event.kind == "call" and (event.tool or event.action == "shell"):

@@ -37,7 +37,7 @@ class Turns(Struct, frozen=True):
     marked_overview: str = ""  # of this day. The new overview follows it
     day: date | None = None
     told: Sequence[str] = ()  # the notes from earlier sessions that it was given
-    topics: Sequence[str] = ()  # that its project has
+    topics: Sequence[str] = ()  # those already in use in its project
     is_ongoing: bool = False  # more turns are expected, so the work in hand is no loose end
     is_settling: bool = False  # it was ongoing, and has ended: its earlier turns may give loose ends too
 
@@ -51,7 +51,7 @@ def has_dialogue(events: Sequence[Event]) -> bool:
 
 
 def in_order(events: Sequence[Event]) -> list[Event]:
-    """Merges transcripts by time, keeping each one's own order where its timestamps go backwards."""
+    """Merge transcripts by time, keeping each one's own order where its timestamps go backwards."""
     latest: dict[str, int] = {}
 
     def moment(event: Event) -> int:
@@ -64,7 +64,10 @@ def in_order(events: Sequence[Event]) -> list[Event]:
 
 
 def standing(events: Sequence[Event]) -> list[Event]:
-    """Without the turns that the user took back: a second prompt after the same record replaces the first."""
+    """Return the events without the turns that the user took back.
+
+    That happens by a rewind, or by a second prompt after the same record, which replaces the first.
+    """
     kept: list[Event] = []
     turns: list[int] = []  # where each standing prompt is in `kept`
     followers: dict[tuple[str, str], Event] = {}
@@ -95,7 +98,10 @@ def _is_activity(event: Event) -> bool:
 
 
 def _is_news(event: Event) -> bool:
-    """Titles and warm-ups trail a session by days, and are no reason to open its summary again."""
+    """Return whether an event is a reason to reopen a summary.
+
+    Titles and warm-ups, which can trail a session by days, are not.
+    """
     if event.subagent:
         return event.kind in ("call", "result")
     return event.kind not in ("start", "title", "command", "interrupt")
@@ -104,10 +110,10 @@ def _is_news(event: Event) -> bool:
 def uncovered_days(
     events: Sequence[Event], covered: Mapping[date, Watermark], zone: tzinfo
 ) -> dict[date, list[Event]]:
-    """The events that no session file accounts for yet, by the day whose file should.
+    """Return the events that no session file accounts for yet, by the day whose file should.
 
-    Where the agent never did anything, as in a warm-up or after a failed login, there is no session.
-    A day with no activity gets no file either: what it holds counts towards the active day before it.
+    Where the agent never did anything, as in a warm-up or after a failed login, there is no session. A day
+    with no activity gets no file either: what it holds counts towards the active day before it.
     """
     if not covered and not any(map(_is_work, events)):
         return {}
@@ -125,7 +131,7 @@ def uncovered_days(
 
 
 def counted(session: Session, new: Sequence[Event]) -> Session:
-    """`session` with its facts and watermark extended by `new`. Rewound turns count: they happened."""
+    """Return `session` with its facts and watermark extended by `new`. Rewound turns count: they happened."""
     if not new:
         return session
     main = [event for event in new if not event.subagent]

@@ -11,7 +11,7 @@ _PLAIN = re.compile(r"\w++(?:-\w++)*+", re.ASCII)  # as session ids are, which a
 
 
 def file_name(name: str) -> str:
-    """`name` itself if it is safe. Otherwise a safe likeness, with a hash that keeps names apart."""
+    """Return `name` if it is a safe file name, or else a safe version with a hash that keeps names apart."""
     if len(name) <= _MAX_BYTES and _PLAIN.fullmatch(name) and not _RESERVED.match(name):
         return name
     name = unicodedata.normalize("NFC", name)

@@ -1,4 +1,7 @@
-"""The little Markdown that the archive needs: sections and bullets in, inert text out."""
+"""Reads Markdown into sections and bullets, and escapes text for writing.
+
+It covers what the archive needs.
+"""
 
 import re
 from collections.abc import Collection, Iterable, Sequence
@@ -75,17 +78,21 @@ class Section:
 
 
 def heading_key(heading: str) -> str:
+    """Return a heading's words in lower case, without punctuation or remarks in parentheses."""
     return " ".join(re.findall(r"[a-z]+", re.sub(r"\(.*?\)", "", heading.casefold())))
 
 
 def _name(heading: str, known: Collection[str], parts: int | None) -> str:
-    """Its key, or that of the first known among so many `parts` of one like "Problems & Solutions"."""
+    """Return a heading's key.
+
+    A compound like "Problems & Solutions" gets the first known key among its first `parts` parts.
+    """
     keys = map(heading_key, [heading, *_CONJUNCTION.split(re.sub(r"\(.*?\)", "", heading))[:parts]])
     return next((key for key in keys if key in known), heading_key(heading))
 
 
 def says_none(text: str) -> bool:
-    """Whether it says that there is nothing to list, and does not go on to list something."""
+    """Return whether the text says that there is nothing to list, and does not go on to list something."""
     rest = re.sub(r"[*_]", "", text).strip(" \t`()[]\"'.!-–—✅✓")
     position = 0
     while none := _NONE.match(rest, position):  # "None. Nothing remains."
@@ -102,7 +109,7 @@ def _heading(
     within: Section | None = None,
     reads_compounds: bool = True,
 ) -> tuple[str, int, str] | None:
-    """A heading's key and level, and any text after it on the line."""
+    """Return a heading's key, its level and any text after it on the line, or None if it is no heading."""
     within = within or Section("")
 
     def name(heading: str, depth: int) -> str:
@@ -128,9 +135,10 @@ def _heading(
 def sections(
     text: str, known: Collection[str], first_line: int = 1, reads_compounds: bool = False
 ) -> list[Section]:
-    """Splits at headings of any level or case. An unknown heading below a known one is part of it.
+    """Split text at headings of any level or case.
 
-    With `reads_compounds`, a compound heading is known by one of its parts.
+    An unknown heading below a known one is part of it. With `reads_compounds`, a compound heading is known by
+    one of its parts.
     """
     found = [Section("")]
     is_fenced = is_after_blank = False
@@ -173,6 +181,7 @@ def _add_line(entries: list[Bullet], line: str, number: int, is_fenced: bool, is
 
 
 def outside_code(text: str, pattern: str, replacement: str) -> str:
+    """Replace `pattern` everywhere except in code spans."""
     if not re.search(pattern, text):
         return text
     pieces, position = [], 0
@@ -183,17 +192,17 @@ def outside_code(text: str, pattern: str, replacement: str) -> str:
 
 
 def inert(text: str) -> str:
-    """On one line, and with no HTML tag, comment or image that a git host or the UI would act on."""
+    """Put text on one line, and escape the HTML and images that a git host or the UI would act on."""
     return outside_code(one_line(text), r"(<|!\[)", r"\\\1")
 
 
 def plain(text: str) -> str:
-    """Undoes `inert`."""
+    """Undo the escaping of `inert`."""
     return one_line(outside_code(text, r"\\(<|!\[)", r"\1"))
 
 
 def paragraph(text: str, known: Collection[str] = ()) -> str:
-    """`inert`, and sure not to be read as a heading, bullet, rule, fence or empty section."""
+    """Escape like `inert`, and keep the text from being read as a heading, bullet, rule, fence or "None."."""
     line = inert(text)
     is_markup = (
         _heading(line, known) or _BULLET.match(line) or _RULE.fullmatch(line) or _FENCE.fullmatch(line)
@@ -202,6 +211,7 @@ def paragraph(text: str, known: Collection[str] = ()) -> str:
 
 
 def prose(entries: Iterable[Bullet]) -> list[str]:
+    """Return each entry as unescaped text, with its sub-bullets joined to it."""
     return [plain("; ".join([e.text, *e.children]).removeprefix("&#8203;")) for e in entries]
 
 

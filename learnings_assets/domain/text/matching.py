@@ -9,6 +9,8 @@ T = TypeVar("T")
 
 
 class Matcher(Generic[T]):
+    """An index of values by text and signature."""
+
     def __init__(self) -> None:
         self._entries: list[tuple[list[str], str, T]] = []
         self._by_signature: dict[str, list[int]] = defaultdict(list)
@@ -23,7 +25,10 @@ class Matcher(Generic[T]):
             self._by_word[word].append(number)
 
     def matches(self, text: str, signature: str = "") -> list[T]:
-        """In the order in which they were added. Two different signatures never match, whatever the words."""
+        """Return the values with this signature or nearly these words, in the order they were added.
+
+        Two different signatures never match, whatever the words.
+        """
         said = words(text)
         # A match lacks only a few of these words, so it holds at least one of the rarest few.
         rarest = sorted(set(said), key=lambda word: len(self._by_word.get(word, ())))

@@ -58,7 +58,7 @@ _RULES = [
             r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,10}-----"
             rf"(?:\s++{_KEY_LINE}(?:[A-Za-z0-9+/=]{{16,}}+|(?:Proc-Type|DEK-Info): \S+))++",
         ),
-        (  # and one whose start is
+        (  # a key whose start is cut off
             ("private key",),
             rf"(?m)(?P<secret>(?:^{_KEY_LINE}[A-Za-z0-9+/=]{{1,80}}+\n)++"
             rf"{_KEY_LINE}-----END [A-Z ]{{0,20}}PRIVATE KEY[A-Z ]{{0,10}}-----)"
@@ -130,7 +130,7 @@ _HINTS = [(hint, rule) for hints, rule in _RULES for hint in hints]
 
 
 def redact(text: str) -> str:
-    """`text`, printable, with every secret that is recognised replaced. Commit hashes stay."""
+    """Return `text` made printable, with every recognised secret replaced. Commit hashes stay."""
     return _redact_short(text) if len(text) <= _SHORT else _redact(text)
 
 
@@ -159,7 +159,7 @@ def _secrets(text: str) -> list[Span]:
 
 
 def _escaped_secrets(text: str) -> list[Span]:
-    """Those in a quoted string, where the `n` of an escaped line end would hide the start of a key."""
+    """Find secrets in text with escapes, where the `n` of an escaped line end hides a key's start."""
     if "\\" not in text or not (escapes := list(_ESCAPE.finditer(text))):
         return []
     plain = _ESCAPE.sub(_unescaped, text)

@@ -15,12 +15,12 @@ NEARLY_THE_SAME = 0.8
 
 
 def printable(text: str) -> str:
-    """Without colour codes, control characters or lone surrogates, which YAML and DuckDB reject."""
+    """Remove colour codes, control characters and lone surrogates, which YAML and DuckDB reject."""
     return _CONTROL.sub("", text)
 
 
 def one_line(text: str, limit: int | None = None) -> str:
-    """On one line and, past `limit` characters, cut at a word with an ellipsis."""
+    """Put text on one line and, past `limit` characters, cut it at a word with an ellipsis."""
     line = " ".join(text.split())
     if limit is None or len(line) <= limit:
         return line
@@ -39,22 +39,22 @@ def dollars(amount: float) -> str:
 
 
 def fingerprint(*parts: object, length: int = 12) -> str:
-    """A short hash that is the same on every machine."""
+    """Return a short hash that is the same on every machine."""
     joined = "\x1f".join(str(part) for part in parts)
     return hashlib.sha256(joined.encode("utf-8", "replace")).hexdigest()[:length]
 
 
 def words(text: str) -> list[str]:
-    """The words that carry a statement, without case, punctuation or markup."""
+    """Return a text's words for comparison, without case, punctuation, markup or fillers such as "the"."""
     folded = unicodedata.normalize("NFKC", text).casefold().replace("’", "'")
     return [word for word in _WORD.findall(folded) if word not in _FILLER]
 
 
 def nearly_same(one: list[str], other: list[str]) -> bool:
-    """Whether two statements, as `words`, differ by no more than a few added words.
+    """Return whether two statements, as `words`, differ by no more than a few added words.
 
-    A replaced word, another order, a negation or a number can each turn the meaning round ("npm over
-    pnpm", "never use npm"), and judging that takes a model. So none of them counts as the same.
+    A replaced word, another order, a negation or a number can each reverse the meaning ("npm over pnpm",
+    "never use npm"), and judging that takes a model. So none of them counts as the same.
     """
     short, long = sorted((one, other), key=len)
     if not short or len(short) < NEARLY_THE_SAME * len(long):

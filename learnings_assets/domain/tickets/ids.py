@@ -23,7 +23,7 @@ _QUOTED_SLUG = re.compile(r"`((?:[\w.-]+/)?(?:[a-z0-9]+-){2,}(?=\d*[a-f])(?=[a-f
 
 
 def listed_ids(entry: str) -> list[str]:
-    """The ids in a line of the Ticket(s) section, without those that its remarks mention."""
+    """Return the ids in a line of the Ticket(s) section, without those that its remarks mention."""
     head = re.split(r"\s[—–-]+\s|:\s", re.sub(r"\([^()]*\)", "", entry))[0]
     names = [name.strip("`*_.[]") for name in re.split(r"[,;\s]+(?:and\s+)?", head.strip(" ,;"))]
     if all(re.fullmatch(r"[\w./]+(?:-\w+)+|[\w./]*#\d+", name) for name in names):
@@ -32,12 +32,12 @@ def listed_ids(entry: str) -> list[str]:
 
 
 def mentioned_ids(text: str) -> list[str]:
-    """All that has the shape of one, and a digit, which words such as "double-face" lack."""
+    """Return everything shaped like a ticket id. It needs a digit, which words like "double-face" lack."""
     return [name for name in re.findall(_ID, text) if re.search(r"\d[^-]*$", name)]
 
 
 def named_ticket(item: Item, listed: Sequence[str]) -> str | None:
-    """The ticket that an item says it has. `listed` are the tickets of its session."""
+    """Return the ticket that an item says it has, if any. `listed` are the tickets of its session."""
     details = dict(item.details)
     text = " ".join([item.text, *details.values()])
     for ticket in [] if "Ticket" in details else listed:

@@ -1,4 +1,7 @@
-"""What becomes of an item or a pattern: a new ticket, a note, a reopening or nothing. It does no filing."""
+"""Decides whether an item or a pattern becomes a new ticket, a note, a reopening or nothing.
+
+It files none.
+"""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -29,7 +32,7 @@ _RANKS = {"file": 0, "review": 1, "skip": 2}
 
 @dataclass(frozen=True)
 class History:
-    """What people and models have said of items."""
+    """Earlier decisions on items: people's reviews, and a model's matches with existing tickets."""
 
     reviews: Sequence[Review]  # oldest first
     matches: dict[str, Match]  # by item
@@ -47,7 +50,7 @@ class History:
         return source.item_id in self._reviews and self._reviews[source.item_id][1].decision == "dismiss"
 
     def review(self, ticket: Ticket) -> Review | None:
-        """A decision on an item holds for all that say the same."""
+        """Return the latest review that applies to a ticket. A decision on an item holds for its repeats."""
         is_first = not ticket.pattern and ticket.purpose in ("new", "remark")
         names = [bare_key(ticket.ticket_id), *(source.item_id for source in ticket.sources if is_first)]
         found = [self._reviews[name] for name in names if name in self._reviews]
@@ -55,12 +58,13 @@ class History:
 
 
 def source_of(matter: Matter) -> Source:
+    """Return the item that represents a matter: unresolved first, then by verdict, and hearsay last."""
     return min(matter, key=lambda s: (s.resolved_by is not None, _RANKS[s.verdict], s.item.is_hearsay))
 
 
 @dataclass(frozen=True)
 class Router:
-    """For one project."""
+    """Decides which ticket, note or reopening each matter and pattern of one project leads to."""
 
     board: Board
     history: History
@@ -73,7 +77,7 @@ class Router:
 
     @cached_property
     def receipts(self) -> dict[str, Filing]:
-        """By item: the ticket or note that told of it."""
+        """Map each item id to the filed ticket or note that reported it."""
         return {name: f for f in self.filings.values() if f.state == "filed" for name in f.item_ids}
 
     def receipt(self, matter: Matter) -> Filing | None:
@@ -81,7 +85,7 @@ class Router:
 
     @cached_property
     def _stand_ins(self) -> dict[str, str]:
-        """By the name of a ticket that the tracker lacks: the one that a person had filed in its place."""
+        """Map the name of a ticket that the tracker lacks to the one that a person had filed in its place."""
         return {
             name.rpartition("/")[2]: filing.target
             for filing in self.filings.values()
@@ -90,7 +94,7 @@ class Router:
         }
 
     def target_of(self, matter: Matter) -> Existing | None:
-        """The existing ticket that it is about."""
+        """Return the existing ticket that a matter is about, if any."""
         if name := self.name_in(matter):
             return self.board.named(name) or self.board.named(
                 self._stand_ins.get(name.rpartition("/")[2], "")
@@ -98,6 +102,7 @@ class Router:
         return self._likest(matter, source_of(matter))
 
     def for_matter(self, matter: Matter) -> Ticket | None:
+        """Return the ticket, note or reopening for a matter, with any hold, or None if it needs none."""
         if receipt := self.receipt(matter):
             return self._follow_up(matter, receipt)
         source = source_of(matter)
@@ -130,6 +135,7 @@ class Router:
         return self._decided(ticket, hold, self._doubt(ticket))
 
     def for_pattern(self, pattern: Pattern, evidence: Sequence[Source], doubt: str) -> Ticket:
+        """Return the ticket for a pattern. `doubt`, if given, is a reason to send it to review."""
         latest = sorted(evidence, key=lambda source: (source.item.is_hearsay, -source.claim.order))
         title = f"{'Skill' if is_skill(evidence) else 'Recurring'}: {headline(pattern.description)}"
         key = f"{pattern.pattern_id} {pattern.origin}"
@@ -139,7 +145,7 @@ class Router:
         return ticket if self.board.ours(ticket.ticket_id) else self._decided(ticket, None, doubt)
 
     def shared_ticket(self, evidence: Sequence[Source]) -> Existing | None:
-        """The open ticket that all of it is about."""
+        """Return the open ticket that all the evidence is about, if there is one."""
         found = {
             self.board.target_of(receipt)
             if (receipt := self.receipt([s]))
@@ -149,7 +155,11 @@ class Router:
         return ticket if len(found) == 1 and (ticket := found.pop()) and ticket.status == "open" else None
 
     def name_in(self, matter: Matter) -> str | None:
-        """A change to CLAUDE.md is a ticket of its own, whichever one it came up in."""
+        """Return the id of the ticket that a matter names, if any.
+
+        Discoveries, workflow items and successes name none: a change to CLAUDE.md or a skill is a ticket of
+        its own, whichever one it came up in.
+        """
         for source in matter if matter[0].item.kind not in ("discovery", "workflow", "success") else ():
             if name := named_ticket(source.item, source.tickets):
                 return name
@@ -158,6 +168,10 @@ class Router:
         return None
 
     def _likest(self, matter: Matter, source: Source) -> Existing | None:
+        """Return the ticket that a model matched, or else one with nearly the same title.
+
+        A decision that no model has compared goes to its session's ticket, if there is only one.
+        """
         matches = [self.history.matches[s.item_id] for s in matter if s.item_id in self.history.matches]
         if judged := next(filter(None, (self.board.named(match.ticket) for match in matches)), None):
             return judged
@@ -166,7 +180,7 @@ class Router:
         return self.board.named(source.tickets[0]) if len(source.tickets) == 1 and not matches else None
 
     def _onto(self, ticket: Ticket, target: Existing, is_named: bool) -> tuple[Ticket, Hold | None]:
-        """As a note on `target`, or its reopening."""
+        """Turn `ticket` into a note on `target` or its reopening, and return it with any hold."""
         note, item = replace(ticket, type="note", target=target.id), ticket.sources[0].item
         if target.status == "open" or (item.kind == "decision" and target.status == "closed"):
             return note, None
@@ -186,6 +200,7 @@ class Router:
         return reopening, None
 
     def _follow_up(self, matter: Matter, receipt: Filing) -> Ticket | None:
+        """Return a note or a reopening for a filed matter that has since been resolved or seen again."""
         target, source = self.board.target_of(receipt), source_of(matter)
         project = self.board.project
         if not target or source.item.kind in ("decision", "success"):
@@ -219,6 +234,7 @@ class Router:
         return self._decided(ticket, hold, doubt)
 
     def _doubt(self, ticket: Ticket) -> str:
+        """Return why a ticket needs a person's review, or ""."""
         source = ticket.sources[0]
         if source.verdict != "file":
             return source.reason or "the analyst was unsure of it"
@@ -228,7 +244,7 @@ class Router:
         return "the analyst did not compare it with the tracker" if match and not match.is_answered else ""
 
     def _decided(self, ticket: Ticket, hold: Hold | None, doubt: str) -> Ticket:
-        """A person's decision comes before every rule."""
+        """Return the ticket with its final hold, if any. A person's decision comes before every rule."""
         if review := self.history.review(ticket):
             if review.decision == "dismiss":
                 return replace(ticket, hold=("dismissed", DISMISSED))
@@ -248,7 +264,7 @@ class Router:
 
 
 def merged(tickets: Iterable[Ticket]) -> list[Ticket]:
-    """All that one session has to say on one ticket is one note, once it is ready to be filed."""
+    """Merge the notes that one session has for one ticket into one, once they are ready to be filed."""
     together: dict[object, list[Ticket]] = defaultdict(list)
     for ticket in tickets:
         is_plain = ticket.purpose == "remark" and not ticket.hold and not ticket.is_accepted

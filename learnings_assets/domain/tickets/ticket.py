@@ -51,6 +51,8 @@ class Source(Struct, frozen=True):
 
 
 class Ticket(Struct, frozen=True):
+    """A ticket, note or reopening to be filed, unless `hold` says why not."""
+
     key: str  # the same on every night and machine
     project: str
     type: TicketType
@@ -86,17 +88,18 @@ class Ticket(Struct, frozen=True):
 
 
 def is_approach(sources: Sequence[Source]) -> bool:
+    """Return whether all the items are successes."""
     return all(source.item.kind == "success" for source in sources)
 
 
 def is_skill(sources: Sequence[Source]) -> bool:
-    """An approach that worked is a case, until it has worked in enough sessions."""
+    """Return whether an approach has worked in enough sessions to be proposed as a skill."""
     worked = {source.claim.session_id for source in sources if source.item.kind == "success"}
     return len(worked) >= PROVEN_SESSIONS
 
 
 def headline(text: str) -> str:
-    """Its bold opening, or all of it, or else its first clause."""
+    """Make a title from a text: its bold opening, or all of it if it fits, or else its first clause."""
     plain = _MARKER.sub("", outside_code(one_line(text), r"\*\*", "").strip())
     lead = _LEAD.match(text) or (len(plain) > TITLE_LENGTH and _CLAUSE.match(plain))
     return one_line(_MARKER.sub("", lead[1]) if lead else plain, TITLE_LENGTH).rstrip(".:") or "Untitled"
@@ -108,13 +111,13 @@ def title_of(source: Source) -> str:
 
 
 def statement_of(item: Item) -> str:
-    """What a person can reword in review."""
+    """Return the text of an item that a person can reword in review."""
     is_proposal = item.kind in ("discovery", "workflow")
     return dict(item.details).get("Proposed text", item.text) if is_proposal else item.text
 
 
 class FilingRule(Struct, frozen=True):
-    """Keeps a backfill from flooding a tracker."""
+    """The limits on age and on tickets a day, which keep a backfill from flooding a tracker."""
 
     today: date
     window_days: int

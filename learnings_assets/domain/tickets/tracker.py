@@ -1,4 +1,4 @@
-"""Where tickets go, and what is there already."""
+"""The protocol of a ticket tracker, and an index of the tickets that one already has."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -24,6 +24,8 @@ class TrackerError(LearningsError):
 
 
 class Existing(Struct, frozen=True):
+    """A ticket that is in a tracker."""
+
     id: str
     title: str
     status: TicketStatus
@@ -38,13 +40,13 @@ class Tracker(Protocol):
     is_public: bool  # then a ticket names no path and no machine
 
     def tickets(self) -> list[Existing]:
-        """Closed ones too."""
+        """Return all tickets, including closed ones."""
 
     def closed_at(self, ticket: Existing) -> datetime:
-        """Where that is not recorded, the latest moment that it can have been."""
+        """Return when a ticket was closed or, if that is not recorded, the latest time it can have been."""
 
     def create(self, key: str, title: str, body: str, tags: Sequence[str], now: datetime) -> Existing:
-        """The first tag is its type."""
+        """Create a ticket. The first tag is its type."""
 
     def has_note(self, ticket: Existing, key: str) -> bool: ...
 
@@ -54,11 +56,12 @@ class Tracker(Protocol):
 
 
 def closed_status(tags: Iterable[str]) -> TicketStatus:
+    """Return `rejected` if a closed ticket's tags say that it was not wanted, or else `closed`."""
     return "rejected" if _REJECTIONS & {re.sub(r"\W", "", tag.lower()) for tag in tags} else "closed"
 
 
 class Board:
-    """One project's tickets."""
+    """One project's existing tickets, indexed by id, by our key and by title."""
 
     def __init__(
         self, project: str, tickets: Iterable[Existing] = (), former_names: Iterable[str] = ()
@@ -83,16 +86,20 @@ class Board:
             self._by_key[bare_key(ticket.key)] = ticket
 
     def named(self, name: str) -> Existing | None:
-        """Never by a part of an id: `p-91c2` is not `resume-upload-loop-91c2`."""
+        """Return the ticket with this whole id: `p-91c2` does not find `resume-upload-loop-91c2`."""
         prefix, _, bare = name.casefold().rpartition("/")
         return self._by_id.get(bare) if prefix in self._prefixes else None
 
     def target_of(self, filing: Filing) -> Existing | None:
-        """A file keeps its id when it is moved. An issue's number means nothing in another repository."""
+        """Return the ticket that a filing went to.
+
+        A ticket file keeps its id when it is moved, but an issue's number counts only in its own repository.
+        """
         found = self.named(filing.target)
         return found if found and (found.id[0] != "#" or filing.tracker in ("", found.tracker)) else None
 
     def mentioned(self, text: str) -> Existing | None:
+        """Return a ticket that `text` links to or names."""
         names = [*_HYPHENATED.findall(text), *_NUMBERED.findall(text)]
         for link, number in _LINKED.findall(text):
             if (issue := self.named(f"#{number}")) and issue.location.casefold().endswith(link.casefold()):
@@ -100,14 +107,15 @@ class Board:
         return next(filter(None, map(self.named, names)), None)
 
     def ours(self, key: str) -> Existing | None:
+        """Return the ticket that we filed under this key, if any."""
         return self._by_key.get(bare_key(key))
 
     def alike(self, texts: Iterable[str]) -> Existing | None:
-        """One whose title is nearly the same, and an open one if there is."""
+        """Return a ticket whose title is nearly the same as one of `texts`, preferring an open one."""
         found = (self._by_id[name.casefold()] for text in texts for name in self._titles.matches(text))
         return min(found, key=lambda ticket: ticket.status != "open", default=None)
 
 
 def bare_key(ticket_id: str) -> str:
-    """The hash in an id of ours, which stays the same when a project is renamed."""
+    """Return the hash in a ticket id of ours, which stays the same when a project is renamed."""
     return ticket_id.rpartition("-")[2]

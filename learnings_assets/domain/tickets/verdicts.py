@@ -1,4 +1,4 @@
-"""The bar that an item must clear to be filed. An analyst rates it, and the thresholds decide."""
+"""Turns an analyst's rating of an item into a verdict, by thresholds."""
 
 from collections.abc import Mapping
 from typing import Literal
@@ -15,14 +15,14 @@ SURE_ENOUGH = 0.5
 
 
 def route_of(item: Item) -> Route | None:
-    """None for what is over and done."""
+    """Return which threshold applies to an item, or None for a success or a resolved problem."""
     return None if item.kind == "success" or item.is_resolved else item.kind
 
 
 def rated(
     claim: Claim, worth: int, is_remembered: bool, reason: str, thresholds: Mapping[Route, int]
 ) -> Verdict:
-    """What just misses its bar goes to review, unless it is rated worthless."""
+    """Return the verdict for a rating. An item just under its threshold goes to review, unless rated 1."""
     item, route = claim.item, route_of(claim.item)
     verdict = Verdict(item.item_id, claim.session_id, "skip", is_remembered, reason)
     if route is None:
@@ -34,6 +34,9 @@ def rated(
 
 
 def cautious(claim: Claim, reason: str) -> Verdict:
-    """For an item that was not rated: a loose end is not lost, and nothing is filed or remembered."""
+    """Return the verdict for an unrated item.
+
+    A loose end goes to review, and nothing is filed or remembered.
+    """
     action: VerdictAction = "review" if claim.item.is_loose_end else "skip"
     return Verdict(claim.item.item_id, claim.session_id, action, False, reason)
