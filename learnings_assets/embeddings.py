@@ -1,4 +1,7 @@
-"""MiniLM, from the `embeddings` extra. Without it, or its model, that is said once and all goes on."""
+"""Text embeddings by MiniLM, from the `embeddings` extra.
+
+Without the extra or its model, the user is warned once and only words are compared.
+"""
 
 import json
 import sqlite3
@@ -20,7 +23,7 @@ _RETRY_SECONDS = 86400
 
 
 class Embedder:
-    """Each text's vector is kept in the home."""
+    """Embeds texts, and caches each vector in the home folder."""
 
     def __init__(self, home: Path, warn: Callable[[str], None]) -> None:
         self.home, self.warn = home, warn
@@ -32,12 +35,13 @@ class Embedder:
 
     @property
     def is_ready(self) -> bool:
+        """Return whether the model can be used, loading or downloading it on first use."""
         with self._lock:
             return self._model is not None
 
     @cached_property
     def _model(self) -> tuple[Any, Any] | None:
-        """Why there is none is said once. A download that has failed is tried again the next day."""
+        """Load the model, or warn once why there is none. A failed download is tried again the next day."""
         told = self.home / "memory" / ".without-embeddings"
         cause = "the `embeddings` extra is not installed (in a clone: pip install '.[embeddings]')"
         if self.is_installed:
@@ -55,6 +59,7 @@ class Embedder:
         return None
 
     def vectors(self, texts: Sequence[str]) -> Any:
+        """Return a matrix with one unit vector for each text, computing those that are not cached."""
         import numpy
 
         keys = [fingerprint(text, length=20) for text in texts]
@@ -89,7 +94,7 @@ class Embedder:
         return (sums / numpy.linalg.norm(sums, axis=1, keepdims=True)).astype(numpy.float16)
 
     def nearest(self, texts: Sequence[str], candidates: Sequence[str], count: int) -> list[list[int]]:
-        """For each text, places among the candidates."""
+        """Return, for each text, the indices of up to `count` similar candidates, nearest first."""
         if not texts or not candidates:
             return [[] for _ in texts]
         likeness = self.vectors(texts).astype("float32") @ self.vectors(candidates).astype("float32").T

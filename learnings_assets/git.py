@@ -24,7 +24,7 @@ class RemoteError(GitError):
 
 
 def git(folder: Path, *arguments: str, stdin: str = "") -> list[str]:
-    """The lines that git prints."""
+    """Run git in `folder` and return the non-empty lines that it prints. Raise `GitError` if it fails."""
     environment = {name: value for name, value in os.environ.items() if name not in _INHERITED}
     environment |= {"GIT_TERMINAL_PROMPT": "0", "GCM_INTERACTIVE": "never", "LC_ALL": "C"}
     environment |= {"GIT_ASKPASS": "", "SSH_ASKPASS_REQUIRE": "never", "GIT_EDITOR": "true"}
@@ -54,7 +54,7 @@ def git(folder: Path, *arguments: str, stdin: str = "") -> list[str]:
 
 
 def ask_git(folder: Path, *arguments: str) -> list[str]:
-    """As `git`, but a failure is an empty answer."""
+    """Run git like `git`, but return no lines if it fails."""
     try:
         return git(folder, *arguments)
     except GitError:

@@ -60,7 +60,7 @@ class Settings(Struct, frozen=True, kw_only=True):
     claude_program: str = "claude"
     trackers: dict[str, str] = {}
 
-    # From here on they are the archive's.
+    # The settings from here on are shared by all machines, in the archive's file.
     format: int = FORMAT
     timezone: str
     host: str
@@ -103,7 +103,7 @@ class Settings(Struct, frozen=True, kw_only=True):
         return time(int(hour), int(minute))
 
     def folders(self) -> list[Path]:
-        """Where transcripts are looked for."""
+        """Return the folders in which transcripts are looked for."""
         claude = claude_folder() / "projects"
         codex = Path(os.environ.get("CODEX_HOME") or "~/.codex") / "sessions"
         added = [Path(folder) for folder in self.transcript_folders]
@@ -135,7 +135,7 @@ def load_settings(home: Path, environment: Mapping[str, str] = os.environ) -> Se
 
 
 def checked(name: str, value: object, source: str, error_type: type[LearningsError] = LearningsError) -> Any:
-    """`value` as the setting's type. `source` names where it came from, for the error."""
+    """Validate `value` and return it as the setting's type. `source` names its origin, for the error."""
     choices = get_args(_TYPES[name]) if get_origin(_TYPES[name]) is Literal else ()
     if name == "nightly_at" and isinstance(value, time):
         value = value.strftime("%H:%M")
@@ -158,7 +158,7 @@ def checked(name: str, value: object, source: str, error_type: type[LearningsErr
 
 
 def save_settings(path: Path, values: Mapping[str, object]) -> None:
-    """Sets these values, keeping the file's other settings and its comments."""
+    """Set these values, keeping the file's other settings and its comments."""
     import tomlkit  # slow to import, and seldom needed
 
     document = tomlkit.parse(decode(path.read_bytes()) if path.exists() else "")
@@ -167,7 +167,7 @@ def save_settings(path: Path, values: Mapping[str, object]) -> None:
 
 
 def add_settings(path: Path, values: Mapping[str, object]) -> None:
-    """Sets those that the file lacks."""
+    """Set those of the values that the file lacks."""
     with suppress(MalformedError):  # it is being edited, and the next load says what is wrong
         written = parse_toml(path.read_bytes()) if path.exists() else {}
         if missing := {name: value for name, value in values.items() if name not in written}:
@@ -175,7 +175,10 @@ def add_settings(path: Path, values: Mapping[str, object]) -> None:
 
 
 def require_known_format(shared: bytes, source: str) -> None:
-    """`shared` is an archive's settings file. Whatever else is wrong with it is told when it is loaded."""
+    """Raise `StopError` if `shared`, an archive's settings file, has a newer format than we read.
+
+    Anything else that is wrong with it is reported when it is loaded.
+    """
     with suppress(MalformedError):
         _refuse_newer(parse_toml(shared).get("format"), source)
 
@@ -192,6 +195,7 @@ def _refuse_newer(version: object, source: str) -> None:
 
 
 def _objection(name: str, value: Any) -> str | None:
+    """Return how to correct a value that has the right type but is not valid, or None."""
     if name == "timezone" and not _is_zone(value):
         return "use a name such as Europe/Berlin or UTC"
     if name == "nightly_at" and not re.fullmatch(r"([01]?\d|2[0-3]):[0-5]\d(:00)?", value):

@@ -20,20 +20,20 @@ _FILLER = frozenset(
 
 
 def spaced(text: str) -> str:
-    """FTS5 would take a Chinese sentence for one word, and `parseDate` too."""
+    """Prepare text for FTS5, which would take a Chinese sentence or `parseDate` for one word."""
     parts = re.findall(r"\b\w*[a-z][A-Z]\w*", text)
     apart = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", " ".join(parts))
     return re.sub(r"([\u3040-\u30ff\u3400-\u9fff])", r" \1 ", f"{text} {apart}")
 
 
 def match_query(text: str) -> str:
-    """Any of its words. Each is quoted, so none is read as syntax."""
+    """Return an FTS5 query for any of the text's words. Each is quoted, so none is read as syntax."""
     words = list(dict.fromkeys(re.findall(r"\w+(?:[-./]\w+)*", text.lower())))[:60]
     return " OR ".join(f'"{spaced(word)}"' for word in [w for w in words if w not in _FILLER] or words)
 
 
 def fused(rankings: Iterable[Sequence[int]]) -> list[int]:
-    """Reciprocal rank fusion."""
+    """Merge rankings into one, by reciprocal rank fusion."""
     scores: dict[int, float] = defaultdict(float)
     for ranking in rankings:
         for place, number in enumerate(ranking):
@@ -48,7 +48,10 @@ def closest(
     limit: int,
     embedder: Embedder | None,
 ) -> list[T]:
-    """Each text's best candidate comes before any text's second. If all fit, all are taken."""
+    """Return up to `limit` candidates that are most like `texts`, or all of them if they fit.
+
+    Each text's best candidate comes before any text's second.
+    """
     if len(candidates) <= limit:
         return list(candidates)
     said = list(map(text_of, candidates))

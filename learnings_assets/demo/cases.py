@@ -1,4 +1,4 @@
-"""Plays the made-up sessions in `cases.yaml`, on which an analyst is scored."""
+"""Writes the made-up sessions in `cases.yaml`, on which an analyst is scored, as transcripts."""
 
 from datetime import UTC, datetime, time, timedelta
 from importlib.resources import files
@@ -19,7 +19,7 @@ class _LabelledScene(Scene):
 
 
 def write_cases(folder: Path, now: datetime) -> tuple[list[Path], list[Case]]:
-    """The folders that hold the transcripts, and the cases. Every session lies within yesterday, in UTC."""
+    """Write the transcripts, and return their folders and the cases. All lie within yesterday, in UTC."""
     scenes = msgspec.yaml.decode((files(__package__) / "cases.yaml").read_bytes(), type=list[_LabelledScene])
     yesterday = now.astimezone(UTC).date() - timedelta(days=1)
     morning, night = (datetime.combine(yesterday, time(hour), UTC) for hour in (8, 23))

@@ -1,4 +1,4 @@
-"""Plays the made-up story in `story.yaml` into transcripts that end before a given moment."""
+"""Writes the made-up story in `story.yaml` as transcripts that end before a given moment."""
 
 import uuid
 from datetime import UTC, datetime, time, timedelta
@@ -33,7 +33,7 @@ class _DatedScene(Scene):
 
 
 def write_history(folder: Path, now: datetime) -> list[Path]:
-    """Returns the folders that hold the transcripts. Days and hours are those of `now`'s time zone."""
+    """Write the transcripts and return their folders. Days and hours are in `now`'s time zone."""
     story = msgspec.yaml.decode((files(__package__) / "story.yaml").read_bytes(), type=list[_DatedScene])
     for number, scene in enumerate(story):
         session_id = str(uuid.uuid5(uuid.NAMESPACE_OID, f"{scene.project} {number}"))
@@ -44,7 +44,7 @@ def write_history(folder: Path, now: datetime) -> list[Path]:
 
 
 def write_scene(scene: Scene, folder: Path, session_id: str, start: datetime, deadline: datetime) -> None:
-    """Starts earlier if it would otherwise end after `deadline`."""
+    """Write one session's transcripts, starting earlier if it would otherwise end after `deadline`."""
     scripts = _perform(scene, folder, session_id, start)
     if (overrun := scripts[0].at - deadline) > timedelta():
         scripts = _perform(scene, folder, session_id, start - overrun)
@@ -58,7 +58,7 @@ def transcript_folders(folder: Path) -> list[Path]:
 
 
 def _perform(scene: Scene, folder: Path, session_id: str, start: datetime) -> list[Script]:
-    """The session's script, then those of its subagents."""
+    """Return the session's script, then those of its subagents."""
     cwd = f"{CODE}/{scene.project}"
     if scene.agent == "codex":
         return _play(CodexScript(folder / "codex", session_id, cwd, start), scene.steps)

@@ -25,7 +25,7 @@ def marked_summary(
     incomplete: Iterable[str] = (),
     tickets: Iterable[str] = (),
 ) -> str:
-    """A summary between its markers. Entries carry their own tags, such as `(human)` or `(unresolved)`."""
+    """Return a summary between its markers. Entries carry their own tags, such as `(human)`."""
     lists = {
         "Decisions": decisions,
         "Problems": problems,
@@ -51,6 +51,7 @@ class Script:
         self._id_count = 0
 
     def jump(self, at: datetime) -> Self:
+        """Set the clock to `at`."""
         self.at = at.astimezone(UTC)
         return self
 
@@ -64,7 +65,7 @@ class Script:
         return self.shell(f'git add -A && git commit -m "{quoted}"', output)
 
     def save(self) -> Path:
-        """Appends what is not in the file yet."""
+        """Append the records that are not in the file yet."""
         self.path.parent.mkdir(parents=True, exist_ok=True)
         with self.path.open("ab") as file:
             for record in self.records[self._saved_count :]:
@@ -125,14 +126,14 @@ class ClaudeScript(Script):
     def tool(
         self, name: str, arguments: Json, output: str = "", outcome: object = None, is_error: bool = False
     ) -> Self:
-        """Any tool call, with its result."""
+        """Add any tool call, with its result."""
         call_id = f"toolu_{self._new_id().replace('-', '')}"
         self._assistant({"type": "tool_use", "id": call_id, "name": name, "input": arguments})
         result = {"type": "tool_result", "tool_use_id": call_id, "content": output, "is_error": is_error}
         return self._user([result], toolUseResult=outcome)
 
     def compact(self, summary_text: str) -> Self:
-        """A compaction, followed by the client's echo of the request, whose markers are a decoy."""
+        """Add a compaction, then the client's echo of the request, whose markers hold no real summary."""
         before, self.leaf = self.leaf, None
         self.record("system", subtype="compact_boundary", logicalParentUuid=before)
         preamble = "This session is being continued from a previous conversation that ran out of context."
@@ -149,7 +150,7 @@ class ClaudeScript(Script):
         return self
 
     def fork(self, new_session_id: str) -> "ClaudeScript":
-        """A new session that begins with a copy of this one's records."""
+        """Return a new session that begins with a copy of this one's records."""
         fork = ClaudeScript(self.config_dir, new_session_id, self.cwd, self.at, self.branch)
         fork.leaf = self.leaf
         for record in self.records:
@@ -159,14 +160,14 @@ class ClaudeScript(Script):
         return fork
 
     def subagent(self, name: str) -> "ClaudeScript":
-        """A thread in a file of its own, which is saved on its own."""
+        """Return a subagent's script, which has its own file and must be saved separately."""
         thread = ClaudeScript(self.config_dir, self.session_id, self.cwd, self.at, self.branch)
         thread.path = self.path.with_suffix("") / "subagents" / f"agent-a{self._new_id()[-12:]}.jsonl"
         thread._subagent = name
         return thread
 
     def record(self, record_type: str, **fields: Any) -> Self:
-        """Any record, in the client's envelope."""
+        """Add any record, with the fields that the client puts on each."""
         parent, self.leaf = self.leaf, self._new_id()
         envelope = {"parentUuid": parent, "isSidechain": bool(self._subagent), "type": record_type}
         place = {"cwd": self.cwd, "sessionId": self.session_id, "gitBranch": self.branch}
@@ -222,7 +223,7 @@ class CodexScript(Script):
         return self.tool("update_plan", {"plan": steps}, "Plan updated")
 
     def tool(self, name: str, arguments: Json | str, output: str = "") -> Self:
-        """Any tool call, with its result. Text for `arguments` makes it a custom tool's."""
+        """Add any tool call, with its result. A string for `arguments` makes it a custom tool call."""
         call_id = f"call_{self._new_id().replace('-', '')}"
         if isinstance(arguments, str):
             call = {"type": "custom_tool_call", "input": arguments}
@@ -233,7 +234,7 @@ class CodexScript(Script):
         return self._count_tokens()
 
     def record(self, record_type: str, /, **payload: Any) -> Self:
-        """Any record, in the client's envelope."""
+        """Add any record, with the fields that the client puts on each."""
         self.records.append({"timestamp": self._tick(), "type": record_type, "payload": payload})
         return self
 

@@ -1,1 +1,4 @@
-"""What Claude Code runs. Every import here is paid for on every turn, so they are few, and late."""
+"""The hooks that Claude Code runs.
+
+Imports slow down every turn, so they are few and made only when needed.
+"""

@@ -1,4 +1,4 @@
-"""What a session is told: the index at its start, a topic with its prompt, and a fix after its error."""
+"""Injects memory into a session: the index at its start, topics with a prompt, and a fix after an error."""
 
 import json
 import os
@@ -14,7 +14,10 @@ _MOST_FIXES, _ERROR_CHARACTERS, _MOST_LINES = 2, 20_000, 300
 
 
 class Context:
-    """One session's. What was sent to it is kept in a file, until a compaction empties it."""
+    """Chooses the memory to inject for one hook event.
+
+    What a session was already sent is kept in a file, until a compaction resets it.
+    """
 
     def __init__(self, home: str, event: dict[str, object]) -> None:
         self.home, self.event, self.options = home, event, Options(home)
@@ -27,6 +30,10 @@ class Context:
         self.topics: list[str] = []
 
     def answer(self) -> str:
+        """Return the hook's JSON output and log the injection.
+
+        Return "" if there is none, or it is withheld.
+        """
         name = str(self.event["hook_event_name"])
         if not self.options.inject_memory or not os.path.isdir(f"{self.home}/memory"):
             return ""
@@ -112,7 +119,7 @@ class Context:
         return "\n".join(parts)
 
     def _late_news(self) -> str:
-        """What the index has gained since this session began too early for it."""
+        """Return what the index has gained, if this session began while the worker was still busy."""
         if not self.sent.get("is_early"):
             return ""
         self.sent["is_early"] = handover.is_busy(self.home)
@@ -148,7 +155,7 @@ class Context:
 
 
 def _likeliest_first(lines: list[str], prompt: str, room: int) -> list[str]:
-    """Of a topic that does not fit, those that share words with the prompt follow the pinned."""
+    """Reorder a topic that does not fit: pinned lines first, then those that share words with the prompt."""
     from learnings_assets.recall.terms import terms
 
     if sum(map(len, lines)) < room:

@@ -11,6 +11,7 @@ LOCK_DESCRIPTOR = 9  # under which the worker inherits the lock
 
 
 def hand_over(home: str, job: dict[str, object]) -> None:
+    """Queue a job, and start the worker unless one is running."""
     os.makedirs(home, 0o700, exist_ok=True)
     os.makedirs(f"{home}/{QUEUE}", exist_ok=True)
     name = f"{home}/{QUEUE}/{time.time_ns()}-{os.getpid()}"
@@ -23,12 +24,14 @@ def hand_over(home: str, job: dict[str, object]) -> None:
 
 
 def is_busy(home: str) -> bool:
+    """Return whether any job is still in the queue."""
     return os.path.isdir(folder := f"{home}/{QUEUE}") and any(
         name.endswith(".json") for name in os.listdir(folder)
     )
 
 
 def take(lock: int) -> bool:
+    """Try to take the lock without waiting, and return whether that worked."""
     try:
         fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except BlockingIOError:
@@ -37,7 +40,7 @@ def take(lock: int) -> bool:
 
 
 def _start_worker(home: str, lock: int) -> None:
-    """In a session of its own and with none of the client's pipes, which the client would wait on."""
+    """Start the worker in its own session, without the client's pipes, which the client would wait on."""
     if os.fork():
         return
     try:

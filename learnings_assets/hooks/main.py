@@ -26,7 +26,7 @@ def main() -> None:
         sys.stdout.buffer.flush()
     except BaseException as error:
         _note(home, error)
-    os._exit(0)  # a closed stdout would fail Python's own way out
+    os._exit(0)  # a closed stdout would make Python's normal shutdown fail
 
 
 def _answer(home: str, payload: bytes) -> str:
@@ -61,6 +61,7 @@ def _answer(home: str, payload: bytes) -> str:
 
 
 def _request() -> str:
+    """Return the instruction that has the agent add a marked summary to a compaction."""
     package = os.path.dirname(os.path.dirname(__file__))
     folder = f"{package}/prompts" if os.path.isdir(f"{package}/prompts") else f"{package}/../prompts"
     with open(f"{folder}/session_summary.md", encoding="utf-8") as file:
@@ -68,7 +69,11 @@ def _request() -> str:
 
 
 def _note(home: str, error: BaseException) -> None:
-    """For `doctor`. Any other error's text might hold the user's words."""
+    """Write the error to a file for `doctor`.
+
+    Only its type is written, unless it is an OS error or bad input: other messages might hold the user's
+    words.
+    """
     is_plain = isinstance(error, OSError) or str(error).startswith("its input")
     try:
         with open(f"{home}/{FAULT}", "w", encoding="utf-8", errors="replace") as file:

@@ -11,10 +11,12 @@ _EDITS = (b'"name":"Edit"', b'"name":"Write"', b'"name":"MultiEdit"', b'"name":"
 
 
 def file_of(home: str, session_id: str) -> str:
+    """Return the path of the file that holds a session's turn count."""
     return f"{home}/{FOLDER}/{session_id.encode(errors='replace').hex()[:200]}"
 
 
 def is_due(home: str, options: Options, session_id: str, transcript: str, size: int) -> bool:
+    """Return whether to capture the session after this turn. In buffered mode, count the turn if not."""
     if options.incremental_capture != "buffered":
         return options.incremental_capture == "every_turn"
     try:
@@ -29,7 +31,10 @@ def is_due(home: str, options: Options, session_id: str, transcript: str, size: 
 
 
 def _is_significant(transcript: str, offset: int) -> bool:
-    """A commit, or several edits. In a tool's output these quotes would be escaped."""
+    """Return whether the transcript has a commit or several edits after `offset`.
+
+    Tool output cannot match, since the quotes searched for would be escaped there.
+    """
     with open(transcript, "rb") as file:
         file.seek(offset)
         new = file.read()
@@ -38,7 +43,7 @@ def _is_significant(transcript: str, offset: int) -> bool:
 
 
 def restart(home: str, session_id: str, offset: int | None) -> None:
-    """With no offset, the session has ended."""
+    """Count turns anew from `offset`. With None, the session has ended, and its count is deleted."""
     if offset is not None:
         _write(home, session_id, 0, offset)
     elif os.path.exists(file_of(home, session_id)):

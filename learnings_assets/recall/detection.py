@@ -1,4 +1,7 @@
-"""Which topics a prompt is about. The first kind of signal that says anything decides."""
+"""Detects the topics of a prompt: by ids, then labels, mentions and keywords.
+
+The first to find any decides.
+"""
 
 from learnings_assets.recall.terms import ids, stem, terms, words
 
@@ -12,7 +15,7 @@ Lookup = dict[str, dict[str, dict[str, float]]]  # by kind of signal, then by si
 
 
 def detect(prompt: str, topics: list[str], lookup: Lookup) -> tuple[list[str], str]:
-    """The topics, and the kind of signal."""
+    """Return the topics that a prompt is about, and the kind of signal that found them."""
     prompt = prompt[:_PROMPT_CHARACTERS]
     named = ids(prompt)
     in_documents = " ".join(name for name in named if name.startswith("doc-"))  # DOC-AUTH-001
@@ -41,6 +44,7 @@ def _leading(scores: dict[str, float], enough: float) -> list[str]:
 
 
 def phrase(text: str) -> str:
+    """Return a text's stems with a space around each, so that `in` matches whole words."""
     return f" {' '.join(map(stem, words(text, has_numbers=True)))} "
 
 
@@ -49,7 +53,7 @@ def _mentioned(text: str, topics: list[str]) -> list[str]:
     longer = [word for word in words(text) if len(word) > 9]
 
     def is_short_for(topic: str) -> bool:
-        """As auth is for authentication, and i18n for internationalization."""
+        """Return whether the topic abbreviates a word of the text, as auth and i18n do."""
         return any(
             (len(topic) > 3 and word.startswith(topic) and len(word) - len(topic) > 6)
             or topic == f"{word[0]}{len(word) - 2}{word[-1]}"

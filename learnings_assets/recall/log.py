@@ -1,4 +1,4 @@
-"""Every injection, on this machine only. It holds ids and no text."""
+"""Logs every injection of memory, on this machine only. The log holds ids and no text."""
 
 import json
 import os
@@ -8,6 +8,7 @@ FOLDER = "injections"
 
 
 def note(home: str, **fields: object) -> None:
+    """Append a timestamped record to this month's log."""
     now = time.time()
     os.makedirs(f"{home}/{FOLDER}", exist_ok=True)
     with open(f"{home}/{FOLDER}/{time.strftime('%Y-%m', time.gmtime(now))}.jsonl", "a") as file:

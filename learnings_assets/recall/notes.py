@@ -15,7 +15,7 @@ ENTRY_ID = re.compile(r"\b((?:itm|mem)-[0-9a-f]{12}|ptr-\d+)\)")
 
 
 def length(text: str) -> int:
-    """As the client counts."""
+    """Return a text's length as Claude Code counts it, in UTF-16 code units."""
     return len(text.encode("utf-16-le", "replace")) // 2
 
 
@@ -25,7 +25,7 @@ def read(path: str) -> str:
 
 
 def topic_files(folder: str) -> dict[str, str]:
-    """By topic. Without the look-ups, a file's name is its topic's."""
+    """Map each topic to its file's name. Without the look-up file, topics are named after their files."""
     if listed := read_json(f"{folder}/{LOOKUP}").get("files"):
         return dict(listed)
     names = sorted(os.listdir(f"{folder}/{TOPICS}")) if os.path.isdir(f"{folder}/{TOPICS}") else []
@@ -33,11 +33,12 @@ def topic_files(folder: str) -> dict[str, str]:
 
 
 def entries(folder: str, file: str) -> list[str]:
-    """A topic's, best first."""
+    """Return the entries in a topic's file, best first."""
     return [line for line in read(f"{folder}/{TOPICS}/{file}").split("\n") if line.startswith("- ")]
 
 
 def fitted(lines: list[str], room: int, where: str) -> str:
+    """Join as many lines as fit in `room`, and say how many more can be found at `where`."""
     room -= length(where) + 50
     for count, line in enumerate(lines):
         room -= length(line) + 1

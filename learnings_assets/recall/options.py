@@ -1,4 +1,4 @@
-"""The settings that hooks need, as the last writer left them. Reading the real ones would take too long."""
+"""The settings that hooks need, from a copy in `memory/`. Loading the real settings would take too long."""
 
 import json
 import os
@@ -14,7 +14,7 @@ Json = dict[str, "Any"]
 
 
 def read_json(path: str) -> Json:
-    """Empty if it is missing or damaged."""
+    """Return the JSON object in a file, or an empty one if the file is missing or damaged."""
     try:
         with open(path, "rb") as file:
             return dict(json.loads(file.read()))
@@ -23,6 +23,8 @@ def read_json(path: str) -> Json:
 
 
 class Options:
+    """The hooks' settings: from the environment, or else the stored copy, or else these defaults."""
+
     incremental_capture = "buffered"
     buffered_turns = 5
     inject_memory = True

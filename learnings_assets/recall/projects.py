@@ -10,12 +10,13 @@ EVERYWHERE = ".everywhere"  # for a project that has no memory of its own
 
 
 def remote_key(url: str) -> str:
-    """The same for SSH and HTTPS."""
+    """Return a key for a remote URL that is the same for SSH and HTTPS."""
     bare = re.sub(r"^[a-z+]+://|^[^/]*@|(?<=//)[^/]*@|:\d+(?=/)|\.git/*$", "", url.strip().lower())
     return "/".join(step for step in re.split("[:/]", bare.rpartition("@")[2]) if step)
 
 
 def project_of(known: Json, cwd: str) -> str | None:
+    """Return the project that `cwd` is in, by its remote, or else its path or folder name."""
     import unicodedata
 
     folders, remotes, names = (known.get(kind, {}) for kind in ("folders", "remotes", "names"))
@@ -29,14 +30,17 @@ def project_of(known: Json, cwd: str) -> str | None:
 
 
 def memory_of(home: str, cwd: str) -> str:
-    """The folder, which may not exist."""
+    """Return the memory folder of the project that `cwd` is in. The folder may not exist."""
     known = read_json(f"{home}/{FILE}")
     shelf = known.get("shelves", {}).get(project_of(known, cwd), EVERYWHERE)
     return f"{home}/memory/{os.fsdecode(shelf.encode())}"
 
 
 def _repository(cwd: str) -> tuple[str, str]:
-    """Its main checkout and its remote. Dotfiles kept at the home folder claim nothing below it."""
+    """Return the main checkout and the remote key of the repository that holds `cwd`.
+
+    A dotfiles repository at the home folder does not count for the folders below it.
+    """
     folder = os.path.abspath(cwd)
     while not os.path.exists(git := f"{folder}/.git"):
         folder = os.path.dirname(folder)

@@ -29,6 +29,7 @@ _LONG_NAME = 20  # letters; one as long, such as a test's, says as much
 
 
 def normal(text: str) -> str:
+    """Reduce error text to lower-case words, without what varies between runs, such as folders and times."""
     return " " + " ".join(re.findall(r"\w+(?:[-.]\w+)*", _VARYING.sub(" ", text.lower()))) + " "
 
 
@@ -37,7 +38,7 @@ def may_be_error(text: str) -> bool:
 
 
 def symptom(text: str) -> str | None:
-    """As `normal` has it, if it reads as an error and not as any error."""
+    """Return the `normal` form of a line if it names a specific error, or else None."""
     said = normal(text.removesuffix("…"))
     telling = [
         word

@@ -1,4 +1,4 @@
-"""The words of a text that say what it is about. Memory is written and looked up by the same ones."""
+"""Extracts the words that say what a text is about. Memory is indexed and looked up by the same ones."""
 
 import re
 from functools import lru_cache
@@ -58,13 +58,16 @@ COMMON = frozenset(map(stem, _COMMON.split()))
 
 
 def words(text: str, has_numbers: bool = False) -> list[str]:
-    """In order, with `parseDate` and `parse_date` taken apart."""
+    """Return a text's words in order and in lower case, with `parseDate` and `parse_date` taken apart."""
     parts = _PART_OR_NUMBER if has_numbers else _PART
     return [part.lower() for part in parts.findall(text.replace("'", "").replace("’", ""))]
 
 
 def terms(text: str) -> dict[str, str]:
-    """Each with the word that it came from. A compound name counts whole too, and is marked with a `.`."""
+    """Map the stem of each uncommon word to the word.
+
+    A compound name also counts whole, marked with a `.`.
+    """
     found = {}
     for token in _TOKEN.findall(text):
         if len(parts := _PART.findall(token)) > 1 and not token.replace("-", "").isalpha() & token.islower():
@@ -78,5 +81,5 @@ def terms(text: str) -> dict[str, str]:
 
 
 def ids(text: str) -> list[str]:
-    """What may name a ticket or a document."""
+    """Return the words that may name a ticket or a document, in lower case."""
     return [name.lower() for name in _ID.findall(text) if not _NO_ID.fullmatch(name)]

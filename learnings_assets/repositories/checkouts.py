@@ -15,7 +15,7 @@ _COMMON_BRANCHES = ("", "HEAD", "main", "master", "develop", "trunk")
 
 
 def live_checkout(folder: str) -> Checkout | None:
-    """The repository that holds `folder` now."""
+    """Return the repository that holds `folder` now, if any."""
     if not folder.startswith("/"):
         return None
     path = to_path(folder)
@@ -38,7 +38,7 @@ def live_checkout(folder: str) -> Checkout | None:
 
 
 def likely_checkout(place: Place, known: Iterable[Checkout]) -> Checkout:
-    """For a folder that is in no repository now: where it most likely belonged."""
+    """Return the checkout that a folder most likely belonged to, when it is in no repository now."""
     folder = normal_path(place.folder)
     if place.remote:
         return Checkout(folder, normal_remote(place.remote), is_repository=True)
@@ -65,7 +65,7 @@ def likely_checkout(place: Place, known: Iterable[Checkout]) -> Checkout:
 
 
 def _neighbours(parent: str, folder: str) -> Iterator[Checkout]:
-    """Repositories in `parent` that have worktrees, or whose name the lost folder's starts with."""
+    """Yield the repositories in `parent` that have worktrees, or whose name starts the lost folder's."""
     lost = PurePosixPath(folder).name
     with suppress(OSError):
         for git_folder in sorted(to_path(parent).glob("*/.git")) if parent else ():
@@ -84,7 +84,10 @@ def _exists(folder: str) -> bool:
 
 
 def _was_worktree(folder: str, branch: str, checkout: Checkout) -> bool:
-    """Git still lists it, or else it lay beside the checkout and was on one of its branches."""
+    """Return whether `folder` was a worktree of `checkout`.
+
+    Either git still lists it, or it lay beside the checkout and was on one of its branches.
+    """
     root = to_path(checkout.root)
     try:
         listed = [link.read_text("utf-8") for link in root.glob(".git/worktrees/*/gitdir")]

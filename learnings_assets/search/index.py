@@ -16,7 +16,7 @@ from learnings_assets.similarity import fused, match_query, spaced
 
 FILE = "memory/.search.sqlite"
 _CANDIDATES = 50
-Documents = Callable[[Collection[str]], Iterable[Mapping[str, Any]]]  # those of some files
+Documents = Callable[[Collection[str]], Iterable[Mapping[str, Any]]]  # returns the documents of these files
 
 
 class Filter(Struct, frozen=True):
@@ -40,6 +40,10 @@ class SearchIndex:
     def update(
         self, stamps: Mapping[str, str], documents: Documents, retired: Mapping[str, str], shared: set[str]
     ) -> None:
+        """Index again the files whose stamp has changed, and replace the lists of retired and shared entries.
+
+        A damaged index is rebuilt.
+        """
         try:
             self._update(stamps, documents, retired, shared)
         except sqlite3.DatabaseError:  # damaged, or another version's
@@ -75,7 +79,7 @@ class SearchIndex:
     def search(
         self, text: str, chosen: Filter, limit: int, embedder: Embedder | None
     ) -> list[dict[str, Any]]:
-        """By words, and with an embedder by meaning too. What was replaced or muted comes last."""
+        """Search by words, and with an embedder by meaning too. Replaced and muted results come last."""
         query, most = match_query(text), max(limit, _CANDIDATES)
         with self._open() as index:
             index.execute(bundled("sql", "sqlite/create_allowed_documents.sql"), msgspec.to_builtins(chosen))

@@ -1,4 +1,4 @@
-"""Our hooks and MCP server in Claude Code's settings. Every other byte of the file stays as it is."""
+"""Adds and removes our hooks and MCP server in Claude Code's settings, keeping every other byte as it is."""
 
 import json
 import os
@@ -30,7 +30,7 @@ def hook_group(command: str) -> dict[str, object]:
 
 
 class ClaudeSettings:
-    """Changes are made to a copy, until `save`."""
+    """One of Claude Code's settings files. Changes are made to a copy, until `save`."""
 
     def __init__(self, file: Path) -> None:
         self.file = file
@@ -54,6 +54,7 @@ class ClaudeSettings:
         return values
 
     def _ours(self) -> Iterator[tuple[tuple[str, str, int, str, int], str]]:
+        """Yield the JSON path and the command of each of our hooks."""
         for event, groups in self.values.get("hooks", {}).items():
             for number, group in enumerate(groups):
                 hooks = group.get("hooks") if isinstance(group, dict) else None
@@ -63,19 +64,22 @@ class ClaudeSettings:
 
     @property
     def commands(self) -> list[tuple[str, str]]:
-        """Ours, each with its event."""
+        """Return the event and the command of each of our hooks."""
         return [(route[1], command) for route, command in self._ours()]
 
     @property
     def ours(self) -> list[str]:
-        """As a person is shown them."""
+        """Return our hooks and server as lines to show to a person."""
         server = self.values.get(_SERVERS, {}).get(_SERVER)
         lines = [f"{event}: {command}" for event, command in self.commands]
         return lines + [f"{_SERVER}: {json.dumps(server, ensure_ascii=False)}"] * bool(server)
 
     @property
     def vacancies(self) -> list[str]:
-        """What is there and empty, as `remove_ours` must leave it. The file itself is "."."""
+        """Return the keys that exist but are empty, which `remove_ours` must leave in place.
+
+        "." stands for the file itself, if it exists.
+        """
         hooks = self.values.get("hooks")
         empty = [event for event, groups in (hooks or {}).items() if not groups]
         return [
@@ -99,6 +103,7 @@ class ClaudeSettings:
         self.text = appended(self.text, [_SERVERS], _SERVER, server)
 
     def remove_ours(self, vacancies: Collection[str]) -> None:
+        """Remove our hooks and server, and any key that this empties unless it is in `vacancies`."""
         if _SERVER in (servers := self.values.get(_SERVERS, {})):
             is_all = len(servers) == 1 and _SERVERS not in vacancies
             self.text = removed(self.text, [_SERVERS] if is_all else [_SERVERS, _SERVER])
@@ -112,6 +117,10 @@ class ClaudeSettings:
             self.text = removed(self.text, route)
 
     def save(self, vacancies: Collection[str] = (".",)) -> None:
+        """Write the changes, unless something else has changed the file.
+
+        Delete it instead if it is now empty and "." is not in `vacancies`.
+        """
         if self.text == _BLANK and "." not in vacancies:
             self.file.unlink(missing_ok=True)
         elif self.file.exists():

@@ -1,4 +1,4 @@
-"""Adds to and takes from a JSON text in place. Taking out what was added gives the same bytes back."""
+"""Adds and removes members of a JSON text in place. Removing what was added gives the same bytes back."""
 
 import json
 import re
@@ -24,7 +24,7 @@ def _skip(text: str, position: int) -> int:
 
 
 def _members(text: str, opening: int) -> tuple[list[_Member], int]:
-    """Those of the object or array that opens there, and where it closes."""
+    """Return the members of the object or array that starts at `opening`, and where it closes."""
     members: list[_Member] = []
     position = _skip(text, opening + 1)
     while text[position] not in "}]":
@@ -38,7 +38,7 @@ def _members(text: str, opening: int) -> tuple[list[_Member], int]:
 
 
 def _last(members: list[_Member], key: str | int) -> int:
-    """Of two members with one key, the last counts."""
+    """Return the index of the member with this key. Of two with one key, the last counts."""
     return max(number for number, member in enumerate(members) if member.key == key)
 
 
@@ -51,7 +51,7 @@ def _opening(text: str, route: Route) -> int:
 
 
 def appended(text: str, route: Route, key: str | None, value: object) -> str:
-    """With one more member in the object at `route`, or with no key in the array there."""
+    """Return `text` with a member added to the object at `route` or, with no key, to the array there."""
     opening = _opening(text, route)
     members, _ = _members(text, opening)
     indented = re.search(r"(?m)^[ \t]+", text)
@@ -64,6 +64,7 @@ def appended(text: str, route: Route, key: str | None, value: object) -> str:
 
 
 def removed(text: str, route: Route) -> str:
+    """Return `text` without the member at `route`."""
     opening = _opening(text, route[:-1])
     members, closing = _members(text, opening)
     number = _last(members, route[-1])

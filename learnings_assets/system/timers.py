@@ -1,4 +1,7 @@
-"""A job that the system starts every hour. It works once a day, so a missed or failed run is made up."""
+"""Installs an hourly job with systemd, launchd or cron.
+
+The job works once a day, so a missed or failed run is made up.
+"""
 
 import os
 import plistlib
@@ -27,10 +30,12 @@ class Job:
 
 
 class Timer(Protocol):
+    """A system scheduler that can run the job."""
+
     name: str
 
     def wanted(self, job: Job) -> dict[str, str]:
-        """What installing writes, by where."""
+        """Return the texts that `install` would write, by location."""
 
     def present(self) -> dict[str, str]: ...
 
@@ -149,7 +154,10 @@ class Cron:
         return {"your crontab": f"{job.minute} * * * * {command} # {ABOUT}\n"}
 
     def lines(self) -> list[str]:
-        """A crontab that cannot be listed must not be taken for an empty one, and overwritten."""
+        """Return the crontab's lines.
+
+        Raise if it cannot be listed, so that it is not taken for empty and overwritten.
+        """
         try:
             return [f"{line}\n" for line in _run("crontab", "-l").removesuffix("\n").split("\n")]
         except LearningsError as error:
@@ -182,6 +190,7 @@ def all_timers() -> dict[str, Timer]:
 
 
 def usual_timer() -> Timer | None:
+    """Return the scheduler to use on this system, or None if none works."""
     if sys.platform == "darwin":
         return Launchd()
     if _succeeds("systemctl", "--user", "show-environment"):

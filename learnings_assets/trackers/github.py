@@ -45,7 +45,7 @@ class _Comment(Struct):
 
 
 def _unaddressed(text: str) -> str:
-    """So that a decorator or a scoped package notifies nobody."""
+    """Break up `@name` outside code, so that a decorator or a scoped package notifies nobody."""
     return "\n".join(
         part if number % 2 else outside_code(part, r"(?<!\w)@(?=\w)", "@\u200b")
         for number, part in enumerate(re.split(r"(?m)\n(`{3,}markdown\n.*\n`{3,})\n", text))
@@ -53,6 +53,8 @@ def _unaddressed(text: str) -> str:
 
 
 class GitHub:
+    """The tracker at an address such as `github:owner/name`."""
+
     is_public = True
 
     def __init__(self, address: str) -> None:
@@ -62,6 +64,7 @@ class GitHub:
         self._closed_at: dict[str, datetime] = {}
 
     def _api(self, shape: type[T], path: str, method: str = "GET", **fields: object) -> list[T]:
+        """Call `gh api` on a path under the repository's issues, and decode each object that it prints."""
         options = ["--input", "-", "--jq", "."] if fields else ["--paginate", "--jq", ".[]"]
         host = [f"--hostname={host}" for host in self._host]
         ambient = {name: value for name, value in os.environ.items() if not name.endswith("_FORCE")}
