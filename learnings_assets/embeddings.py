@@ -46,13 +46,15 @@ class Embedder:
         cause = "the `embeddings` extra is not installed (in a clone: pip install '.[embeddings]')"
         if self.is_installed:
             cause = f"{MODEL} could not be downloaded or loaded"
-            has_just_failed = _holds(told, cause) and time.time() - told.stat().st_mtime < _RETRY_SECONDS
+            has_just_failed = (
+                _file_has_text(told, cause) and time.time() - told.stat().st_mtime < _RETRY_SECONDS
+            )
             if model := _load(is_local=True) or (None if has_just_failed else _load(is_local=False)):
                 told.unlink(missing_ok=True)
                 return model
             if has_just_failed:
                 return None
-        if not _holds(told, cause):
+        if not _file_has_text(told, cause):
             self.warn(f"Search and merging go by words alone, since {cause}. This is said once.")
         write_atomically(told, cause)
         told.touch()
@@ -101,7 +103,7 @@ class Embedder:
         return [[int(n) for n in (-row).argsort()[:count] if row[n] >= _LEAST_LIKENESS] for row in likeness]
 
 
-def _holds(file: Path, text: str) -> bool:
+def _file_has_text(file: Path, text: str) -> bool:
     return file.exists() and file.read_text("utf-8", "replace") == text
 
 

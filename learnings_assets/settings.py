@@ -152,7 +152,7 @@ def checked(name: str, value: object, source: str, error_type: type[LearningsErr
         raise error_type(
             f"{source}: {name} cannot be {value!r}: {expected[0].lower()}{expected[1:]}."
         ) from None
-    if remedy := _objection(name, result):
+    if remedy := _remedy_if_invalid(name, result):
         raise error_type(f"{source}: {name} cannot be {value!r}: {remedy}.")
     return result
 
@@ -194,7 +194,7 @@ def _refuse_newer(version: object, source: str) -> None:
         )
 
 
-def _objection(name: str, value: Any) -> str | None:
+def _remedy_if_invalid(name: str, value: Any) -> str | None:
     """Return how to correct a value that has the right type but is not valid, or None."""
     if name == "timezone" and not _is_zone(value):
         return "use a name such as Europe/Berlin or UTC"

@@ -45,9 +45,9 @@ def write_history(folder: Path, now: datetime) -> list[Path]:
 
 def write_scene(scene: Scene, folder: Path, session_id: str, start: datetime, deadline: datetime) -> None:
     """Write one session's transcripts, starting earlier if it would otherwise end after `deadline`."""
-    scripts = _perform(scene, folder, session_id, start)
+    scripts = _build_scripts(scene, folder, session_id, start)
     if (overrun := scripts[0].at - deadline) > timedelta():
-        scripts = _perform(scene, folder, session_id, start - overrun)
+        scripts = _build_scripts(scene, folder, session_id, start - overrun)
     for script in scripts:
         script.path.unlink(missing_ok=True)
         script.save()
@@ -57,15 +57,15 @@ def transcript_folders(folder: Path) -> list[Path]:
     return [folder / "claude" / "projects", folder / "codex" / "sessions"]
 
 
-def _perform(scene: Scene, folder: Path, session_id: str, start: datetime) -> list[Script]:
+def _build_scripts(scene: Scene, folder: Path, session_id: str, start: datetime) -> list[Script]:
     """Return the session's script, then those of its subagents."""
     cwd = f"{CODE}/{scene.project}"
     if scene.agent == "codex":
-        return _play(CodexScript(folder / "codex", session_id, cwd, start), scene.steps)
-    return _play(ClaudeScript(folder / "claude", session_id, cwd, start, scene.branch), scene.steps)
+        return _apply_steps(CodexScript(folder / "codex", session_id, cwd, start), scene.steps)
+    return _apply_steps(ClaudeScript(folder / "claude", session_id, cwd, start, scene.branch), scene.steps)
 
 
-def _play(script: ClaudeScript | CodexScript, steps: list[Step]) -> list[Script]:
+def _apply_steps(script: ClaudeScript | CodexScript, steps: list[Step]) -> list[Script]:
     scripts: list[Script] = [script]
     for step in steps:
         ((action, given),) = step.items()
@@ -81,7 +81,7 @@ def _play(script: ClaudeScript | CodexScript, steps: list[Step]) -> list[Script]
                 claude.compact(marked_summary(**given))
             case "subagent", ClaudeScript() as claude:
                 claude.tool("Agent", {"subagent_type": given["name"], "description": given["task"]})
-                scripts += _play(thread := claude.subagent(given["name"]), given["steps"])
+                scripts += _apply_steps(thread := claude.subagent(given["name"]), given["steps"])
                 claude.jump(thread.at)
             case _:
                 getattr(script, action)(*given if isinstance(given, list) else [given])

@@ -53,12 +53,12 @@ class Projects:
 
     def name(self, folder: str, checkout: Checkout) -> Naming:
         """Assign a folder to its checkout's project, naming a new project if there is none."""
-        project = self._existing(checkout) or self._unused(checkout)
+        project = self._existing_name(checkout) or self._unused_name(checkout)
         naming = Naming(project, self.machine, folder, checkout.root, checkout.remote, checkout.is_repository)
         self.known.append(naming)
         return naming
 
-    def _existing(self, checkout: Checkout) -> str | None:
+    def _existing_name(self, checkout: Checkout) -> str | None:
         remote = checkout.remote.casefold()
         for naming in self.known:
             if remote and naming.remote.casefold() == remote:
@@ -70,7 +70,7 @@ class Projects:
                 return naming.project
         return None
 
-    def _unused(self, checkout: Checkout) -> str:
+    def _unused_name(self, checkout: Checkout) -> str:
         is_hosted = checkout.remote and not checkout.remote.startswith(("/", "."))
         steps = [step for step in (checkout.remote if is_hosted else checkout.root).split("/") if step]
         name = steps[-1].removesuffix(".git") if steps else UNKNOWN

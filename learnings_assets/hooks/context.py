@@ -103,14 +103,14 @@ class Context:
         found, self.signal = detect(prompt, list(files), read_json(f"{self.folder}/{notes.LOOKUP}"))
         loaded = self.sent.get("topics", {})
         self.topics = [topic for topic in found if topic not in loaded]
-        parts = [late] if (late := self._late_news()) else []
+        parts = [late] if (late := self._new_index_entries()) else []
         for topic in self.topics:
             lines, path = (
                 notes.entries(self.folder, files[topic]),
                 f"{self.folder}/{notes.TOPICS}/{files[topic]}",
             )
             room = (notes.ROOM - notes.length(late)) // len(self.topics) - len(topic) - 10
-            parts.append(f"## {topic}\n{notes.fitted(_likeliest_first(lines, prompt, room), room, path)}")
+            parts.append(f"## {topic}\n{notes.fitted(_most_relevant_first(lines, prompt, room), room, path)}")
             self.sent["topics"] = loaded = loaded | {topic: sum(map(len, lines))}
         if self.topics and (size := sum(loaded.values())) > self.options.topic_warning_characters:
             self.warning = (
@@ -118,7 +118,7 @@ class Context:
             )
         return "\n".join(parts)
 
-    def _late_news(self) -> str:
+    def _new_index_entries(self) -> str:
         """Return what the index has gained, if this session began while the worker was still busy."""
         if not self.sent.get("is_early"):
             return ""
@@ -154,7 +154,7 @@ class Context:
         return "\n".join(["This error was seen before:", *(fixes[name]["line"] for name in new)])
 
 
-def _likeliest_first(lines: list[str], prompt: str, room: int) -> list[str]:
+def _most_relevant_first(lines: list[str], prompt: str, room: int) -> list[str]:
     """Reorder a topic that does not fit: pinned lines first, then those that share words with the prompt."""
     from learnings_assets.recall.terms import terms
 

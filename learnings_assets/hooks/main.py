@@ -21,22 +21,22 @@ def main() -> None:
             )
         else:
             payload = sys.stdin.buffer.read()
-            output = "" if os.environ.get(OUR_OWN_CALL) else _answer(home, payload)
+            output = "" if os.environ.get(OUR_OWN_CALL) else _handle_event(home, payload)
         sys.stdout.buffer.write(output.encode(errors="replace"))
         sys.stdout.buffer.flush()
     except BaseException as error:
-        _note(home, error)
+        _record_fault(home, error)
     os._exit(0)  # a closed stdout would make Python's normal shutdown fail
 
 
-def _answer(home: str, payload: bytes) -> str:
+def _handle_event(home: str, payload: bytes) -> str:
     try:
         event = json.loads(payload.decode("utf-8-sig", "replace"))
         name = event["hook_event_name"]
     except (ValueError, KeyError, TypeError):
         raise ValueError("its input was empty" if not payload.strip() else "its input was garbled") from None
     if name == "PreCompact":
-        return _request()
+        return _summary_request()
     if name in _TELLING:
         from learnings_assets.hooks.context import Context
 
@@ -56,11 +56,11 @@ def _answer(home: str, payload: bytes) -> str:
             handover.hand_over(
                 home, {"event": name, "session_id": session_id, "transcript": transcript, "size": size}
             )
-            turns.restart(home, session_id, None if name == "SessionEnd" else size)
+            turns.reset_count(home, session_id, None if name == "SessionEnd" else size)
     return ""
 
 
-def _request() -> str:
+def _summary_request() -> str:
     """Return the instruction that has the agent add a marked summary to a compaction."""
     package = os.path.dirname(os.path.dirname(__file__))
     folder = f"{package}/prompts" if os.path.isdir(f"{package}/prompts") else f"{package}/../prompts"
@@ -68,7 +68,7 @@ def _request() -> str:
         return f"Inside the <summary> tags, after the rest: {file.read()}"
 
 
-def _note(home: str, error: BaseException) -> None:
+def _record_fault(home: str, error: BaseException) -> None:
     """Write the error to a file for `doctor`.
 
     Only its type is written, unless it is an OS error or bad input: other messages might hold the user's

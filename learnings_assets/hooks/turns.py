@@ -42,7 +42,7 @@ def _is_significant(transcript: str, offset: int) -> bool:
     return sum(map(new.count, _EDITS)) >= SIGNIFICANT_EDITS or any(b"git commit" in part for part in commands)
 
 
-def restart(home: str, session_id: str, offset: int | None) -> None:
+def reset_count(home: str, session_id: str, offset: int | None) -> None:
     """Count turns anew from `offset`. With None, the session has ended, and its count is deleted."""
     if offset is not None:
         _write(home, session_id, 0, offset)

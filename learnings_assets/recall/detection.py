@@ -19,15 +19,17 @@ def detect(prompt: str, topics: list[str], lookup: Lookup) -> tuple[list[str], s
     prompt = prompt[:_PROMPT_CHARACTERS]
     named = ids(prompt)
     in_documents = " ".join(name for name in named if name.startswith("doc-"))  # DOC-AUTH-001
-    if found := _mentioned(in_documents, topics) or _leading(_scores(named, lookup.get("ids", {})), 0):
+    if found := _mentioned(in_documents, topics) or _top_topics(_scores(named, lookup.get("ids", {})), 0):
         return found, "id"
-    if found := _leading(_scores(named, lookup.get("labels", {})), 0):
+    if found := _top_topics(_scores(named, lookup.get("labels", {})), 0):
         return found, "label"
     said = terms(prompt)
     scores = _scores(list(said), lookup.get("terms", {}))
     if found := _mentioned(prompt, topics):
         return sorted(found, key=lambda topic: -scores.get(topic, 0))[:MOST_TOPICS], "mention"
-    return _leading(scores, 0.3 + 0.5 * len(said) ** 0.5), "keywords"  # a long prompt matches more by chance
+    return _top_topics(
+        scores, 0.3 + 0.5 * len(said) ** 0.5
+    ), "keywords"  # a long prompt matches more by chance
 
 
 def _scores(signals: list[str], weights: dict[str, dict[str, float]]) -> dict[str, float]:
@@ -38,7 +40,7 @@ def _scores(signals: list[str], weights: dict[str, dict[str, float]]) -> dict[st
     return scores
 
 
-def _leading(scores: dict[str, float], enough: float) -> list[str]:
+def _top_topics(scores: dict[str, float], enough: float) -> list[str]:
     bar = max(enough, _RUNNER_UP * max(scores.values(), default=0))
     return sorted((topic for topic in scores if scores[topic] >= bar), key=lambda t: -scores[t])[:MOST_TOPICS]
 

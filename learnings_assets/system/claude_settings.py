@@ -53,7 +53,7 @@ class ClaudeSettings:
         values: dict[str, Any] = json.loads(self.text)
         return values
 
-    def _ours(self) -> Iterator[tuple[tuple[str, str, int, str, int], str]]:
+    def _our_hooks(self) -> Iterator[tuple[tuple[str, str, int, str, int], str]]:
         """Yield the JSON path and the command of each of our hooks."""
         for event, groups in self.values.get("hooks", {}).items():
             for number, group in enumerate(groups):
@@ -65,7 +65,7 @@ class ClaudeSettings:
     @property
     def commands(self) -> list[tuple[str, str]]:
         """Return the event and the command of each of our hooks."""
-        return [(route[1], command) for route, command in self._ours()]
+        return [(route[1], command) for route, command in self._our_hooks()]
 
     @property
     def ours(self) -> list[str]:
@@ -107,7 +107,7 @@ class ClaudeSettings:
         if _SERVER in (servers := self.values.get(_SERVERS, {})):
             is_all = len(servers) == 1 and _SERVERS not in vacancies
             self.text = removed(self.text, [_SERVERS] if is_all else [_SERVERS, _SERVER])
-        while found := next(self._ours(), None):
+        while found := next(self._our_hooks(), None):
             route: Route = found[0]
             event, hooks = found[0][1], self.values["hooks"]
             if len(hooks[event][found[0][2]]["hooks"]) == 1:
@@ -124,7 +124,7 @@ class ClaudeSettings:
         if self.text == _BLANK and "." not in vacancies:
             self.file.unlink(missing_ok=True)
         elif self.file.exists():
-            edit_text(self.file, lambda now: self.text if now == self._before else _changed(self.file))
+            edit_text(self.file, lambda now: self.text if now == self._before else _raise_changed(self.file))
         else:
             write_atomically(self.file.resolve(), self.text)
 
@@ -133,5 +133,5 @@ def _is_ours(command: str) -> bool:
     return command.partition(" --home ")[0].rstrip("'\"").rpartition("/")[2] == PROGRAM
 
 
-def _changed(file: Path) -> str:
+def _raise_changed(file: Path) -> str:
     raise LearningsError(f"{file} has just been changed by something else. Run this again.")

@@ -37,22 +37,22 @@ def _members(text: str, opening: int) -> tuple[list[_Member], int]:
     return members, position
 
 
-def _last(members: list[_Member], key: str | int) -> int:
+def _index_of(members: list[_Member], key: str | int) -> int:
     """Return the index of the member with this key. Of two with one key, the last counts."""
     return max(number for number, member in enumerate(members) if member.key == key)
 
 
-def _opening(text: str, route: Route) -> int:
+def _value_start(text: str, route: Route) -> int:
     position = _skip(text, 0)
     for key in route:
         members, _ = _members(text, position)
-        position = members[_last(members, key)].value
+        position = members[_index_of(members, key)].value
     return position
 
 
 def appended(text: str, route: Route, key: str | None, value: object) -> str:
     """Return `text` with a member added to the object at `route` or, with no key, to the array there."""
-    opening = _opening(text, route)
+    opening = _value_start(text, route)
     members, _ = _members(text, opening)
     indented = re.search(r"(?m)^[ \t]+", text)
     step = indented[0] if indented else "  "
@@ -65,9 +65,9 @@ def appended(text: str, route: Route, key: str | None, value: object) -> str:
 
 def removed(text: str, route: Route) -> str:
     """Return `text` without the member at `route`."""
-    opening = _opening(text, route[:-1])
+    opening = _value_start(text, route[:-1])
     members, closing = _members(text, opening)
-    number = _last(members, route[-1])
+    number = _index_of(members, route[-1])
     if number:
         return text[: members[number - 1].end] + text[members[number].end :]
     if len(members) > 1:

@@ -44,7 +44,7 @@ class _Comment(Struct):
     body: str | None = None
 
 
-def _unaddressed(text: str) -> str:
+def _without_mentions(text: str) -> str:
     """Break up `@name` outside code, so that a decorator or a scoped package notifies nobody."""
     return "\n".join(
         part if number % 2 else outside_code(part, r"(?<!\w)@(?=\w)", "@\u200b")
@@ -115,7 +115,7 @@ class GitHub:
         return self._closed_at[ticket.id]
 
     def create(self, key: str, title: str, body: str, tags: Sequence[str], now: datetime) -> Existing:
-        text = f"<!-- learnings: {key} -->\n{_unaddressed(body)}"
+        text = f"<!-- learnings: {key} -->\n{_without_mentions(body)}"
         try:
             made = self._api(_Issue, "", "POST", title=title, body=text, labels=tags)
         except TrackerError as error:
@@ -131,7 +131,7 @@ class GitHub:
         return any(signature(key) in (comment.body or "") for comment in comments)
 
     def add_note(self, ticket: Existing, body: str, now: datetime) -> None:
-        self._api(_Comment, f"/{ticket.id[1:]}/comments", "POST", body=_unaddressed(body))
+        self._api(_Comment, f"/{ticket.id[1:]}/comments", "POST", body=_without_mentions(body))
 
     def reopen(self, ticket: Existing) -> None:
         self._api(_Issue, f"/{ticket.id[1:]}", "PATCH", state="open")

@@ -5,7 +5,7 @@ from datetime import date
 import pytest
 
 from learnings_assets.domain.sessions.session import Claim, Item
-from learnings_assets.domain.tickets.verdicts import rated
+from learnings_assets.domain.tickets.verdicts import verdict_from_rating
 from learnings_assets.services.setup import rebuild
 from tests.model import item, summary, verdicts
 from tests.world import days_ago
@@ -26,7 +26,9 @@ FILED = "select title from tickets where state = 'filed' order by title"
 )
 def test_each_kind_has_its_threshold(kind, actions):
     claim = Claim(Item(kind, "It"), "s1", date(2026, 3, 9), "app", 1)
-    assert [rated(claim, worth, False, "", {}).action for worth in range(1, 6)] == actions.split()
+    assert [
+        verdict_from_rating(claim, worth, False, "", {}).action for worth in range(1, 6)
+    ] == actions.split()
 
 
 def test_a_threshold_is_a_setting(world, model, monkeypatch):

@@ -57,7 +57,7 @@ def test_a_turn_is_due_by_the_setting_the_count_or_significant_tool_use(world, m
     def is_due():
         size = script.save().stat().st_size
         if due := turns.is_due(home, Options(home), "s1", str(script.path), size):
-            turns.restart(home, "s1", size)
+            turns.reset_count(home, "s1", size)
         return due
 
     monkeypatch.setenv("LEARNINGS_BUFFERED_TURNS", "3")

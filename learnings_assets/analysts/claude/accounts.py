@@ -84,7 +84,7 @@ class Accounts:
             if response.usage:
                 listed = cost_usd(call.model, response.usage, self.settings.prices)
                 cost = response.cost_usd or listed * (BATCHED if is_batched else 1)
-            response = _checked(call.judgement, response)
+            response = _validated(call.judgement, response)
             if not response.fault and call.judgement == "summarize":
                 self.replies.put(call.subject, call.key, response.text.encode())
             outcome, usage = _OUTCOMES.get(response.fault, "failed"), asdict(response.usage or Usage())
@@ -99,7 +99,7 @@ class Accounts:
         return response
 
 
-def _checked(judgement: Judgement, response: Response) -> Response:
+def _validated(judgement: Judgement, response: Response) -> Response:
     """Validate a reply against its schema, and redact it.
 
     A gateway may ignore the schema, and a model may repeat a secret.

@@ -12,7 +12,13 @@ from anthropic.types import Message
 from msgspec.structs import replace
 
 from learnings_assets.analysts.claude.keys import api_key
-from learnings_assets.analysts.claude.transport import CUT_OFF, Request, Response, Usage, names_a_limit
+from learnings_assets.analysts.claude.transport import (
+    CUT_OFF,
+    Request,
+    Response,
+    Usage,
+    mentions_account_limit,
+)
 from learnings_assets.domain.errors import HaltedError
 
 _COUNTS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens", "output_tokens")
@@ -41,11 +47,11 @@ class Api:
 
     def send(self, request: Request) -> Response:
         try:
-            return _read(self._client.messages.create(**_parameters(request)))
+            return _read_message(self._client.messages.create(**_parameters(request)))
         except anthropic.APIError as error:
-            return _failure(error)
+            return _error_response(error)
         except ValueError:
-            return _read(None)
+            return _read_message(None)
 
     def submit(self, requests: Mapping[str, Request]) -> str | Response:
         """Submit a batch and return its id, or a failed response.
@@ -60,11 +66,11 @@ class Api:
         except anthropic.APIStatusError as error:
             # A proxy can time out on a batch that the API goes on to accept.
             is_unsure = error.status_code == 408 or error.status_code >= 500
-            return replace(_failure(error), usage=None) if is_unsure else _failure(error)
+            return replace(_error_response(error), usage=None) if is_unsure else _error_response(error)
         except anthropic.APIError as error:
-            return _failure(error)
+            return _error_response(error)
         except (ValueError, AttributeError):
-            return _read(None)
+            return _read_message(None)
 
     def batches_since(self, moment: datetime, request_count: int) -> list[str]:
         """Return the ids of the batches created since `moment` that hold `request_count` requests."""
@@ -83,7 +89,7 @@ class Api:
         with _reading_batches(), suppress(anthropic.NotFoundError):
             if batches.retrieve(batch_id).processing_status != "ended":
                 return None
-            return {entry.custom_id: _result(entry.result) for entry in batches.results(batch_id)}
+            return {entry.custom_id: _read_batch_result(entry.result) for entry in batches.results(batch_id)}
         return {}
 
 
@@ -93,7 +99,7 @@ def _reading_batches() -> Iterator[None]:
     try:
         yield
     except anthropic.APIError as error:
-        failure = _failure(error)
+        failure = _error_response(error)
         raise (HaltedError if failure.fault == "halt" else ConnectionError)(failure.error) from None
     except (anthropic.AnthropicError, httpx2.HTTPError, ValueError, AttributeError) as error:
         raise ConnectionError(f"the API's answer cannot be read ({type(error).__name__})") from None
@@ -112,7 +118,7 @@ def _parameters(request: Request) -> dict[str, Any]:
     }
 
 
-def _read(message: object) -> Response:
+def _read_message(message: object) -> Response:
     # The SDK validates nothing, and hands a gateway's HTML on as a string.
     if not isinstance(message, Message) or not isinstance(message.content, list):
         return Response(usage=None, fault="unusable", error="the answer is not a message of the API")
@@ -129,22 +135,22 @@ def _read(message: object) -> Response:
     )
 
 
-def _result(result: Any) -> Response:
+def _read_batch_result(result: Any) -> Response:
     if result.type == "succeeded":
-        return _read(result.message)
+        return _read_message(result.message)
     if result.type == "canceled":
         return Response(fault="halt", error="the batch was cancelled")
     if result.type != "errored":
         return Response(fault="busy", error=f"the batch {result.type}")
     kind, said = result.error.error.type, str(result.error.error.message).rstrip(".")
-    if kind in _HALTING_ERRORS or names_a_limit(said):
+    if kind in _HALTING_ERRORS or mentions_account_limit(said):
         return Response(fault="halt", error=f"the API would not serve the batch ({said})")
     if kind in ("invalid_request_error", "request_too_large"):
         return Response(fault="unusable", error=f"the API rejected the request ({said})")
     return Response(fault="busy", error=f"the API failed in the batch ({said})")  # no fault of the session's
 
 
-def _failure(error: anthropic.APIError) -> Response:
+def _error_response(error: anthropic.APIError) -> Response:
     if not isinstance(error, anthropic.APIStatusError):
         if isinstance(
             error.__cause__, httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.UnsupportedProtocol
@@ -162,7 +168,7 @@ def _failure(error: anthropic.APIError) -> Response:
         return Response(
             fault="halt", error=f"The API answered 404 ({said}). Check the models and ANTHROPIC_BASE_URL."
         )
-    if status == 402 or names_a_limit(said):
+    if status == 402 or mentions_account_limit(said):
         return Response(
             fault="halt", error=f"The API account has reached a usage limit ({said}). Raise it, or wait."
         )

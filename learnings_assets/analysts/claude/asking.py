@@ -79,7 +79,7 @@ class Question:
             return None
 
 
-def aliased(prefix: str, things: Iterable[T]) -> dict[str, T]:
+def with_short_ids(prefix: str, things: Iterable[T]) -> dict[str, T]:
     """Key `things` by short ids such as `n1`, which cost fewer tokens and are copied more reliably."""
     return {f"{prefix}{number}": thing for number, thing in enumerate(things, 1)}
 

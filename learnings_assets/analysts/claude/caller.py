@@ -68,10 +68,10 @@ class Caller:
             raise _parked(strikes.error)
         self.raise_if_halted()
         if self.batches:
-            self.batches.intercept(self._with_room(request))
-        response = self._patiently(lambda: self._send(self._with_room(request)))
+            self.batches.intercept(self._enlarged_if_cut_off(request))
+        response = self._retry_while_busy(lambda: self._send(self._enlarged_if_cut_off(request)))
         if response.fault == "unusable" and not self.accounts.strikes(request).is_parked:
-            response = self._patiently(lambda: self._send(self._with_room(request)))
+            response = self._retry_while_busy(lambda: self._send(self._enlarged_if_cut_off(request)))
         if not response.fault:
             self._streak.clear()
             return response.text.encode()
@@ -82,12 +82,12 @@ class Caller:
             raise _parked(response.error)
         raise BadReplyError(f"{response.error}; the next run tries again")
 
-    def _with_room(self, request: Request) -> Request:
+    def _enlarged_if_cut_off(self, request: Request) -> Request:
         """Triple the request's output limit if the last reply on its subject was cut off."""
         is_cramped = self.accounts.strikes(request).error == CUT_OFF
         return replace(request, max_tokens=request.max_tokens * 3) if is_cramped else request
 
-    def _patiently(self, send: Callable[[], Response]) -> Response:
+    def _retry_while_busy(self, send: Callable[[], Response]) -> Response:
         for tries in range(1, TRIES_WHEN_BUSY):
             response = send()
             if response.fault != "busy" or response.usage is None:  # the latter may have been charged

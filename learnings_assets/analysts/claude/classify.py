@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from learnings_assets.analysts.claude.asking import ModelContext, aliased, listing
+from learnings_assets.analysts.claude.asking import ModelContext, listing, with_short_ids
 from learnings_assets.analysts.claude.grounding import LEFT_OUT, UNKNOWN_ID
 from learnings_assets.analysts.claude.schemas import CONFIDENCES, ClassesReply
 from learnings_assets.domain.ledger import Classification
@@ -12,7 +12,7 @@ MAX_KEYS = 200
 
 
 def classify(context: ModelContext, examples: Mapping[str, str]) -> list[Classification]:
-    keys = aliased("t", list(examples)[:MAX_KEYS])
+    keys = with_short_ids("t", list(examples)[:MAX_KEYS])
     with context.question("classify", fingerprint(*keys.values())) as question:
         tools = listing(keys, lambda key: f"{key}, as in: {examples[key]}")
         reply = question.ask_unless_parked(ClassesReply, "Some tools stay unclassified", tools=tools)

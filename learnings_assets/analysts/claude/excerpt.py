@@ -40,14 +40,14 @@ def texts_of(event: Event) -> list[str]:
     return [text for text in (event.text, event.question, *event.options, *tasks) if text]
 
 
-def _cut(text: str, limit: int) -> str:
+def _cut_middle(text: str, limit: int) -> str:
     return text if len(text) <= limit + 20 else f"{text[: limit // 2]} […] {text[-limit // 2 :]}"
 
 
-def _gist(error: str) -> str:
+def _error_excerpt(error: str) -> str:
     """Shorten a long error to the lines that name a failure, since the cause is seldom at either end."""
     lines = dict.fromkeys(line.strip() for line in error.splitlines() if _SYMPTOM.search(line))
-    return _cut("\n".join(lines) if lines and len(error) > _ERROR else error, _ERROR)
+    return _cut_middle("\n".join(lines) if lines and len(error) > _ERROR else error, _ERROR)
 
 
 def entries(events: Sequence[Event], folder: str = "") -> list[ExcerptLine]:
@@ -73,33 +73,37 @@ def _entries(events: Sequence[Event]) -> Iterator[ExcerptLine]:
         who = f"subagent {name}".strip() if event.subagent else "agent"
         match event.kind:
             case "prompt" | "command" if not event.subagent:
-                yield ExcerptLine(event, "user", _cut(event.text, _PROMPT))
+                yield ExcerptLine(event, "user", _cut_middle(event.text, _PROMPT))
             case "prompt":
-                yield ExcerptLine(event, f"task for {who}", _cut(event.text, _ASIDE))
+                yield ExcerptLine(event, f"task for {who}", _cut_middle(event.text, _ASIDE))
             case "reply" if event.id in closing or not (
                 event.subagent or _ANNOUNCEMENT.fullmatch(event.text)
             ):
-                yield ExcerptLine(event, who, _cut(event.text, _CLOSING if event.id in closing else _PASSING))
-            case "call" if event.id in failed or _is_telling(event):
+                yield ExcerptLine(
+                    event, who, _cut_middle(event.text, _CLOSING if event.id in closing else _PASSING)
+                )
+            case "call" if event.id in failed or _is_worth_showing(event):
                 shown.add(event.id)
-                yield _call(event, who)
+                yield _call_entry(event, who)
             case "result" if event.is_error and event.text.startswith(_REFUSAL):
                 yield ExcerptLine(event, "note", "The user refused that call.")
             case "result" if event.is_error and event.ref in failed:
-                yield ExcerptLine(event, "error", _gist(event.text))
+                yield ExcerptLine(event, "error", _error_excerpt(event.text))
             case "result" if event.ref in shown and not event.is_error:
-                yield ExcerptLine(event, "output", _cut(event.text, _OUTPUT))
+                yield ExcerptLine(event, "output", _cut_middle(event.text, _OUTPUT))
             case "answer":
                 options = f" (offered: {' | '.join(event.options)})" if event.options else ""
                 yield ExcerptLine(event, "user answers", f"{event.text}\nto: {event.question}{options}")
             case "plan":
-                yield ExcerptLine(event, "user approves the plan", _cut(event.text, _PLAN))
+                yield ExcerptLine(event, "user approves the plan", _cut_middle(event.text, _PLAN))
             case "interrupt" if not event.subagent:
                 yield ExcerptLine(event, "note", "The user interrupted the agent.")
             case "recap":
-                yield ExcerptLine(event, "agent's recap", _cut(event.text, _ASIDE))
+                yield ExcerptLine(event, "agent's recap", _cut_middle(event.text, _ASIDE))
             case "compaction" if not has_replies and not event.subagent:  # else it retells what is here
-                yield ExcerptLine(event, "agent's summary of earlier turns", _cut(event.text, _CLOSING))
+                yield ExcerptLine(
+                    event, "agent's summary of earlier turns", _cut_middle(event.text, _CLOSING)
+                )
             case "tasks" | "task" if event is last_list or (event.kind == "task" and not event.subagent):
                 task_names |= {task.id: task.text for task in event.tasks if task.text}
                 listed = (
@@ -128,19 +132,19 @@ def _closing_replies(events: Sequence[Event]) -> set[str]:
     return closing
 
 
-def _is_telling(call: Event) -> bool:
+def _is_worth_showing(call: Event) -> bool:
     if call.action == "shell":
         return not _ONLY_LOOKS.match(call.text) or "git commit" in call.text
     return call.action == "edit" or call.tool.startswith(("mcp__", "Web")) or call.tool in _SUBAGENTS
 
 
-def _call(call: Event, who: str) -> ExcerptLine:
+def _call_entry(call: Event, who: str) -> ExcerptLine:
     if call.action == "shell":
         return ExcerptLine(
-            call, f"{who} runs", _cut(call.text, _COMMIT if "git commit" in call.text else _COMMAND)
+            call, f"{who} runs", _cut_middle(call.text, _COMMIT if "git commit" in call.text else _COMMAND)
         )
     label = f"{who} edits" if call.action == "edit" else f"{who} uses {one_line(call.tool, 80)}"
-    return ExcerptLine(call, label, _cut(call.text, _COMMAND) or "-")
+    return ExcerptLine(call, label, _cut_middle(call.text, _COMMAND) or "-")
 
 
 def parts(whole: Sequence[ExcerptLine]) -> Iterator[list[ExcerptLine]]:

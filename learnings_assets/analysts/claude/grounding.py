@@ -36,7 +36,7 @@ def has_id(source: str, name: str) -> bool:
     return bool(bare) and bool(re.search(rf"(?<![^\W_]){re.escape(bare)}(?![^\W_])", source, re.IGNORECASE))
 
 
-def supported(text: str, source: str, rejected: Rejected) -> str:
+def drop_unsupported(text: str, source: str, rejected: Rejected) -> str:
     """Remove the sentences that name a hash or ticket id which `source` lacks, and count them."""
     sentences = re.split(r"(?<=[.!?]) ", one_line(text))
     kept = [sentence for sentence in sentences if is_supported(sentence, source)]
@@ -44,7 +44,7 @@ def supported(text: str, source: str, rejected: Rejected) -> str:
     return " ".join(kept)
 
 
-def _found(quote: str, event: Event) -> str | None:
+def _find_quote(quote: str, event: Event) -> str | None:
     """Return the quote as the event words it, or None. Case, spacing and quotation marks may differ."""
     pieces = [piece for piece in re.split(f"{_GAP}+", quote.strip(" .…")) if piece][:200]
     pattern = re.compile(f"{_GAP}*".join(map(re.escape, pieces)), re.IGNORECASE)
@@ -54,7 +54,7 @@ def _found(quote: str, event: Event) -> str | None:
     return None
 
 
-def _telling_words(texts: Iterable[str]) -> set[str]:
+def _word_stems(texts: Iterable[str]) -> set[str]:
     return {word[:6] for text in texts for word in words(text) if len(word) > 3}
 
 
@@ -84,7 +84,7 @@ class Part:
         for detail in found.details:
             if detail.label == "Ticket" and not self.tickets([detail.text]):
                 continue
-            if said := supported(detail.text, self.source, self.rejected):
+            if said := drop_unsupported(detail.text, self.source, self.rejected):
                 details[detail.label] = one_line(f"{details.get(detail.label, '')} {said}", TEXT_LENGTH)
         events = [event for event, _ in cited]
         is_resolved = bool(found.is_resolved) if found.kind == "problem" else None
@@ -100,7 +100,7 @@ class Part:
             topic=one_line(found.topic.lower(), 40),
             details=tuple(details.items()),
             category=(found.category or "fact") if found.kind == "discovery" else "",
-            is_hearsay=any(map(self._is_borrowed, advice if is_resolved else [text, *advice])),
+            is_hearsay=any(map(self._is_from_tool_output, advice if is_resolved else [text, *advice])),
         )
 
     def tickets(self, names: Iterable[str]) -> list[str]:
@@ -119,7 +119,7 @@ class Part:
         entry = self.entries[citation.entry - 1]
         # Paths were shown without the session's folder, so what was shown counts as the event's words too.
         shown = Event(entry.event.kind, "", 0, "", 0, entry.text if entry.event.text else "")
-        quote = _found(citation.quote, entry.event) or _found(citation.quote, shown)
+        quote = _find_quote(citation.quote, entry.event) or _find_quote(citation.quote, shown)
         return (entry.event, quote) if quote else None
 
     def _author(self, claimed: str, events: list[Event]) -> str:
@@ -133,13 +133,13 @@ class Part:
         return (name if name in names else names.pop() if len(names) == 1 else "") or "agent"
 
     @cached_property
-    def _voices(self) -> tuple[set[str], list[set[str]]]:
+    def _stems_by_speaker(self) -> tuple[set[str], list[set[str]]]:
         """Return the word stems of the user and the agents together, and those of each tool output."""
         own = (entry.text for entry in self.entries if entry.event.kind != "result")
         outputs = (entry.text for entry in self.entries if entry.event.kind == "result")
-        return _telling_words(own), [_telling_words([text]) for text in outputs]
+        return _word_stems(own), [_word_stems([text]) for text in outputs]
 
-    def _is_borrowed(self, statement: str) -> bool:
+    def _is_from_tool_output(self, statement: str) -> bool:
         """Return whether most of a statement's words occur only in a tool's output, whatever it cites."""
-        said, (own, outputs) = _telling_words([statement]), self._voices
+        said, (own, outputs) = _word_stems([statement]), self._stems_by_speaker
         return len(said) > 2 and any(len((said & output) - own) > len(said) / 2 for output in outputs)

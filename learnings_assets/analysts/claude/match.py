@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from learnings_assets.analysts.claude.asking import ModelContext, aliased, listing
+from learnings_assets.analysts.claude.asking import ModelContext, listing, with_short_ids
 from learnings_assets.analysts.claude.grounding import LEFT_OUT, UNKNOWN_ID
 from learnings_assets.analysts.claude.schemas import MatchReply
 from learnings_assets.domain.ledger import Match
@@ -24,7 +24,10 @@ def match(
         _ALIKE,
         context.embedder,
     )
-    items, tickets = aliased("n", sources), aliased("t", dict.fromkeys([*listed[:_ALIKE], *alike]))
+    items, tickets = (
+        with_short_ids("n", sources),
+        with_short_ids("t", dict.fromkeys([*listed[:_ALIKE], *alike])),
+    )
 
     def line(source: Source) -> str:
         own = {name.rpartition("/")[2].casefold() for name in source.tickets}

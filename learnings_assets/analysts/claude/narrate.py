@@ -3,8 +3,8 @@
 The model only selects decisions, so they keep their words and tags.
 """
 
-from learnings_assets.analysts.claude.asking import ModelContext, aliased, listing
-from learnings_assets.analysts.claude.grounding import UNKNOWN_ID, supported
+from learnings_assets.analysts.claude.asking import ModelContext, listing, with_short_ids
+from learnings_assets.analysts.claude.grounding import UNKNOWN_ID, drop_unsupported
 from learnings_assets.analysts.claude.schemas import NarrativeReply
 from learnings_assets.domain.rollups import MAX_LINES, Brief, Narrative, decision_line
 from learnings_assets.domain.sessions.session import Claim
@@ -16,7 +16,7 @@ _SPANS = {"daily": "day", "weekly": "week", "monthly": "month", "annual": "year"
 _UNTOLD = "The analyst gave no usable account of this period."
 
 
-def _result(claim: Claim) -> str:
+def _outcome_line(claim: Claim) -> str:
     fix = dict(claim.item.details).get("Fix")
     return f"{claim.project}: {claim.item.described}" + (f" Fix: {one_line(fix, 240)}" if fix else "")
 
@@ -29,7 +29,9 @@ def narrate(context: ModelContext, brief: Brief) -> Narrative:
     accounts = [
         f"{s.project}: {s.overview}" + (f" ({s.outcome})" if s.outcome else "") for s in brief.sessions
     ]
-    results = [_result(claim) for claim in claims if claim.item.kind == "success" or claim.item.is_resolved]
+    results = [
+        _outcome_line(claim) for claim in claims if claim.item.kind == "success" or claim.item.is_resolved
+    ]
     choices = [decision_line(claim) for claim in claims if claim.item.kind == "decision"]
     for part in brief.parts:
         accounts += [f"{part.period.name} {text}" for text in part.story]
@@ -37,8 +39,8 @@ def narrate(context: ModelContext, brief: Brief) -> Narrative:
         choices += part.narrative.decisions
     if not accounts and not results:
         return Narrative()
-    sources = aliased("s", accounts[:_MOST_SHOWN]) | aliased("r", results[:_MOST_SHOWN])
-    decisions = aliased("d", choices[:_MOST_SHOWN])
+    sources = with_short_ids("s", accounts[:_MOST_SHOWN]) | with_short_ids("r", results[:_MOST_SHOWN])
+    decisions = with_short_ids("d", choices[:_MOST_SHOWN])
     material = listing(sources | decisions, lambda line: one_line(line, 1200))
 
     name = brief.period.name
@@ -58,7 +60,7 @@ def narrate(context: ModelContext, brief: Brief) -> Narrative:
         chosen = [decisions[name] for name in reply.decisions if name in decisions]
         rejected[UNKNOWN_ID] += len(reply.outcomes) - len(sourced) + len(reply.decisions) - len(chosen)
         paragraphs, outcomes = (
-            tuple(filter(None, (supported(text, material, rejected) for text in texts)))
+            tuple(filter(None, (drop_unsupported(text, material, rejected) for text in texts)))
             for texts in (reply.paragraphs[:MAX_PARAGRAPHS], sourced[:MAX_LINES])
         )
     return Narrative(paragraphs, outcomes, tuple(dict.fromkeys(chosen))[:MAX_LINES])

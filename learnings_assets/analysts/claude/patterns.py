@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from datetime import date
 
-from learnings_assets.analysts.claude.asking import ModelContext, aliased, listing
-from learnings_assets.analysts.claude.grounding import UNKNOWN_ID, supported
+from learnings_assets.analysts.claude.asking import ModelContext, listing, with_short_ids
+from learnings_assets.analysts.claude.grounding import UNKNOWN_ID, drop_unsupported
 from learnings_assets.analysts.claude.schemas import PatternsReply
 from learnings_assets.domain.patterns import OBSERVED_AT_SESSIONS, Group, Pattern
 from learnings_assets.domain.sessions.session import Claim
@@ -17,7 +17,7 @@ MAX_ITEMS, MAX_PATTERNS = 800, 100
 def find_patterns(
     context: ModelContext, day: date, window: Sequence[Claim], catalogue: Sequence[Pattern]
 ) -> list[Group]:
-    claims = aliased("i", [claim for claim in window if not claim.item.is_hearsay][-MAX_ITEMS:])
+    claims = with_short_ids("i", [claim for claim in window if not claim.item.is_hearsay][-MAX_ITEMS:])
     if len({claim.session_id for claim in claims.values()}) < (1 if catalogue else OBSERVED_AT_SESSIONS):
         return []
     if len(catalogue) > MAX_PATTERNS:
@@ -25,7 +25,7 @@ def find_patterns(
         catalogue = closest(
             texts, catalogue, lambda pattern: pattern.description, MAX_PATTERNS, context.embedder
         )
-    known = aliased("p", catalogue)
+    known = with_short_ids("p", catalogue)
     lists = {
         "catalogue": listing(known, lambda pattern: one_line(pattern.description, 300)),
         "items": listing(claims, _line),
@@ -37,7 +37,7 @@ def find_patterns(
             members = tuple(claims[name].item.item_id for name in theme.items if name in claims)
             question.rejected[UNKNOWN_ID] += len(theme.items) - len(members)
             description, action = (
-                supported(one_line(text, 800), "".join(lists.values()), question.rejected)
+                drop_unsupported(one_line(text, 800), "".join(lists.values()), question.rejected)
                 for text in (theme.description, theme.action)
             )
             if theme.pattern in known:

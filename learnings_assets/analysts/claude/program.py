@@ -17,7 +17,13 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from learnings_assets.analysts.claude.prices import Prices, cost_usd
-from learnings_assets.analysts.claude.transport import CUT_OFF, Request, Response, Usage, names_a_limit
+from learnings_assets.analysts.claude.transport import (
+    CUT_OFF,
+    Request,
+    Response,
+    Usage,
+    mentions_account_limit,
+)
 from learnings_assets.domain.errors import HaltedError
 from learnings_assets.domain.text.strings import one_line
 from learnings_assets.recall.options import OUR_OWN_CALL
@@ -72,11 +78,11 @@ class Program:
         The program retries by itself until it has passed its limit, which is the cost of one.
         """
         _ = self._path  # with no program, stop before anything is recorded
-        once = _once(request)
+        once = _usage_of_one_request(request)
         return Usage(2 * (once.input_tokens + once.output_tokens), output_tokens=2 * once.output_tokens)
 
     def send(self, request: Request) -> Response:
-        limit = max(cost_usd(request.model, _once(request), self.prices), 0.001)
+        limit = max(cost_usd(request.model, _usage_of_one_request(request), self.prices), 0.001)
         options = {
             "--model": request.model,
             "--system-prompt": request.prompt.system,
@@ -142,7 +148,7 @@ class Program:
                     os.killpg(child.pid, signal.SIGKILL)
 
 
-def _once(request: Request) -> Usage:
+def _usage_of_one_request(request: Request) -> Usage:
     """Return the worst-case usage of one request.
 
     Input counts twice, since the program caches for an hour, which doubles its price.
@@ -162,7 +168,7 @@ def read_result(printed: bytes) -> Response:
     said, status = one_line(result.result, 200).rstrip("."), result.api_error_status
     if not result.is_error:
         return replace(response, fault="unusable", error="the reply is not the JSON that was asked for")
-    if result.api_error == "usage_limit_reached" or (status == 400 and names_a_limit(said)):
+    if result.api_error == "usage_limit_reached" or (status == 400 and mentions_account_limit(said)):
         return replace(
             response,
             fault="halt",

@@ -3,8 +3,8 @@
 from msgspec.structs import replace
 
 from learnings_assets.analysts.claude import excerpt
-from learnings_assets.analysts.claude.asking import ModelContext, aliased, listing
-from learnings_assets.analysts.claude.grounding import Part, supported
+from learnings_assets.analysts.claude.asking import ModelContext, listing, with_short_ids
+from learnings_assets.analysts.claude.grounding import Part, drop_unsupported
 from learnings_assets.analysts.claude.schemas import SummaryReply
 from learnings_assets.domain.sessions.activity import Field, stressed
 from learnings_assets.domain.sessions.session import Experience, Item, Summary
@@ -18,7 +18,7 @@ _NOTHING = "Nothing was kept of this day's turns."
 def summarize(context: ModelContext, turns: Turns) -> Summary:
     overview, experience = turns.earlier_overview, turns.earlier_experience
     if not turns.has_dialogue and turns.is_settling and has_dialogue(turns.earlier_today):
-        return _settled(context, turns)
+        return _summarize_ending(context, turns)
     if not turns.has_dialogue:
         return Summary(overview or _NOTHING, experience=experience)
     before = [*turns.earlier_days, *turns.earlier_today]
@@ -34,12 +34,12 @@ def summarize(context: ModelContext, turns: Turns) -> Summary:
     with context.question("summarize", turns.subject) as question:
         parts = list(excerpt.parts(excerpt.entries(turns.new, turns.folder)))
         for entries in parts:
-            earlier = aliased("e", [*turns.earlier_items, *items][-_EARLIER_ITEMS:])
+            earlier = with_short_ids("e", [*turns.earlier_items, *items][-_EARLIER_ITEMS:])
             transcript = "\n".join(entry.numbered(number) for number, entry in enumerate(entries, 1))
-            background = _context(
+            background = _background(
                 turns, overview, experience, earlier, lead_in, turns.is_ongoing or entries is not parts[-1]
             )
-            stress = _stress(stressed(turns.activity, context.settings.stress_threshold))
+            stress = _emphasis(stressed(turns.activity, context.settings.stress_threshold))
             about = transcript + "ended" * turns.is_settling
             reply = question.ask(
                 SummaryReply, about, context=background, transcript=transcript, stress=stress
@@ -55,7 +55,7 @@ def summarize(context: ModelContext, turns: Turns) -> Summary:
             tickets += part.tickets(reply.tickets)
             arc = reply.experience
             overview, goal, strategy, *steps = (
-                supported(one_line(text, 1500), source, question.rejected)
+                drop_unsupported(one_line(text, 1500), source, question.rejected)
                 for text in (reply.overview, arc.goal, arc.strategy, *arc.steps[:_STEPS])
             )
             experience, lead_in = Experience(goal, strategy, arc.outcome, tuple(steps)), entries
@@ -63,7 +63,7 @@ def summarize(context: ModelContext, turns: Turns) -> Summary:
     return Summary(told, tuple(items), tuple(dict.fromkeys(tickets)), experience)
 
 
-def _settled(context: ModelContext, turns: Turns) -> Summary:
+def _summarize_ending(context: ModelContext, turns: Turns) -> Summary:
     """Summarize a session that ended with no new turns: reread its last events, and keep only loose ends."""
     events = turns.earlier_today
     spoken = [number for number, event in enumerate(events) if has_dialogue([event])]
@@ -72,13 +72,13 @@ def _settled(context: ModelContext, turns: Turns) -> Summary:
     return replace(found, items=tuple(item for item in found.items if item.is_loose_end))
 
 
-def _echoed(turns: Turns) -> list[str]:
+def _echoed_notes(turns: Turns) -> list[str]:
     """Return the memory notes given to the session that the agent's replies may be repeating."""
     said = {word for event in turns.new if event.kind == "reply" for word in words(event.text)}
     return [text for text in turns.told if 2 * len(said & set(words(text))) >= len(set(words(text)))][:_TOLD]
 
 
-def _context(
+def _background(
     turns: Turns,
     overview: str,
     experience: Experience | None,
@@ -91,7 +91,7 @@ def _context(
         "Date": turns.day and f"{turns.day:%A %Y-%m-%d}",
         "Topics in use": ", ".join(turns.topics),
         "Notes that the session was given, which are no new items unless the user says them again": "".join(
-            f"\n- {one_line(text, 200)}" for text in _echoed(turns)
+            f"\n- {one_line(text, 200)}" for text in _echoed_notes(turns)
         ),
         "Summarized elsewhere, and not to be retold": turns.marked_overview,
         "Overview so far": overview,
@@ -120,7 +120,7 @@ _STRESS: dict[Field, str] = {
 }
 
 
-def _stress(fields: list[Field]) -> str:
+def _emphasis(fields: list[Field]) -> str:
     """Return the sentence that tells the model which fields matter most."""
     if not fields:
         return ""

@@ -13,7 +13,7 @@ CUT_OFF = "the reply was cut off"
 _ADDED_BYTES = 1500  # the instructions that come with a schema
 
 
-def names_a_limit(said: str) -> bool:
+def mentions_account_limit(said: str) -> bool:
     """Return whether an error says that the account is out of money or over a limit.
 
     The status cannot tell: it is 400, as for a faulty request.

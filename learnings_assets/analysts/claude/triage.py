@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from learnings_assets.analysts.claude.asking import ModelContext, aliased, listing
-from learnings_assets.analysts.claude.grounding import LEFT_OUT, UNKNOWN_ID, supported
+from learnings_assets.analysts.claude.asking import ModelContext, listing, with_short_ids
+from learnings_assets.analysts.claude.grounding import LEFT_OUT, UNKNOWN_ID, drop_unsupported
 from learnings_assets.analysts.claude.schemas import TriageReply
 from learnings_assets.domain.ledger import Link, Verdict
 from learnings_assets.domain.sessions.session import Claim
 from learnings_assets.domain.text.strings import one_line
-from learnings_assets.domain.tickets.verdicts import SURE_ENOUGH, cautious, rated
+from learnings_assets.domain.tickets.verdicts import SURE_ENOUGH, cautious_verdict, verdict_from_rating
 from learnings_assets.similarity import closest
 
 ITEMS_AT_ONCE = 60
@@ -24,7 +24,7 @@ def triage(context: ModelContext, new: Sequence[Claim], known: Sequence[Claim]) 
         [claim.item.text for claim in new], known, lambda claim: claim.item.text, _ALIKE, context.embedder
     )
     shown = sorted({*alike, *still_open[-_OPEN:]}, key=lambda claim: claim.order)
-    asked, older = aliased("n", new), aliased("k", shown)
+    asked, older = with_short_ids("n", new), with_short_ids("k", shown)
     claims = asked | older
     times = {order: rank for rank, order in enumerate(sorted(claim.order for claim in claims.values()), 1)}
 
@@ -45,15 +45,17 @@ def triage(context: ModelContext, new: Sequence[Claim], known: Sequence[Claim]) 
             TriageReply, f"Items of {project} got the cautious default", **lists
         )
         if reply is None:
-            return [cautious(claim, "the analyst could not rate it") for claim in new]
+            return [cautious_verdict(claim, "the analyst could not rate it") for claim in new]
         verdicts = {}
         for rating in reply.verdicts:
             if claim := asked.get(rating.id):
                 why, title = (
-                    one_line(supported(text, "".join(lists.values()), question.rejected), 200).rstrip(".")
+                    one_line(drop_unsupported(text, "".join(lists.values()), question.rejected), 200).rstrip(
+                        "."
+                    )
                     for text in (rating.reason, rating.title or "")
                 )
-                verdict = rated(
+                verdict = verdict_from_rating(
                     claim, rating.worth, rating.is_remembered, why, context.settings.filing_thresholds
                 )
                 verdicts[rating.id] = replace(verdict, title=title)
@@ -70,15 +72,18 @@ def triage(context: ModelContext, new: Sequence[Claim], known: Sequence[Claim]) 
             if said.relation == "repeats":
                 pair.sort(key=lambda name: (name in asked, claims[name].order), reverse=True)
             claim, target = (claims[name] for name in pair)
-            if asked.keys() & set(pair) and _can_hold(claim, said.relation, target):
+            if asked.keys() & set(pair) and _is_valid_link(claim, said.relation, target):
                 links.append(Link(claim.item.item_id, said.relation, target.item.item_id))
             else:
                 question.rejected["a link that the items' kinds or order rule out"] += 1
     unrated = "the analyst did not rate it"
-    return [*dict.fromkeys(links), *(verdicts.get(name) or cautious(asked[name], unrated) for name in asked)]
+    return [
+        *dict.fromkeys(links),
+        *(verdicts.get(name) or cautious_verdict(asked[name], unrated) for name in asked),
+    ]
 
 
-def _can_hold(claim: Claim, relation: str, target: Claim) -> bool:
+def _is_valid_link(claim: Claim, relation: str, target: Claim) -> bool:
     """Return whether the kinds and the order of two claims allow this relation between them."""
     if claim is target:
         return False

@@ -11,12 +11,12 @@ from learnings_assets.analysts.offline.decisions import UNTITLED, plan_title
 from learnings_assets.analysts.offline.prose import (
     Sentence,
     capitalized,
-    clipped,
     is_alike,
-    listed,
+    join_names,
     sentences,
+    shorten_at_clause,
+    specific_word_count,
     stands_alone,
-    substance,
 )
 from learnings_assets.analysts.offline.timeline import Timeline, closing_messages
 from learnings_assets.domain.sessions.events import Event
@@ -96,7 +96,7 @@ class Deed(Struct, frozen=True):
     @property
     def is_in_words(self) -> bool:
         """Return whether it says enough outside code spans. "Changed `a` to `b`" does not."""
-        return substance(re.sub(r"`[^`]*`", "", self.text)) >= 3
+        return specific_word_count(re.sub(r"`[^`]*`", "", self.text)) >= 3
 
 
 class Turn(Struct):
@@ -121,19 +121,19 @@ class Turn(Struct):
         return any(e.kind == "call" or (e.kind == "reply" and not e.subagent) for e in self.events)
 
 
-def said(sentence: Sentence) -> str:
+def without_chatter(sentence: Sentence) -> str:
     """Return the sentence without pleasantries and line numbers, or "" if it only steers the conversation."""
     text = _CHATTER.sub("", sentence.text)
     return "" if _TALK.search(text) else text
 
 
-def in_clause(text: str) -> str:
+def as_clause(text: str) -> str:
     """Lower the first letter, for use in mid-sentence. A first word that may be a name keeps its case."""
     is_common = re.match(rf"(?i)(?:{_VERB}|the|an?|all|both|each|your|when|ran|took|was|[a-z]+ed)\b ", text)
     return text[0].lower() + text[1:] if is_common and not text[1].isupper() else text
 
 
-def _brief(entry: str) -> str:
+def _shorten_labelled(entry: str) -> str:
     """Shorten "Label: explanation" to the part that can stand for both, if there is one."""
     if not (parts := _LABELLED.fullmatch(entry)):
         return entry
@@ -141,18 +141,18 @@ def _brief(entry: str) -> str:
     if rest.startswith("Now ") and _NAMED.search(label):
         return f"{label} n{rest[1:]}"
     is_claim = _DEED.fullmatch(label) or _STATE.search(label)
-    if is_claim and substance(label) >= 3:
+    if is_claim and specific_word_count(label) >= 3:
         return label
-    return rest if is_claim and _DEED.fullmatch(rest) and substance(rest) >= 3 else entry
+    return rest if is_claim and _DEED.fullmatch(rest) and specific_word_count(rest) >= 3 else entry
 
 
-def _completed(lead_in: str, entries: list[Sentence]) -> str:
+def _complete_lead_in(lead_in: str, entries: list[Sentence]) -> str:
     """Make a statement of a sentence that ends in a colon.
 
     It stands alone if it says enough, and otherwise gets the openings of its first list entries.
     """
     whole = DANGLING.sub("", lead_in).rstrip()
-    if substance(whole) >= 4 - bool(_NAMED.search(whole)) and not re.search(
+    if specific_word_count(whole) >= 4 - bool(_NAMED.search(whole)) and not re.search(
         r"\b(?:(?:both|two|three|these) \w+|now(?: \w+s)?)$", whole
     ):
         return whole
@@ -170,9 +170,9 @@ def _completed(lead_in: str, entries: list[Sentence]) -> str:
     if " " not in lead_in and any(map(_DEED.match, heads)):
         return ""  # the entries have verbs of their own
     is_open_ended = whole != lead_in or " " not in lead_in
-    if not heads or not (is_open_ended or substance(lead_in)):
+    if not heads or not (is_open_ended or specific_word_count(lead_in)):
         return ""
-    return lead_in + (" " if is_open_ended else ": ") + listed(heads)
+    return lead_in + (" " if is_open_ended else ": ") + join_names(heads)
 
 
 def deeds_in(timeline: Timeline, reply: Event) -> list[Deed]:
@@ -180,7 +180,7 @@ def deeds_in(timeline: Timeline, reply: Event) -> list[Deed]:
     ranked = []
     every = sentences(reply.text)[:40]
     for number, sentence in enumerate(every):
-        text = timeline.relative(said(sentence))
+        text = timeline.relative(without_chatter(sentence))
         deed = _DEED.fullmatch(text) if len(text) < 600 else None
         if not deed and not _STATE.search(text[:120]):
             continue
@@ -188,14 +188,14 @@ def deeds_in(timeline: Timeline, reply: Event) -> list[Deed]:
         is_pieced = False
         if text.endswith(":"):
             lead_in = text
-            text = _completed(text[:-1], list(takewhile(lambda s: s.is_bullet, every[number + 1 :])))
+            text = _complete_lead_in(text[:-1], list(takewhile(lambda s: s.is_bullet, every[number + 1 :])))
             is_pieced = text.startswith(lead_in)
         elif sentence.is_bullet:
-            text = _brief(text)
-        text = clipped(text.rstrip(".!。"), 260)
+            text = _shorten_labelled(text)
+        text = shorten_at_clause(text.rstrip(".!。"), 260)
         is_detail = sentence.is_bullet or number > 4 or bool(deed and _NAMED.match(deed["label"] or ""))
         is_named = not is_detail and bool(_NAMED.search(text))
-        if substance(text) < 3 - is_named or not stands_alone(text, 1) or _ROUTINE.search(text):
+        if specific_word_count(text) < 3 - is_named or not stands_alone(text, 1) or _ROUTINE.search(text):
             continue
         is_vague = not deed and (
             re.match(r"(?i)now\b", text) or (sentence.is_bullet and _LABELLED.match(text))
@@ -269,18 +269,22 @@ def turns_of(timeline: Timeline, made: list[Commit]) -> list[Turn]:
 
 
 def _success(turn: Turn) -> Item | None:
-    fit = [d for d in turn.deeds if substance(d.text) >= 4 and not d.is_pieced and not _SLIGHT.search(d.text)]
+    fit = [
+        d
+        for d in turn.deeds
+        if specific_word_count(d.text) >= 4 and not d.is_pieced and not _SLIGHT.search(d.text)
+    ]
     lead = turn.deeds[0]
     if not lead.is_detail and lead in fit:
         return Item("success", lead.text, (lead.evidence,), confidence=0.7)
     details = fit[:2]
     if details and turn.plan and not turn.plan.endswith(UNTITLED):  # they make sense only under its name
-        text = f"{turn.plan} — {'; '.join(in_clause(clipped(deed.text, 140)) for deed in details)}"
+        text = f"{turn.plan} — {'; '.join(as_clause(shorten_at_clause(deed.text, 140)) for deed in details)}"
         return Item("success", text, tuple(deed.evidence for deed in details), confidence=0.7)
     return None
 
 
-def changes(timeline: Timeline, turns: list[Turn], made: list[Commit]) -> Iterator[Item]:
+def uncommitted_successes(timeline: Timeline, turns: list[Turn], made: list[Commit]) -> Iterator[Item]:
     """Yield a success for each of the day's largest changes that no commit covers.
 
     Of two attempts at one thing, only the last is kept.

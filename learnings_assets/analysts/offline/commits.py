@@ -7,7 +7,7 @@ from itertools import pairwise, takewhile
 
 from msgspec import Struct
 
-from learnings_assets.analysts.offline.prose import clipped, sentences, shorten
+from learnings_assets.analysts.offline.prose import sentences, shorten, shorten_at_clause
 from learnings_assets.analysts.offline.timeline import Run, Timeline, author_of
 from learnings_assets.domain.sessions.events import CUT
 from learnings_assets.domain.sessions.session import Evidence, Item
@@ -112,7 +112,7 @@ def commits(timeline: Timeline) -> list[Commit]:
     return made
 
 
-def _why(body: str) -> str:
+def _rationale(body: str) -> str:
     """Return the prose that opens a commit's body. Lists are left out: they say what changed, not why."""
     paragraph = body.partition(CUT)[0].strip().partition("\n\n")[0]
     lines = takewhile(lambda line: not re.match(r"\s*(?:[-*]|\d+\.) ", line), paragraph.splitlines())
@@ -120,7 +120,7 @@ def _why(body: str) -> str:
     return shorten(" ".join(s.text for s in said[:3] if not s.text.endswith(":")), 400)
 
 
-def _what(commit: Commit) -> str:
+def _description(commit: Commit) -> str:
     """Return a commit's subject, adding the body's list of changes if the subject says little.
 
     "Address review feedback" is such a subject. A chore with no list gives "".
@@ -130,16 +130,16 @@ def _what(commit: Commit) -> str:
     unwrapped = re.sub(r"\n +(?![-*] | )", " ", commit.body)
     changes = [s.text.rstrip(".") for s in sentences(unwrapped) if s.is_bullet and s.opens_line]
     if changes:
-        return f"{commit.subject} ({clipped('; '.join(changes), 220)})"
+        return f"{commit.subject} ({shorten_at_clause('; '.join(changes), 220)})"
     return "" if commit.is_chore else commit.subject
 
 
-def successes(timeline: Timeline, made: list[Commit]) -> Iterator[Item]:
+def commit_successes(timeline: Timeline, made: list[Commit]) -> Iterator[Item]:
     """Yield a success for each new commit that says what it changed."""
     for commit in made:
         position = commit.run.position
-        if (timeline.is_new(position) or position in timeline.marked) and (what := _what(commit)):
-            why = _why(commit.body)
+        if (timeline.is_new(position) or position in timeline.marked) and (what := _description(commit)):
+            why = _rationale(commit.body)
             yield Item(
                 "success",
                 f"Committed: {shorten(what, 340)}",

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 from learnings_assets.analysts.offline.prose import (
     capitalized,
-    clipped,
     plain,
     sentences,
     shorten,
+    shorten_at_clause,
     stands_alone,
 )
 from learnings_assets.analysts.offline.timeline import Timeline
@@ -65,10 +65,10 @@ def plan_title(event: Event) -> tuple[str, str] | None:
     if not first:
         return None
     more = UNTITLED if first.is_bullet else ""
-    return clipped(first.text, 100 if more else 200).rstrip(". ") + more, first.quote
+    return shorten_at_clause(first.text, 100 if more else 200).rstrip(". ") + more, first.quote
 
 
-def _plan(event: Event, title: str, quote: str) -> Item:
+def _plan_decision(event: Event, title: str, quote: str) -> Item:
     reasons = [s.text for s in sentences(event.text) if _REASONS.fullmatch(s.heading) and not s.is_bullet]
     why = shorten(" ".join(reason for reason in reasons[:3] if not reason.endswith(":")), 450)
     details = (("Rationale", why),) if why else ()
@@ -76,7 +76,7 @@ def _plan(event: Event, title: str, quote: str) -> Item:
     return Item("decision", f"Approved the plan: {title}", evidence, "user", confidence=0.9, details=details)
 
 
-def _answer(event: Event) -> Iterator[Item]:
+def _answer_decision(event: Event) -> Iterator[Item]:
     question = shorten(plain(event.question), 240)
     chosen = shorten(plain(_RECOMMENDED.sub("", event.text)), 240)
     if not (question and chosen) or "?" in chosen or CUT in event.text or _PROCEDURAL.search(event.question):
@@ -111,8 +111,8 @@ def _instructions(event: Event) -> Iterator[Item]:
 def decisions(timeline: Timeline) -> Iterator[Item]:
     for event in timeline.events[timeline.new : timeline.end]:
         if plan := plan_title(event):
-            yield _plan(event, *plan)
+            yield _plan_decision(event, *plan)
         elif event.kind == "answer":
-            yield from _answer(event)
+            yield from _answer_decision(event)
         elif event.kind == "prompt" and not event.subagent:
             yield from _instructions(event)

@@ -39,7 +39,7 @@ class Episode(Struct):
     is_left_behind: bool = False  # something like it passed later, which proves nothing either way
 
 
-def _culprit(ran: list[Step], output: str, error: Error | None) -> Step:
+def _failed_step(ran: list[Step], output: str, error: Error | None) -> Step:
     """Return the command that most probably failed, of several on one line."""
     said = error.line if error else ""
     suspects = (
@@ -71,7 +71,7 @@ def episodes_in(timeline: Timeline) -> list[Episode]:
         is_checked = any(step.is_check for step in ran)
         if run.result.is_error or (is_checked and _hides_a_failure(run.call, run.result)):
             error = error_in(output)
-            step = _culprit(ran, output, error)
+            step = _failed_step(ran, output, error)
             if error and error.missing_program not in step.text and error.missing_program in run.call.text:
                 continue  # it only asked whether the program is there
             episode = next((e for e in pending if e.step.text == step.text), None)
@@ -92,7 +92,7 @@ def episodes_in(timeline: Timeline) -> list[Episode]:
     return episodes
 
 
-def around(timeline: Timeline, run: Run) -> tuple[list[Event], list[Event]]:
+def events_around(timeline: Timeline, run: Run) -> tuple[list[Event], list[Event]]:
     """Return the events of the same thread shortly before a run, and those shortly after."""
     before = timeline.events[max(0, run.position - NEARBY) : run.position]
     after = timeline.events[run.position + 1 : run.position + NEARBY]

@@ -5,17 +5,17 @@ from collections.abc import Iterator
 from itertools import takewhile
 
 from learnings_assets.analysts.offline.accounts import deeds_in
-from learnings_assets.analysts.offline.episodes import MOVED_ON, NEARBY, Episode, Failure, around
+from learnings_assets.analysts.offline.episodes import MOVED_ON, NEARBY, Episode, Failure, events_around
 from learnings_assets.analysts.offline.errors import Error
 from learnings_assets.analysts.offline.prose import (
     FAULT,
     Sentence,
     capitalized,
-    code,
-    listed,
+    code_span,
+    join_names,
     sentences,
+    specific_word_count,
     stands_alone,
-    substance,
 )
 from learnings_assets.analysts.offline.shell import steps
 from learnings_assets.analysts.offline.timeline import Run, Timeline, closing_messages
@@ -54,19 +54,23 @@ def changes_made(timeline: Timeline, episode: Episode, failure: Failure, error: 
     ran = [step for line in (*lines, passed.call.text) for step in steps(line)]
     ran = [s for s in ran if not s.is_check or ("build" in s.name and s.purpose != episode.step.purpose)]
     remedies = dict.fromkeys(s.text for s in ran if s.name != "git status" and s.text != episode.proof)
-    edits = f"edited {listed([code(path, 100) for path in files])}" if files else ""
-    runs = f"ran {listed([code(timeline.relative(text), 80) for text in remedies])}" if remedies else ""
+    edits = f"edited {join_names([code_span(path, 100) for path in files])}" if files else ""
+    runs = (
+        f"ran {join_names([code_span(timeline.relative(text), 80) for text in remedies])}" if remedies else ""
+    )
     if error.nature != "environment":
         return edits or runs
     was, now = failure.run.call.text, passed.call.text
     if "\n" in now:
         was, now = episode.step.text, episode.proof
     if not runs and now != was and (error.missing_program or not edits):
-        return f"ran it as {code(timeline.relative(now), 120)}"
+        return f"ran it as {code_span(timeline.relative(now), 120)}"
     return " and ".join(filter(None, (runs, edits)))
 
 
-def _remarks(timeline: Timeline, episode: Episode, run: Run) -> Iterator[tuple[Event, list[Sentence]]]:
+def _replies_on_error(
+    timeline: Timeline, episode: Episode, run: Run
+) -> Iterator[tuple[Event, list[Sentence]]]:
     """Yield the agent's replies, with their first sentences, while it was working on this error."""
     signatures = {f.run.position: f.error and f.error.signature for f in episode.failures}
     others = [n for n, other in signatures.items() if n > run.position and other != signatures[run.position]]
@@ -80,7 +84,7 @@ def diagnosis_of(timeline: Timeline, episode: Episode, run: Run) -> tuple[str, E
     """Return the last cause that the agent stated, with evidence. Earlier ones were guesses or symptoms."""
     found = None
     is_specific = any(f.run is run and f.error and f.error.is_specific for f in episode.failures)
-    for reply, said in _remarks(timeline, episode, run):
+    for reply, said in _replies_on_error(timeline, episode, run):
         for before, sentence in zip([None, *said], said, strict=False):
             cause = _LEAD_IN.sub("", sentence.text)
             is_announced = _FOUND.search(sentence.text) or (before and _FOUND.search(before.text[-30:]))
@@ -88,7 +92,7 @@ def diagnosis_of(timeline: Timeline, episode: Episode, run: Run) -> tuple[str, E
                 cause
             )
             is_cause = (is_pointed or _CAUSE.search(cause)) and not _GUESS.search(cause)
-            if is_cause and stands_alone(cause, 5) and substance(cause) >= 3:
+            if is_cause and stands_alone(cause, 5) and specific_word_count(cause) >= 3:
                 found = capitalized(timeline.relative(cause)), Evidence.of(reply, sentence.quote)
                 break
     return found
@@ -99,12 +103,12 @@ def remedy_of(timeline: Timeline, episode: Episode, run: Run, passed: Run) -> tu
 
     It comes from a reply made while fixing, or from a closing message about nothing else.
     """
-    for reply, said in _remarks(timeline, episode, run):
+    for reply, said in _replies_on_error(timeline, episode, run):
         for sentence in said:
             if found := _REMEDY.search(sentence.text):
                 return f"Fixed {timeline.relative(found[1])}", Evidence.of(reply, sentence.quote)
-    before = list(takewhile(lambda e: e.kind != "prompt", reversed(around(timeline, run)[0])))
-    after = list(takewhile(lambda e: e.kind != "prompt", around(timeline, passed)[1]))
+    before = list(takewhile(lambda e: e.kind != "prompt", reversed(events_around(timeline, run)[0])))
+    after = list(takewhile(lambda e: e.kind != "prompt", events_around(timeline, passed)[1]))
     is_only_work = len(before) < MOVED_ON and not timeline.edited([*before, *after])
     if is_only_work and timeline.edited(timeline.events[run.position : passed.position]):
         for reply in closing_messages(after):

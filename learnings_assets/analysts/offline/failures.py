@@ -3,12 +3,19 @@
 import re
 from collections.abc import Iterator
 
-from learnings_assets.analysts.offline.episodes import MOVED_ON, NEARBY, Episode, Failure, around, episodes_in
+from learnings_assets.analysts.offline.episodes import (
+    MOVED_ON,
+    NEARBY,
+    Episode,
+    Failure,
+    episodes_in,
+    events_around,
+)
 from learnings_assets.analysts.offline.errors import Error
 from learnings_assets.analysts.offline.explanations import changes_made, diagnosis_of, proof_of, remedy_of
 from learnings_assets.analysts.offline.prose import (
     capitalized,
-    code,
+    code_span,
 )
 from learnings_assets.analysts.offline.timeline import Run, Timeline, author_of
 from learnings_assets.domain.sessions.events import Event
@@ -44,7 +51,7 @@ def _is_noise(timeline: Timeline, episode: Episode, failure: Failure) -> bool:
     """Return whether a failure is a normal part of the work, like a test meant to fail or a lint finding."""
     if not failure.error:
         return True
-    before, after = around(timeline, failure.run)
+    before, after = events_around(timeline, failure.run)
     intention = next((e for e in reversed(before[-6:]) if e.kind == "reply"), None)
     error, reaction = failure.error, _reaction(after)
     if any(said and _EXPECTED.search(said.text) for said in (intention, reaction)):
@@ -57,7 +64,7 @@ def _is_noise(timeline: Timeline, episode: Episode, failure: Failure) -> bool:
     if error.nature == "other" and is_errand and not _SETUP.search(error.line):
         return True  # a tool only reported a temporary state
     is_own_slip = error.nature == "compile" and bool(timeline.edited(before))
-    last_edit = timeline.edited(around(timeline, episode.failures[0].run)[0])[-1:]
+    last_edit = timeline.edited(events_around(timeline, episode.failures[0].run)[0])[-1:]
     is_new_test = episode.step.purpose == "test" and any(map(_TEST_FILE.search, last_edit))
     is_test_first = is_new_test and (not error.is_specific or bool(_NOT_WRITTEN_YET.search(error.line)))
     is_worked_on = bool(episode.passed or timeline.edited(after))
@@ -81,11 +88,11 @@ def _problem(timeline: Timeline, episode: Episode, run: Run, error: Error, fix: 
             fix = f"{remedy[0]}; {fix}"
             evidence.append(remedy[1])
         details += [("Fix", capitalized(fix))] if fix else []
-        details.append(("Verification", f"{code(timeline.relative(episode.proof), 100)} then passed"))
+        details.append(("Verification", f"{code_span(timeline.relative(episode.proof), 100)} then passed"))
         evidence.append(proof_of(passed, episode.proof))
     return Item(
         "problem",
-        f"{code(command, 80)} failed with {code(message, 240)}",
+        f"{code_span(command, 80)} failed with {code_span(message, 240)}",
         tuple(evidence),
         author_of(run.call),
         is_resolved=bool(passed),
@@ -96,7 +103,7 @@ def _problem(timeline: Timeline, episode: Episode, run: Run, error: Error, fix: 
     )
 
 
-def _teaches(timeline: Timeline, episode: Episode, run: Run, error: Error, passed: Run) -> bool:
+def _is_instructive(timeline: Timeline, episode: Episode, run: Run, error: Error, passed: Run) -> bool:
     """Return whether a fixed error is worth reporting.
 
     That a test failed and a file was edited is of no use without the reason.
@@ -107,12 +114,12 @@ def _teaches(timeline: Timeline, episode: Episode, run: Run, error: Error, passe
     if error.nature == "test":
         # Nor is it news that the agent changed the code, and then brought a test up to date with it.
         fixed = timeline.edited(timeline.events[run.position : min(passed.position, run.position + NEARBY)])
-        is_upkeep = all(map(_TEST_FILE.search, fixed)) and timeline.edited(around(timeline, run)[0])
+        is_upkeep = all(map(_TEST_FILE.search, fixed)) and timeline.edited(events_around(timeline, run)[0])
         return is_explained and not is_upkeep
     return is_explained or (bool(error.signature) and passed.position - run.position <= MOVED_ON)
 
 
-def _resolved(timeline: Timeline, episode: Episode, passed: Run, is_told: bool) -> Iterator[Item]:
+def _resolved_problems(timeline: Timeline, episode: Episode, passed: Run, is_told: bool) -> Iterator[Item]:
     """Yield a problem for the episode's first real error, and any other that an earlier item left open."""
     distinct: dict[str, tuple[Failure, Error]] = {}
     for failure in episode.failures:
@@ -123,7 +130,7 @@ def _resolved(timeline: Timeline, episode: Episode, passed: Run, is_told: bool) 
         if is_awaited or not (is_told or _is_noise(timeline, episode, failure)):
             fix = changes_made(timeline, episode, failure, error, passed)
             is_changed = bool(fix) or error.nature == "environment"
-            if is_awaited or (is_changed and _teaches(timeline, episode, failure.run, error, passed)):
+            if is_awaited or (is_changed and _is_instructive(timeline, episode, failure.run, error, passed)):
                 is_told = True
                 yield _problem(timeline, episode, failure.run, error, fix)
 
@@ -142,7 +149,7 @@ def problems(timeline: Timeline) -> list[Item]:
         last, items = so_far[-1], []
         if episode.passed:
             if timeline.is_new(episode.passed.position):
-                items = list(_resolved(timeline, episode, episode.passed, episode.passed is told))
+                items = list(_resolved_problems(timeline, episode, episode.passed, episode.passed is told))
                 told = episode.passed if items else told
             for failure in episode.failures:
                 earlier = found.get(signature := failure.error.signature) if failure.error else None

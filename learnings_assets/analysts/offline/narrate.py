@@ -18,22 +18,25 @@ def narrate(brief: Brief) -> Narrative:
             project: [_headline(s.overview) for s in brief.sessions if s.project == project and s.overview]
             for project in brief.projects
         }
-        outcomes, decisions = _of_sessions(brief)
+        outcomes, decisions = _outcomes_and_decisions(brief)
     else:
         # Where there is not room for a line from every part, the busiest ones come first.
         parts = sorted(brief.parts, key=lambda part: -part.counts.tool_call_count)
-        headlines = {project: _in_turn(_told(part, project) for part in parts) for project in brief.projects}
-        outcomes = _in_turn(part.narrative.outcomes for part in parts)
-        decisions = _in_turn(part.narrative.decisions for part in parts)
+        headlines = {
+            project: _interleaved(_headlines_in(part, project) for part in parts)
+            for project in brief.projects
+        }
+        outcomes = _interleaved(part.narrative.outcomes for part in parts)
+        decisions = _interleaved(part.narrative.decisions for part in parts)
     paragraphs = [
-        f"{_lead(project)}{_JOINER.join(list(dict.fromkeys(lines))[:MAX_HEADLINES])}"
+        f"{_project_prefix(project)}{_JOINER.join(list(dict.fromkeys(lines))[:MAX_HEADLINES])}"
         for project, lines in headlines.items()
         if lines
     ]
-    return Narrative(tuple(paragraphs), _chosen(outcomes), _chosen(decisions))
+    return Narrative(tuple(paragraphs), _first_by_project(outcomes), _first_by_project(decisions))
 
 
-def _of_sessions(brief: Brief) -> tuple[list[str], list[str]]:
+def _outcomes_and_decisions(brief: Brief) -> tuple[list[str], list[str]]:
     """Return a day's outcomes and decisions, with each session's best line before any session's second."""
     outcomes, decisions = [], []
     for session in brief.sessions:
@@ -45,10 +48,10 @@ def _of_sessions(brief: Brief) -> tuple[list[str], list[str]]:
         outcomes.append([f"{session.project}: {text}" for text in done])
         decided = [claim for claim in claims if claim.item.kind == "decision"]
         decisions.append(list(map(decision_line, sorted(decided, key=lambda c: c.item.author != "user"))))
-    return _in_turn(outcomes), _in_turn(decisions)
+    return _interleaved(outcomes), _interleaved(decisions)
 
 
-def _lead(project: str) -> str:
+def _project_prefix(project: str) -> str:
     return f"**{project}:** "
 
 
@@ -56,14 +59,14 @@ def _headline(overview: str) -> str:
     return one_line(_SENTENCE_END.split(overview, 1)[0], 220).removesuffix(".")
 
 
-def _told(part: Rollup, project: str) -> list[str]:
-    told = (text for text in part.narrative.summary if text.startswith(_lead(project)))
-    return [line for text in told for line in text.removeprefix(_lead(project)).split(_JOINER)]
+def _headlines_in(part: Rollup, project: str) -> list[str]:
+    told = (text for text in part.narrative.summary if text.startswith(_project_prefix(project)))
+    return [line for text in told for line in text.removeprefix(_project_prefix(project)).split(_JOINER)]
 
 
-def _in_turn(lists: Iterable[Sequence[str]]) -> list[str]:
+def _interleaved(lists: Iterable[Sequence[str]]) -> list[str]:
     return list(dict.fromkeys(filter(None, chain.from_iterable(zip_longest(*lists)))))
 
 
-def _chosen(lines: list[str]) -> tuple[str, ...]:
+def _first_by_project(lines: list[str]) -> tuple[str, ...]:
     return tuple(sorted(lines[:MAX_LINES], key=lambda line: line.partition(": ")[0]))

@@ -33,8 +33,8 @@ def find_patterns(window: Sequence[Claim], catalogue: Sequence[Pattern]) -> list
         else:
             add(pattern.pattern_id, pattern.signature.removeprefix(_STATEMENT) or pattern.description, "")
     for claim in window:
-        error = _error(claim.item)
-        if error or _is_statement(claim.item):
+        error = _error_signature(claim.item)
+        if error or _can_form_pattern(claim.item):
             text = "" if error else claim.item.text
             alike = themes.matches(text, error)
             claims = alike[0][1] if alike else add(None, text, error)
@@ -43,7 +43,7 @@ def find_patterns(window: Sequence[Claim], catalogue: Sequence[Pattern]) -> list
     return [group_of(pattern_id, claims) for pattern_id, claims in found if claims]
 
 
-def _error(item: Item) -> str:
+def _error_signature(item: Item) -> str:
     return item.signature if item.kind == "problem" else ""
 
 
@@ -52,7 +52,7 @@ def _is_fix_of(earlier: Claim, claim: Claim) -> bool:
     return earlier.item.is_loose_end and not claim.item.is_loose_end and earlier.project == claim.project
 
 
-def _is_statement(item: Item) -> bool:
+def _can_form_pattern(item: Item) -> bool:
     """Return whether it would mean something if the item's text recurred.
 
     A commit called "Fix lint" or a to-do to "run the tests" recurs without meaning anything.
@@ -64,7 +64,11 @@ def _is_statement(item: Item) -> bool:
 def group_of(pattern_id: str | None, claims: list[Claim]) -> Group:
     """Return claims as a group, described by the first, with the latest known fix in its action."""
     first = claims[0].item
-    signature = _ERROR + _error(first) if _error(first) else _STATEMENT + " ".join(words(first.text))
+    signature = (
+        _ERROR + _error_signature(first)
+        if _error_signature(first)
+        else _STATEMENT + " ".join(words(first.text))
+    )
     action = _ACTIONS[first.kind]
     for claim in reversed(claims):
         if fix := dict(claim.item.details).get("Fix"):

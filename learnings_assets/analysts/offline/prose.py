@@ -55,7 +55,7 @@ def plain(text: str) -> str:
     return one_line(_CODE_OR_MARKUP.sub(lambda found: found[1] or found[2] or "", text))
 
 
-def code(text: str, limit: int) -> str:
+def code_span(text: str, limit: int) -> str:
     return f"`{one_line(text.replace('`', chr(39)), limit)}`"
 
 
@@ -68,7 +68,7 @@ def shorten(text: str, limit: int) -> str:
     return before.rstrip() + "…" if short.endswith("…") and before else one_line(before + after)
 
 
-def clipped(text: str, limit: int) -> str:
+def shorten_at_clause(text: str, limit: int) -> str:
     """Shorten like `shorten`, but at the end of a clause where possible, so that the rest reads whole."""
     if len(text) <= limit:
         return text
@@ -85,7 +85,7 @@ def capitalized(text: str) -> str:
     return text[0].upper() + text[1:] if first.replace("'", "").isalpha() and first.islower() else text
 
 
-def listed(names: list[str], limit: int = 3) -> str:
+def join_names(names: list[str], limit: int = 3) -> str:
     """Join names as "a, b and c", and count those past `limit`."""
     shown = [*names[:limit], f"{len(names) - limit} more"] if len(names) > limit else names
     return " and ".join(filter(None, (", ".join(shown[:-1]), *shown[-1:])))
@@ -102,13 +102,13 @@ def is_alike(one: str, other: str) -> bool:
     return one == other or 2 * len(these & those) > min(len(these), len(those)) + 1
 
 
-def substance(text: str) -> int:
+def specific_word_count(text: str) -> int:
     """Count the words that would not fit just any piece of work. Two ideographs count as a word."""
     found = re.findall(r"[\u3040-\u9fff]{2}|[^\W\u3040-\u9fff][a-zà-ӿ\d_./'-]{2,}", text.casefold())
     return sum(not _STOCK.fullmatch(word.rstrip(".")) for word in found)
 
 
-def _lines(text: str) -> Iterator[str]:
+def _prose_lines(text: str) -> Iterator[str]:
     """Yield the lines of prose: no code, tables, quotations, marked summaries or lines broken by a cut."""
     parts = _MARKED.sub("", text).split(f"\n{CUT}\n")
     for number, part in enumerate(parts):
@@ -136,7 +136,7 @@ def sentences(text: str) -> list[Sentence]:
     """Split Markdown into sentences, each with the heading that it stands under."""
     found: list[Sentence] = []
     heading, is_used = "", False
-    for line in filter(None, map(one_line, _lines(text))):
+    for line in filter(None, map(one_line, _prose_lines(text))):
         bullet = _BULLET.match(line := re.sub(r"^\*\*(?=\d{1,2}\. )", "", line))
         if title := _HEADING.fullmatch(line):
             heading, is_used = plain(title[1] or title[2]).rstrip(":"), False

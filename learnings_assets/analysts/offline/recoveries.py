@@ -53,7 +53,7 @@ def recoveries(events: Sequence[Event], known: KnownErrors, folder: str) -> dict
             for name in sorted(known.shown_in(result.text) - found.keys()):
                 later = enumerate((one for one in calls[position + 1 :] if one.subagent == call.subagent), 1)
                 passes = (
-                    n for n, one in later if _repeats(one, call, result, inside) and has_passed(one, name)
+                    n for n, one in later if _is_retry(one, call, result, inside) and has_passed(one, name)
                 )
                 found[name] = next(passes, None)
     return found
@@ -66,7 +66,7 @@ def _may_have_failed(call: Event, result: Event) -> bool:
     )
 
 
-def _repeats(call: Event, failed: Event, error: Event, inside: str) -> bool:
+def _is_retry(call: Event, failed: Event, error: Event, inside: str) -> bool:
     """Return whether `call` tries `failed` again. `inside` is the prefix of paths in the session's folder."""
     if call.tool == failed.tool and call.text == failed.text:
         return True

@@ -64,7 +64,7 @@ _GOES_ON = re.compile(r"(?:This|It|But|However|When|Since|As a result)\b")
 _FLEETING = re.compile(r"(?i)\blines? \d|\b(?:you|your|I|my|staged|unstaged)\b")
 
 
-def _said(sentence: Sentence, sign: re.Pattern[str], heading: re.Pattern[str] | None = None) -> str:
+def _statement(sentence: Sentence, sign: re.Pattern[str], heading: re.Pattern[str] | None = None) -> str:
     """Return the statement without its label, if it matches `sign` or opens a line under `heading`.
 
     Return "" otherwise, and if it is hedged or cannot stand alone.
@@ -83,7 +83,7 @@ def _said(sentence: Sentence, sign: re.Pattern[str], heading: re.Pattern[str] | 
 def _cause(timeline: Timeline, event: Event, said: list[Sentence]) -> Iterator[Item]:
     """Yield the first cause that a message states, with the sentence that completes it and the fix."""
     for number, sentence in enumerate(said):
-        cause = _said(sentence, _CAUSE, _CAUSE_HEADING)
+        cause = _statement(sentence, _CAUSE, _CAUSE_HEADING)
         if not cause or cause[0] == "#" or sentence.is_bullet or _TRIVIAL.search(cause):
             continue
         evidence = [Evidence.of(event, sentence.quote)]
@@ -99,7 +99,7 @@ def _cause(timeline: Timeline, event: Event, said: list[Sentence]) -> Iterator[I
                 evidence.append(Evidence.of(event, more.quote))
         is_named = "root cause" in f"{sentence.heading} {sentence.text[:20]}".lower()
         if is_named or (_SPECIFIC.search(cause) and FAULT.search(cause) and len(cause.split()) > 11):
-            fixes = (timeline.relative(_said(later, _FIX, _FIX_HEADING)) for later in said[number + 1 :])
+            fixes = (timeline.relative(_statement(later, _FIX, _FIX_HEADING)) for later in said[number + 1 :])
             details = tuple(("Fix", fix) for fix in fixes if fix)[:1]
             text = (
                 cause
@@ -121,13 +121,13 @@ def _causes(timeline: Timeline, closing: list[Event]) -> list[Item]:
     return causes
 
 
-def _remarks(timeline: Timeline, event: Event) -> Iterator[Item]:
+def _caveats_and_choices(timeline: Timeline, event: Event) -> Iterator[Item]:
     for sentence in sentences(event.text):
-        caveat = _said(sentence, _CAVEAT) or _said(sentence, _NOTE)
+        caveat = _statement(sentence, _CAVEAT) or _statement(sentence, _NOTE)
         evidence = (Evidence.of(event, sentence.quote),)
         if _SPECIFIC.search(caveat) and not _FLEETING.search(caveat):
             yield Item("discovery", timeline.relative(caveat), evidence, confidence=0.6)
-        elif choice := _said(sentence, _CHOICE):
+        elif choice := _statement(sentence, _CHOICE):
             yield Item("decision", timeline.relative(choice), evidence, confidence=0.6)
 
 
@@ -143,7 +143,7 @@ def statements(timeline: Timeline) -> Iterator[Item]:
     closing = list(closing_messages(timeline.events[timeline.new : timeline.end]))
     yield from _causes(timeline, closing)
     for event in closing:
-        yield from _remarks(timeline, event)
+        yield from _caveats_and_choices(timeline, event)
     # What an earlier turn left undone is usually what the next turn does.
     is_continued = any(event.action == "edit" for event in timeline.events[timeline.end :])
     for event in () if is_continued else closing[-1:]:

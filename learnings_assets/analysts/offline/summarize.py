@@ -2,8 +2,8 @@
 
 from msgspec.structs import replace
 
-from learnings_assets.analysts.offline.accounts import changes, turns_of
-from learnings_assets.analysts.offline.commits import commits, successes
+from learnings_assets.analysts.offline.accounts import turns_of, uncommitted_successes
+from learnings_assets.analysts.offline.commits import commit_successes, commits
 from learnings_assets.analysts.offline.decisions import decisions
 from learnings_assets.analysts.offline.failures import problems
 from learnings_assets.analysts.offline.overview import overview
@@ -15,7 +15,7 @@ from learnings_assets.domain.sessions.turns import Turns
 from learnings_assets.domain.text.strings import words
 
 
-def _claim(item: Item) -> tuple[bool, str]:
+def _duplicate_key(item: Item) -> tuple[bool, str]:
     return item.is_loose_end, item.signature or " ".join(words(item.text))
 
 
@@ -41,13 +41,13 @@ def _summarize(turns: Turns) -> Summary:
         *problems(timeline),
         *statements(timeline),
         *left,
-        *successes(timeline, made),
-        *changes(timeline, day, made),
+        *commit_successes(timeline, made),
+        *uncommitted_successes(timeline, day, made),
     )
-    known = {_claim(item) for item in turns.earlier_items}
+    known = {_duplicate_key(item) for item in turns.earlier_items}
     items = []
     for item in found:
-        if _claim(item) not in known:
-            known.add(_claim(item))
+        if _duplicate_key(item) not in known:
+            known.add(_duplicate_key(item))
             items.append(replace(item, evidence=tuple(cited for cited in item.evidence if cited.quote)))
     return Summary(overview(timeline, day, [item for item in left if item.is_loose_end]), tuple(items))

@@ -10,10 +10,10 @@ from learnings_assets.analysts.offline.commits import Commit
 from learnings_assets.analysts.offline.decisions import plan_title
 from learnings_assets.analysts.offline.prose import (
     capitalized,
-    clipped,
-    listed,
+    join_names,
     sentences,
     shorten,
+    shorten_at_clause,
     stands_alone,
     stems,
 )
@@ -129,7 +129,7 @@ def _was_committed(todo: _Todo, made: list[Commit]) -> bool:
     return any(2 * len(about & subject) >= max(3, len(about)) for subject in later)
 
 
-def _described(text: str, todo: _Todo) -> str:
+def _with_detail(text: str, todo: _Todo) -> str:
     """Add the start of a to-do's description to its name, if the name is only a few words."""
     detail = next((s.text for s in sentences(todo.detail) if stands_alone(s.text, 4)), "")
     return shorten(f"{text}: {detail}" if detail and len(text.split()) < 5 else text, 400)
@@ -144,7 +144,7 @@ def _from_list(timeline: Timeline, made: list[Commit]) -> Iterator[Item]:
         if todo.status == "completed" and signature in timeline.open_signatures:
             yield Item("success", f"Finished: {text}", evidence, confidence=0.9, signature=signature)
         elif todo.status in ("pending", "in_progress") and not _ROUTINE.match(text):
-            item = Item("incomplete", _described(text, todo), evidence, confidence=0.7, signature=signature)
+            item = Item("incomplete", _with_detail(text, todo), evidence, confidence=0.7, signature=signature)
             if _was_committed(todo, made) or _was_worked_on(timeline, todo):
                 unticked += 1
             else:
@@ -155,13 +155,13 @@ def _from_list(timeline: Timeline, made: list[Commit]) -> Iterator[Item]:
         yield from left
     else:
         # It takes the signature of its last step, so that finishing that step resolves it.
-        steps = listed([f"“{clipped(item.text.partition(': ')[0], 90)}”" for item in left])
+        steps = join_names([f"“{shorten_at_clause(item.text.partition(': ')[0], 90)}”" for item in left])
         plans = [plan[0] for plan in map(plan_title, timeline.events[: timeline.end]) if plan]
         whole = f"The plan “{plans[-1]}”" if plans else "The to-do list"
         yield replace(left[-1], text=f"{whole} was broken off before {steps}")
 
 
-def _noted(note: Event) -> Iterator[tuple[str, str]]:
+def _tasks_in_note(note: Event) -> Iterator[tuple[str, str]]:
     """Yield each task in a recap or a compaction, with its quote."""
     if note.kind == "recap":
         for sentence in sentences(note.text):
@@ -184,7 +184,7 @@ def _from_notes(timeline: Timeline) -> Iterator[Item]:
         touched = stems(" ".join(event.text for event in later))
         # Whatever its words, the work that follows a note is on its first task.
         skipped = int(any(event.action == "edit" for event in later))
-        for text, quote in list(_noted(note))[skipped:] if timeline.is_new(position) else ():
+        for text, quote in list(_tasks_in_note(note))[skipped:] if timeline.is_new(position) else ():
             is_touched = 3 * len(stems(text) & touched) >= max(1, len(stems(text)))
             if stands_alone(text, 3) and not _ROUTINE.match(text) and not is_touched:
                 yield loose_end(timeline.relative(text), Evidence.of(note, quote), 0.6)

@@ -13,7 +13,7 @@ def triage(new: Sequence[Claim], known: Sequence[Claim]) -> list[Verdict | Link]
     for claim in known:
         triaged.add(claim, claim.item.text, claim.item.signature)
     settling: Matcher[Claim] = Matcher()
-    for claim in filter(lambda claim: _settles(claim.item), [*known, *new]):
+    for claim in filter(lambda claim: _can_resolve(claim.item), [*known, *new]):
         settling.add(claim, claim.item.text, claim.item.signature)
 
     entries: list[Verdict | Link] = []
@@ -25,7 +25,7 @@ def triage(new: Sequence[Claim], known: Sequence[Claim]) -> list[Verdict | Link]
     return entries
 
 
-def _settles(item: Item) -> bool:
+def _can_resolve(item: Item) -> bool:
     return item.kind == "success" or (item.kind == "problem" and not item.is_loose_end)
 
 
@@ -36,9 +36,9 @@ def _links(claim: Claim, alike: list[Claim], fixes: list[Claim]) -> Iterator[Lin
     """
     item = claim.item
     for other in alike:
-        if item.is_loose_end and _settles(other.item) and other.order > claim.order:
+        if item.is_loose_end and _can_resolve(other.item) and other.order > claim.order:
             yield Link(other.item.item_id, "resolves", item.item_id)
-        elif _settles(item) and other.item.is_loose_end and other.order < claim.order:
+        elif _can_resolve(item) and other.item.is_loose_end and other.order < claim.order:
             yield Link(item.item_id, "resolves", other.item.item_id)
 
     def is_repeated(other: Claim) -> bool:

@@ -30,28 +30,28 @@ class Difference(Struct, frozen=True):
     interval: Interval  # of `one` less `other`
 
 
-def _critical(size: float, risk: float) -> float:
+def _critical_value(size: float, risk: float) -> float:
     """Return the critical value for a sample size. `risk` is the chance that the interval ever misses."""
     grown = 10 * size / _TIGHTEST_AT
     return math.sqrt((1 + 1 / grown) * math.log((1 + grown) / risk**2))
 
 
-def _size(sample: Weighted) -> float:
+def _effective_size(sample: Weighted) -> float:
     """Return the number of equally weighted outcomes that would be as informative as the sample."""
     return sum(weight for _, weight in sample) ** 2 / sum(weight**2 for _, weight in sample)
 
 
-def _share(sample: Weighted, critical: float) -> Interval:
+def _wilson_interval(sample: Weighted, critical: float) -> Interval:
     """Return Wilson's interval for the share of true outcomes, which holds for rare events too."""
-    share, pull = fmean(*zip(*sample, strict=True)), critical**2 / _size(sample)
+    share, pull = fmean(*zip(*sample, strict=True)), critical**2 / _effective_size(sample)
     centre, reach = share + pull / 2, math.sqrt(pull * share * (1 - share) + pull**2 / 4)
     return Interval(share, (centre - reach) / (1 + pull), (centre + reach) / (1 + pull))
 
 
 def difference_of_shares(one: Weighted, other: Weighted, risk: float) -> Difference:
     """Return the difference between two shares, with an interval by Newcombe's method."""
-    critical = _critical(min(_size(one), _size(other)), risk)
-    a, b = _share(one, critical), _share(other, critical)
+    critical = _critical_value(min(_effective_size(one), _effective_size(other)), risk)
+    a, b = _wilson_interval(one, critical), _wilson_interval(other, critical)
     estimate = a.estimate - b.estimate
     below = math.hypot(a.estimate - a.low, b.high - b.estimate)
     above = math.hypot(a.high - a.estimate, b.estimate - b.low)
@@ -71,5 +71,5 @@ def difference_of_means(strata: Sequence[Stratum], risk: float) -> Difference:
         squares += sum((x - mean_one) ** 2 for x in one) + sum((x - mean_other) ** 2 for x in other)
         squares += weight * (mean_one - mean_other - (a - b)) ** 2
     freedom = sum(len(one) + len(other) - 1 for one, other in strata) - 1
-    reach = _critical(sum(weights), risk) * math.sqrt(squares / freedom / sum(weights))
+    reach = _critical_value(sum(weights), risk) * math.sqrt(squares / freedom / sum(weights))
     return Difference(a, b, Interval(a - b, a - b - reach, a - b + reach))

@@ -78,7 +78,7 @@ def score(cases: Sequence[Case], found: Mapping[str, Sequence[Item]]) -> Scores:
     sprung: list[str] = []
     for case in scored:
         items = found[case.name]
-        answers = _pair(case, items)
+        answers = _match_labels(case, items)
         for number, label in enumerate(case.expected):
             if label.is_optional:
                 continue
@@ -100,7 +100,7 @@ def score(cases: Sequence[Case], found: Mapping[str, Sequence[Item]]) -> Scores:
     )
 
 
-def _pair(case: Case, items: Sequence[Item]) -> dict[int, int]:
+def _match_labels(case: Case, items: Sequence[Item]) -> dict[int, int]:
     """Map item positions to label positions, as a maximum matching. An item in a trap matches no label."""
     sound = [number for number, item in enumerate(items) if not any(t.matches(item) for t in case.traps)]
     answers: dict[int, int] = {}

@@ -109,12 +109,12 @@ _FILE_KINDS = {
 _CHANGES = ("building", "fixing", "refactoring")  # an edit of code alone does not say which it is
 
 
-def _level(count: float, half: float) -> float:
+def _saturate(count: float, half: float) -> float:
     """Map a count to a value that rises from 0 towards 1, and is 0.5 at `half`."""
     return count / (count + half)
 
 
-def _either(*signals: float) -> float:
+def _combine(*signals: float) -> float:
     """Combine signals like independent probabilities: the result never passes 1, and none weakens another."""
     doubt = 1.0
     for signal in signals:
@@ -122,7 +122,7 @@ def _either(*signals: float) -> float:
     return 1 - doubt
 
 
-def _cues(prompt: str) -> list[str]:
+def _parts_named(prompt: str) -> list[str]:
     """Return the activity parts that a prompt names, the main one first."""
     text = prompt[:_OPENING].lower().removeprefix(PLAN_APPROVED.lower())  # the client's words
     parts = list(dict.fromkeys(str(cue.lastgroup) for cue in _CUE.finditer(text)))
@@ -131,13 +131,13 @@ def _cues(prompt: str) -> list[str]:
     return parts
 
 
-def _asked(events: Sequence[Event]) -> dict[str, float]:
+def _requested_shares(events: Sequence[Event]) -> dict[str, float]:
     """Return each part's share of what the user asked for. The opening request counts most."""
     scores: dict[str, float] = defaultdict(float)
     total = 0.0
     for event in events:
         if event.kind in ("prompt", "command") and event.subagent in ("", "team-lead"):
-            parts = _cues(event.text)
+            parts = _parts_named(event.text)
             if parts or (event.kind == "prompt" and len(event.text) > _ASSENT):
                 weight = 1 if total else 3
                 total += weight if parts else weight / 2
@@ -146,7 +146,7 @@ def _asked(events: Sequence[Event]) -> dict[str, float]:
     return {part: score / (total + 1) for part, score in scores.items()}
 
 
-def _edited(calls: Sequence[Event]) -> Counter[str]:
+def _edits_by_kind(calls: Sequence[Event]) -> Counter[str]:
     """Count edits by the kind of file: an activity part's name, or `code`."""
     paths = Counter(path for call in calls if call.action == "edit" for path in call.text.splitlines())
     kinds: Counter[str] = Counter()
@@ -188,7 +188,7 @@ def activity_of(events: Sequence[Event], classifier: Classifier) -> Activity:
         # A search without a match and a refused edit fail too, and nothing is broken.
         failure_count += call.id in failed and any(each.intent in ("check", "configure") for each in classes)
 
-    asked, edited = _asked(events), _edited(calls)
+    asked, edited = _requested_shares(events), _edits_by_kind(calls)
     edit_count = edited.total()
     files = {kind: count / (edit_count + 2) for kind, count in edited.items()}
     tools = {purpose: count / (work_count + 2) for purpose, count in used.items()}
@@ -199,14 +199,14 @@ def activity_of(events: Sequence[Event], classifier: Classifier) -> Activity:
     files |= {part: files.get("code", 0) * reason / sum(reasons.values()) for part, reason in reasons.items()}
     asked["building"] = asked.get("building", 0) + asked.get(_UNSAID, 0) * files["building"]
     # Reading is on the way to any edit or review, and is exploring only as far as it leads to neither.
-    undirected = (1 - _level(edit_count, 2)) * (1 - asked.get("reviewing", 0))
+    undirected = (1 - _saturate(edit_count, 2)) * (1 - asked.get("reviewing", 0))
     tools["exploring"] = tools.get("looking", 0) * undirected
-    errors = {"fixing": _level(failure_count, 4)}
+    errors = {"fixing": _saturate(failure_count, 4)}
 
     signals = (0.9, asked), (0.7, files), (0.7, tools), (0.4, errors)
     return Activity(
         *(
-            round(_either(*(weight * signal.get(part, 0) for weight, signal in signals)), 2)
+            round(_combine(*(weight * signal.get(part, 0) for weight, signal in signals)), 2)
             for part in Activity.__struct_fields__
         )
     )
@@ -218,7 +218,7 @@ def stressed(activity: Activity, threshold: float) -> list[Field]:
     A priority is not a mean, which would hold a field back for the parts that a session lacks.
     """
     priorities = {
-        field: round(_either(*(weight * getattr(activity, part) for part, weight in parts.items())), 4)
+        field: round(_combine(*(weight * getattr(activity, part) for part, weight in parts.items())), 4)
         for field, parts in AFFINITIES.items()
     }
     reached = [field for field, priority in priorities.items() if priority and priority >= threshold]

@@ -169,7 +169,7 @@ _INTERPRETER = re.compile(r"python[\d.]*|node|tsx|ts-node|ruby|perl|php|java|(?:
 _TAKES_VALUE = frozenset(("-C", "-c", "-R", "-u", "--repo", "--git-dir", "--prefix", "--filter", "--with"))
 
 
-def _guess(name: str, domain: Domain = "unknown") -> ToolClass | None:
+def _guess_from_name(name: str, domain: Domain = "unknown") -> ToolClass | None:
     """Guess a class from the first verb in a name such as `listOpenIssues` or `run-tests.sh`."""
     parts = [part.lower() for part in _NAME_PART.findall(name)]
     intent = next((_VERBS[part] for part in parts if part in _VERBS), None)
@@ -179,13 +179,15 @@ def _guess(name: str, domain: Domain = "unknown") -> ToolClass | None:
     return ToolClass(intent, domain, _GUESSED) if intent else None
 
 
-def _tool(tool: str, action: Action) -> ToolClass | None:
+def _classify_tool(tool: str, action: Action) -> ToolClass | None:
     server, _, name = tool.rpartition("__")
     if not server and (listed := _TOOLS.get(name.lower())):
         return listed
     if action != "other":
         return ToolClass("modify" if action == "edit" else "read", "files", _LISTED)
-    return _guess(name, next((_NOUNS[p] for p in _NAME_PART.findall(server) if p in _NOUNS), "unknown"))
+    return _guess_from_name(
+        name, next((_NOUNS[p] for p in _NAME_PART.findall(server) if p in _NOUNS), "unknown")
+    )
 
 
 def _unwrapped(words: list[str]) -> list[str]:
@@ -205,7 +207,7 @@ def _unwrapped(words: list[str]) -> list[str]:
     return []
 
 
-def _family(program: str, arguments: list[str], usual: ToolClass) -> tuple[str, ToolClass]:
+def _classify_subcommand(program: str, arguments: list[str], usual: ToolClass) -> tuple[str, ToolClass]:
     named = [
         word
         for before, word in zip(["", *arguments], arguments[:8], strict=False)
@@ -217,12 +219,12 @@ def _family(program: str, arguments: list[str], usual: ToolClass) -> tuple[str, 
         return "gh api", ToolClass("read", "review", _GUESSED)
     path = [program, *named[:2]]
     listed = _SUBCOMMANDS.get(".".join(path)) or _SUBCOMMANDS.get(".".join(path[:2]))
-    if not listed and (guess := _guess(named[0], usual.domain)):
+    if not listed and (guess := _guess_from_name(named[0], usual.domain)):
         listed = ToolClass(guess.intent, usual.domain if program == "git" else guess.domain, _LISTED)
     return f"{program} {named[0]}", listed or ToolClass(usual.intent, usual.domain, _GUESSED)
 
 
-def _command(program: str, arguments: list[str]) -> tuple[str, ToolClass | None]:
+def _classify_command(program: str, arguments: list[str]) -> tuple[str, ToolClass | None]:
     """Return a command's pattern, such as `git log`, and its class if a rule knows it.
 
     The pattern is empty if this is no command.
@@ -235,17 +237,17 @@ def _command(program: str, arguments: list[str]) -> tuple[str, ToolClass | None]
     if not _PROGRAM.fullmatch(program) or _KEYWORD.fullmatch(program):
         return "", None
     if usual := _FAMILIES.get(program):
-        return _family(program, arguments, usual)
+        return _classify_subcommand(program, arguments, usual)
     if _INTERPRETER.fullmatch(program):
         script = first.rpartition("/")[2]
         if _PROGRAM.fullmatch(script):
-            return script, _guess(script) or ToolClass("run", "code", _GUESSED)
+            return script, _guess_from_name(script) or ToolClass("run", "code", _GUESSED)
         return program, ToolClass("run", "code", _LISTED)
     if "--help" in arguments or first == "--version":
         return f"{program} --help", ToolClass("read", "docs", _GUESSED)
     if _SUBCOMMAND.fullmatch(first):
-        return f"{program} {first}", _guess(first) or _guess(program)
-    return program, _guess(program)
+        return f"{program} {first}", _guess_from_name(first) or _guess_from_name(program)
+    return program, _guess_from_name(program)
 
 
 class _Use(Struct, frozen=True, gc=False):
@@ -282,9 +284,9 @@ class Classifier:
 
     def _uses(self, tool: str, action: Action, text: str) -> tuple[_Use, ...]:
         if action != "shell":
-            return (self._use(f"tool:{tool}", _tool(tool, action), [tool, text]),)
+            return (self._use(f"tool:{tool}", _classify_tool(tool, action), [tool, text]),)
         commands = filter(None, map(_unwrapped, every_command(text)))
-        judged = ((*_command(words[0], words[1:]), words) for words in commands)
+        judged = ((*_classify_command(words[0], words[1:]), words) for words in commands)
         return tuple(self._use(f"shell:{name}", guess, words) for name, guess, words in judged if name)
 
     def _use(self, key: str, guess: ToolClass | None, words: list[str]) -> _Use:

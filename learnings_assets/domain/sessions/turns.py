@@ -97,7 +97,7 @@ def _is_activity(event: Event) -> bool:
     return _is_work(event) or (event.kind == "prompt" and not event.subagent)
 
 
-def _is_news(event: Event) -> bool:
+def _is_worth_summarizing(event: Event) -> bool:
     """Return whether an event is a reason to reopen a summary.
 
     Titles and warm-ups, which can trail a session by days, are not.
@@ -127,7 +127,7 @@ def uncovered_days(
     days = defaultdict(list)
     for day, event in new if active else ():
         days[active[max(0, bisect_right(active, day) - 1)]].append(event)
-    return {day: days[day] for day in sorted(days) if any(map(_is_news, days[day]))}
+    return {day: days[day] for day in sorted(days) if any(map(_is_worth_summarizing, days[day]))}
 
 
 def counted(session: Session, new: Sequence[Event]) -> Session:

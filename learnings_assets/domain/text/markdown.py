@@ -82,7 +82,7 @@ def heading_key(heading: str) -> str:
     return " ".join(re.findall(r"[a-z]+", re.sub(r"\(.*?\)", "", heading.casefold())))
 
 
-def _name(heading: str, known: Collection[str], parts: int | None) -> str:
+def _section_name(heading: str, known: Collection[str], parts: int | None) -> str:
     """Return a heading's key.
 
     A compound like "Problems & Solutions" gets the first known key among its first `parts` parts.
@@ -102,7 +102,7 @@ def says_none(text: str) -> bool:
     return not rest or bool(position and not _RESERVATION.search(rest, position))
 
 
-def _heading(
+def _parse_heading(
     line: str,
     known: Collection[str],
     below: str = "",
@@ -115,7 +115,7 @@ def _heading(
     def name(heading: str, depth: int) -> str:
         # Within a section, "Auth and workflow" is a subheading.
         is_nested = within.name in known and depth > within.level
-        return _name(heading, known, (1 if is_nested else None) if reads_compounds else 0)
+        return _section_name(heading, known, (1 if is_nested else None) if reads_compounds else 0)
 
     if found := _HEADING.fullmatch(line):
         return name(found[2], len(found[1])), len(found[1]), ""
@@ -124,7 +124,11 @@ def _heading(
     label, rest = found["bold"] or found["bare"], (found["rest"] or "").strip()
     is_label = found["bold"] or line.endswith(":") or _RULE.fullmatch(below)
     is_title = is_label and not rest and (found["bold"] or not line.endswith(":") or label.istitle())
-    key = name(label, _LABELLED) if is_title else _name(label, known, int(reads_compounds and bool(is_label)))
+    key = (
+        name(label, _LABELLED)
+        if is_title
+        else _section_name(label, known, int(reads_compounds and bool(is_label)))
+    )
     if key in known:
         return (key, _LABELLED, rest) if not rest or ":" in line[: found.start("rest")] else None
     # In a file whose headings are labels, any short label is one.
@@ -150,7 +154,7 @@ def sections(
         may_be_heading = not is_fenced and (is_marked or is_after_blank or not section.entries)
         if _FENCE.fullmatch(line):
             is_fenced, line = not is_fenced, ""
-        elif may_be_heading and (heading := _heading(line, known, below, section, reads_compounds)):
+        elif may_be_heading and (heading := _parse_heading(line, known, below, section, reads_compounds)):
             name, level, line = heading
             if name in known or section.name not in known or level <= section.level:
                 found.append(section := Section(name, level))
@@ -205,7 +209,7 @@ def paragraph(text: str, known: Collection[str] = ()) -> str:
     """Escape like `inert`, and keep the text from being read as a heading, bullet, rule, fence or "None."."""
     line = inert(text)
     is_markup = (
-        _heading(line, known) or _BULLET.match(line) or _RULE.fullmatch(line) or _FENCE.fullmatch(line)
+        _parse_heading(line, known) or _BULLET.match(line) or _RULE.fullmatch(line) or _FENCE.fullmatch(line)
     )
     return f"&#8203;{line}" if is_markup or line == NONE else line
 

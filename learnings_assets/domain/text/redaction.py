@@ -139,7 +139,7 @@ def _redact(text: str) -> str:
     try:
         # Taking one secret out can lay bare the next, as when two keys are run together.
         for _ in range(_MAX_PASSES):
-            before, text = text, _without(text, _secrets(text) + _escaped_secrets(text))
+            before, text = text, _redact_spans(text, _secret_spans(text) + _escaped_secret_spans(text))
             if text == before:
                 break
     except redact_secret.SecretScanError:
@@ -150,7 +150,7 @@ def _redact(text: str) -> str:
 _redact_short = lru_cache(maxsize=4096)(_redact)
 
 
-def _secrets(text: str) -> list[Span]:
+def _secret_spans(text: str) -> list[Span]:
     spans = [(finding.start, finding.end) for finding in redact_secret.scan(text, limits=_NO_LIMITS)]
     lowered = text.lower()
     for rule in {rule for hint, rule in _HINTS if hint in lowered}:
@@ -158,7 +158,7 @@ def _secrets(text: str) -> list[Span]:
     return [(start, end) for start, end in spans if start < end]
 
 
-def _escaped_secrets(text: str) -> list[Span]:
+def _escaped_secret_spans(text: str) -> list[Span]:
     """Find secrets in text with escapes, where the `n` of an escaped line end hides a key's start."""
     if "\\" not in text or not (escapes := list(_ESCAPE.finditer(text))):
         return []
@@ -167,7 +167,7 @@ def _escaped_secrets(text: str) -> list[Span]:
     places = [escape.start() - count for escape, count in zip(escapes, dropped, strict=False)]
     return [
         (start + dropped[bisect_left(places, start)], end + dropped[bisect_left(places, end)])
-        for start, end in _secrets(plain)
+        for start, end in _secret_spans(plain)
     ]
 
 
@@ -175,7 +175,7 @@ def _unescaped(escape: re.Match[str]) -> str:
     return chr(int(escape[2], 16)) if escape[2] else _UNESCAPED.get(escape[1], escape[1])
 
 
-def _without(text: str, spans: list[Span]) -> str:
+def _redact_spans(text: str, spans: list[Span]) -> str:
     kept, position = [], 0
     for start, end in sorted(spans):
         if start >= position:

@@ -84,7 +84,7 @@ class Router:
         return next((self.receipts[s.item_id] for s in matter if s.item_id in self.receipts), None)
 
     @cached_property
-    def _stand_ins(self) -> dict[str, str]:
+    def _replacements(self) -> dict[str, str]:
         """Map the name of a ticket that the tracker lacks to the one that a person had filed in its place."""
         return {
             name.rpartition("/")[2]: filing.target
@@ -97,9 +97,9 @@ class Router:
         """Return the existing ticket that a matter is about, if any."""
         if name := self.name_in(matter):
             return self.board.named(name) or self.board.named(
-                self._stand_ins.get(name.rpartition("/")[2], "")
+                self._replacements.get(name.rpartition("/")[2], "")
             )
-        return self._likest(matter, source_of(matter))
+        return self._best_match(matter, source_of(matter))
 
     def for_matter(self, matter: Matter) -> Ticket | None:
         """Return the ticket, note or reopening for a matter, with any hold, or None if it needs none."""
@@ -125,14 +125,16 @@ class Router:
             return None
         ticket, hold = new, None
         if target:
-            ticket, hold = self._onto(replace(new, purpose="remark"), target, is_named=bool(name))
+            ticket, hold = self._note_or_reopening(
+                replace(new, purpose="remark"), target, is_named=bool(name)
+            )
         elif name and not (review and review.decision == "accept"):
             ticket, hold = replace(new, type="note", purpose="remark", target=name), ("waiting", NOT_THERE)
         if source.resolved_by:
             return replace(ticket, target="", hold=("dismissed", f"it was resolved by {source.resolved_by}"))
         if any(other.is_handled_elsewhere for other in matter):
             hold = "dismissed", "a summary that arrived already processed has it"
-        return self._decided(ticket, hold, self._doubt(ticket))
+        return self._apply_holds(ticket, hold, self._review_reason(ticket))
 
     def for_pattern(self, pattern: Pattern, evidence: Sequence[Source], doubt: str) -> Ticket:
         """Return the ticket for a pattern. `doubt`, if given, is a reason to send it to review."""
@@ -142,7 +144,7 @@ class Router:
         ticket = Ticket(key, self.board.project, "task", title, tuple(latest), pattern=pattern)
         if any(map(self.history.is_dismissed, evidence)):
             doubt = "a person dismissed some of its evidence"
-        return ticket if self.board.ours(ticket.ticket_id) else self._decided(ticket, None, doubt)
+        return ticket if self.board.ours(ticket.ticket_id) else self._apply_holds(ticket, None, doubt)
 
     def shared_ticket(self, evidence: Sequence[Source]) -> Existing | None:
         """Return the open ticket that all the evidence is about, if there is one."""
@@ -167,7 +169,7 @@ class Router:
                 return mentioned.id
         return None
 
-    def _likest(self, matter: Matter, source: Source) -> Existing | None:
+    def _best_match(self, matter: Matter, source: Source) -> Existing | None:
         """Return the ticket that a model matched, or else one with nearly the same title.
 
         A decision that no model has compared goes to its session's ticket, if there is only one.
@@ -179,7 +181,9 @@ class Router:
             return self.board.alike([title_of(source), headline(source.item.text), source.item.text])
         return self.board.named(source.tickets[0]) if len(source.tickets) == 1 and not matches else None
 
-    def _onto(self, ticket: Ticket, target: Existing, is_named: bool) -> tuple[Ticket, Hold | None]:
+    def _note_or_reopening(
+        self, ticket: Ticket, target: Existing, is_named: bool
+    ) -> tuple[Ticket, Hold | None]:
         """Turn `ticket` into a note on `target` or its reopening, and return it with any hold."""
         note, item = replace(ticket, type="note", target=target.id), ticket.sources[0].item
         if target.status == "open" or (item.kind == "decision" and target.status == "closed"):
@@ -215,7 +219,7 @@ class Router:
             key = f"{target.id} done in {fix.claim.session_id}"  # one note, however much it settles there
             title = f"May be done: {headline(receipt.title)}"
             closing = Ticket(key, project, "note", title, (fix,), "closing", target.id)
-            return self._decided(closing, None, "")
+            return self._apply_holds(closing, None, "")
         told = {(s.claim.session_id, s.claim.day) for s in matter if s.item_id in self.receipts}
         fresh = tuple(
             s
@@ -227,13 +231,13 @@ class Router:
             return None
         title = f"Seen again: {headline(receipt.title.removeprefix('Seen again: '))}"
         repeat = Ticket(f"{fresh[0].item_id} again", project, "note", title, fresh, "repeat")
-        ticket, hold = self._onto(repeat, target, is_named=bool(self.name_in(fresh)))
+        ticket, hold = self._note_or_reopening(repeat, target, is_named=bool(self.name_in(fresh)))
         doubt = (
             source_of(fresh).reason if ticket.type == "reopen" and source_of(fresh).verdict != "file" else ""
         )
-        return self._decided(ticket, hold, doubt)
+        return self._apply_holds(ticket, hold, doubt)
 
-    def _doubt(self, ticket: Ticket) -> str:
+    def _review_reason(self, ticket: Ticket) -> str:
         """Return why a ticket needs a person's review, or ""."""
         source = ticket.sources[0]
         if source.verdict != "file":
@@ -243,7 +247,7 @@ class Router:
         match = self.history.matches.get(source.item_id)
         return "the analyst did not compare it with the tracker" if match and not match.is_answered else ""
 
-    def _decided(self, ticket: Ticket, hold: Hold | None, doubt: str) -> Ticket:
+    def _apply_holds(self, ticket: Ticket, hold: Hold | None, doubt: str) -> Ticket:
         """Return the ticket with its final hold, if any. A person's decision comes before every rule."""
         if review := self.history.review(ticket):
             if review.decision == "dismiss":

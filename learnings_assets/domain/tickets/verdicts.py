@@ -19,7 +19,7 @@ def route_of(item: Item) -> Route | None:
     return None if item.kind == "success" or item.is_resolved else item.kind
 
 
-def rated(
+def verdict_from_rating(
     claim: Claim, worth: int, is_remembered: bool, reason: str, thresholds: Mapping[Route, int]
 ) -> Verdict:
     """Return the verdict for a rating. An item just under its threshold goes to review, unless rated 1."""
@@ -33,7 +33,7 @@ def rated(
     return replace(verdict, action="review") if worth >= max(2, bar - 1) else verdict
 
 
-def cautious(claim: Claim, reason: str) -> Verdict:
+def cautious_verdict(claim: Claim, reason: str) -> Verdict:
     """Return the verdict for an unrated item.
 
     A loose end goes to review, and nothing is filed or remembered.

@@ -32,16 +32,20 @@ def body_of(ticket: Ticket, ticket_id: str, is_public: bool) -> str:
     latest = sorted(sources[1:], key=lambda source: source.claim.order)[1 - _MOST_SOURCES :]
     evidence = "\n".join(line for source in [*sources[:1], *latest] for line in _quotes(source, is_public))
     if ticket.purpose != "new":
-        parts = list(_note(ticket, sources))
+        parts = list(_note_paragraphs(ticket, sources))
     else:
         parts = [
-            *(_pattern(ticket, sources) if ticket.pattern else _matter(ticket, is_public)),
+            *(
+                _pattern_paragraphs(ticket, sources)
+                if ticket.pattern
+                else _matter_paragraphs(ticket, is_public)
+            ),
             "## Evidence",
         ]
     return "\n\n".join(filter(None, [*parts, evidence, signature(ticket_id)]))
 
 
-def _said(source: Source, statement: str = "") -> Iterator[str]:
+def _item_paragraphs(source: Source, statement: str = "") -> Iterator[str]:
     item = source.item
     label = "Fixed" if item.is_resolved else _LABELS[item.kind]
     by = " by the user" if item.kind == "decision" and item.author == "user" else ""
@@ -50,14 +54,14 @@ def _said(source: Source, statement: str = "") -> Iterator[str]:
     yield from (f"**{name}:** {inert(text)}" for name, text in told)
 
 
-def _matter(ticket: Ticket, is_public: bool) -> Iterator[str]:
+def _matter_paragraphs(ticket: Ticket, is_public: bool) -> Iterator[str]:
     source = ticket.sources[0]
     if source.item.kind == "success":
-        yield from _skill(ticket, ticket.statement or source.item.text, "")
+        yield from _skill_draft(ticket, ticket.statement or source.item.text, "")
     elif source.item.is_loose_end:
-        yield from _said(source, ticket.statement)
+        yield from _item_paragraphs(source, ticket.statement)
     else:
-        yield from _said(source)
+        yield from _item_paragraphs(source)
         is_global = source.item.kind == "workflow"
         yield f"**Proposed for {'the instructions of every project' if is_global else 'CLAUDE.md'}:**"
         line = " ".join((ticket.statement or statement_of(source.item)).split()).removeprefix("- ")
@@ -65,11 +69,11 @@ def _matter(ticket: Ticket, is_public: bool) -> Iterator[str]:
     if source.overview:
         elsewhere = f" in {inert(source.claim.project)}" if source.claim.project != ticket.project else ""
         yield f"**The session{elsewhere}:** {inert(source.overview)}"
-    if source.item.is_loose_end and (steps := list(_ways_back(source, is_public))):
+    if source.item.is_loose_end and (steps := list(_resume_steps(source, is_public))):
         yield f"**To resume:** {inert(' '.join(steps))}"
 
 
-def _skill(ticket: Ticket, description: str, method: str) -> Iterator[str]:
+def _skill_draft(ticket: Ticket, description: str, method: str) -> Iterator[str]:
     """Yield a draft SKILL.md in a fenced block.
 
     The block is indented, so that tk does not read its frontmatter. Markdown takes the indent off.
@@ -99,7 +103,7 @@ def _fence(text: str) -> str:
     return "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
 
 
-def _ways_back(source: Source, is_public: bool) -> Iterator[str]:
+def _resume_steps(source: Source, is_public: bool) -> Iterator[str]:
     if source.branch and source.branch != "HEAD":
         yield f"The work was on the branch `{source.branch}`."
     if source.agent in _RESUME and source.machine and not is_public:
@@ -107,7 +111,7 @@ def _ways_back(source: Source, is_public: bool) -> Iterator[str]:
         yield f"To reopen the session, run `{command}` on {source.machine}."
 
 
-def _pattern(ticket: Ticket, sources: Sequence[Source]) -> Iterator[str]:
+def _pattern_paragraphs(ticket: Ticket, sources: Sequence[Source]) -> Iterator[str]:
     assert ticket.pattern
     sessions = plural(len({source.claim.session_id for source in ticket.sources}), "session")
     projects = ", ".join(sorted({source.claim.project for source in ticket.sources}))
@@ -118,11 +122,11 @@ def _pattern(ticket: Ticket, sources: Sequence[Source]) -> Iterator[str]:
     cases = dict.fromkeys(f"- {inert(f'{source.claim.project}: {source.item.text}')}" for source in sources)
     yield "\n".join(list(cases)[:_MOST_SOURCES])
     if is_skill(sources):
-        yield from _skill(ticket, ticket.pattern.description, action)
+        yield from _skill_draft(ticket, ticket.pattern.description, action)
     yield f"When it is dealt with: `learnings patterns resolve {inert(ticket.pattern.pattern_id)}`."
 
 
-def _note(ticket: Ticket, sources: Sequence[Source]) -> Iterator[str]:
+def _note_paragraphs(ticket: Ticket, sources: Sequence[Source]) -> Iterator[str]:
     day = ticket.sources[0].claim.day
     if ticket.type == "reopen":
         yield f"Reopened, since a session on {day} left this unfinished."
@@ -134,7 +138,7 @@ def _note(ticket: Ticket, sources: Sequence[Source]) -> Iterator[str]:
         yield f"From a session on {day}."
     distinct = {source.key: source for source in reversed(sources)}
     for source in (source for source in sources if distinct[source.key] is source):
-        yield from _said(source, ticket.statement if source is sources[0] else "")
+        yield from _item_paragraphs(source, ticket.statement if source is sources[0] else "")
 
 
 def _quotes(source: Source, is_public: bool) -> Iterator[str]:
