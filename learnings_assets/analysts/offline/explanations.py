@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 from itertools import takewhile
 
-from learnings_assets.analysts.offline.accounts import deeds_in
 from learnings_assets.analysts.offline.episodes import MOVED_ON, NEARBY, Episode, Failure, events_around
 from learnings_assets.analysts.offline.errors import Error
 from learnings_assets.analysts.offline.prose import (
@@ -17,6 +16,7 @@ from learnings_assets.analysts.offline.prose import (
     specific_word_count,
     stands_alone,
 )
+from learnings_assets.analysts.offline.reported_changes import deeds_in
 from learnings_assets.analysts.offline.shell import steps
 from learnings_assets.analysts.offline.timeline import Run, Timeline, closing_messages
 from learnings_assets.domain.sessions.events import CUT, Event

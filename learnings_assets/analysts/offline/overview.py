@@ -4,7 +4,6 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from learnings_assets.analysts.offline.accounts import CHECKS_PASS, DANGLING, Turn, as_clause, without_chatter
 from learnings_assets.analysts.offline.decisions import UNTITLED
 from learnings_assets.analysts.offline.prose import (
     code_span,
@@ -15,6 +14,13 @@ from learnings_assets.analysts.offline.prose import (
     specific_word_count,
     stands_alone,
     stems,
+)
+from learnings_assets.analysts.offline.reported_changes import (
+    CHECKS_PASS,
+    DANGLING,
+    Turn,
+    as_clause,
+    without_chatter,
 )
 from learnings_assets.analysts.offline.timeline import Timeline
 from learnings_assets.domain.sessions.events import Event

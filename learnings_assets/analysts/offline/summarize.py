@@ -2,11 +2,11 @@
 
 from msgspec.structs import replace
 
-from learnings_assets.analysts.offline.accounts import turns_of, uncommitted_successes
 from learnings_assets.analysts.offline.commits import commit_successes, commits
 from learnings_assets.analysts.offline.decisions import decisions
 from learnings_assets.analysts.offline.failures import problems
 from learnings_assets.analysts.offline.overview import overview
+from learnings_assets.analysts.offline.reported_changes import turns_of, uncommitted_successes
 from learnings_assets.analysts.offline.statements import statements
 from learnings_assets.analysts.offline.tasks import unfinished
 from learnings_assets.analysts.offline.timeline import Timeline
