@@ -1,6 +1,6 @@
-"""Reading and writing files: atomically, in UTF-8, and whatever the locale."""
+"""Reads people's text files and writes files atomically, the same way in every locale."""
 
-import codecs
+import logging
 import os
 import re
 import stat
@@ -9,19 +9,18 @@ import tomllib
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from learnings_assets.domain.errors import MalformedError
 
 TEMPORARY_SUFFIX = ".partial"
 MAX_FILE_MB = 16
 MAX_NESTING = 32
-_TOML_TEXT = re.compile(r"""#.*|"(?:[^"\\\n]|\\.)*+"?|'[^'\n]*+'?""")
-_MARKS = (
-    (codecs.BOM_UTF8, "utf-8"),
-    (codecs.BOM_UTF16_LE, "utf-16-le"),
-    (codecs.BOM_UTF16_BE, "utf-16-be"),
-)
+_TOML_COMMENT_OR_STRING = re.compile(r"""#.*|"(?:[^"\\\n]|\\.)*+"?|'[^'\n]*+'?""")
+# Tried in this order, after the one that a byte order mark names. Latin-1 accepts any bytes, so UnicodeDammit
+# never asks chardet or its like, whose guess would depend on what is installed.
+_ENCODINGS = ("utf-8", "windows-1252", "latin-1")
+logging.getLogger("bs4.dammit").setLevel(logging.ERROR)  # it warns of every empty file
 
 
 def to_path(text: str) -> Path:
@@ -30,32 +29,49 @@ def to_path(text: str) -> Path:
 
 
 def to_text(path: str | Path) -> str:
+    """A path as text, with its bytes read as UTF-8. The inverse of `to_path`."""
     text = os.fspath(path)
     return text if text.isascii() else os.fsencode(text).decode(errors="replace")
 
 
-def encoding_of(content: bytes) -> str:
-    """The encoding that an editor saved `content` in. Decoding with it keeps the byte order mark."""
-    for mark, encoding in _MARKS:
-        if content.startswith(mark):
-            return encoding
-    try:
-        content.decode()
-    except UnicodeDecodeError:
-        return "cp1252"
-    return "utf-8"
+class SavedText(NamedTuple):
+    """A file's text with its own line ends, and how it was encoded."""
+
+    text: str
+    encoding: str
+    byte_order_mark: bytes
+
+    @property
+    def line_end(self) -> str:
+        return next((end for end in ("\r\n", "\n", "\r") if end in self.text), "\n")
+
+    def encode(self, text: str) -> bytes:
+        """Encodes `text` as this file was encoded, or in UTF-8 if that encoding lacks a character of it."""
+        try:
+            return self.byte_order_mark + text.encode(self.encoding)
+        except UnicodeEncodeError:
+            return text.encode()
+
+
+def decode_as_saved(content: bytes) -> SavedText:
+    """Decodes any bytes, so that `SavedText.encode` gives the same bytes back."""
+    from bs4.dammit import UnicodeDammit  # takes 60 ms, which `--help` need not wait for
+
+    found = UnicodeDammit(content, user_encodings=_ENCODINGS)
+    assert found.unicode_markup is not None and found.original_encoding
+    return SavedText(found.unicode_markup, found.original_encoding, content.removesuffix(found.markup))
 
 
 def decode(content: bytes) -> str:
-    """As text with Unix line ends and no byte order mark."""
-    text = content.decode(encoding_of(content), "replace").lstrip("\ufeff")
+    """A text file's content, with Unix line ends and no byte order mark. A binary file is malformed."""
+    text = decode_as_saved(content).text.lstrip("\ufeff")  # some tools add a second mark
     if "\0" in text:
         raise MalformedError("it is not a text file")
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def read_limited(path: str | Path, limit_mb: int = MAX_FILE_MB) -> bytes:
-    """Refuses without opening it: a pipe or a device would be read for ever."""
+    """Reads a regular file of at most `limit_mb`. A pipe or a device is not opened, as it may never end."""
     found = os.stat(path)  # noqa: PTH116
     if not stat.S_ISREG(found.st_mode):
         raise MalformedError("it is not a regular file")
@@ -66,9 +82,12 @@ def read_limited(path: str | Path, limit_mb: int = MAX_FILE_MB) -> bytes:
 
 
 def parse_toml(content: bytes) -> dict[str, Any]:
-    """tomllib recurses on brackets, and takes quadratic time and memory on a key with many dots."""
+    """Parses a TOML file that is nested at most `MAX_NESTING` levels.
+
+    tomllib recurses on brackets, and takes quadratic time and memory on a key with many dots.
+    """
     text, depth, dots = decode(content), 0, 0
-    for mark in re.findall(r"[][{}.,=\n]", _TOML_TEXT.sub("", text)):
+    for mark in re.findall(r"[][{}.,=\n]", _TOML_COMMENT_OR_STRING.sub("", text)):
         depth += (mark in "[{") - (mark in "]}")
         dots = dots + 1 if mark == "." else 0
         if max(depth, dots) > MAX_NESTING:
@@ -80,7 +99,7 @@ def parse_toml(content: bytes) -> dict[str, Any]:
 
 
 def write_atomically(path: Path, content: str | bytes, mode: int | None = None) -> bool:
-    """Readers see the old file or the new one, never a part. Returns whether anything changed."""
+    """Writes a file so that readers never see a part of it. Returns whether its content changed."""
     content = content.encode() if isinstance(content, str) else content
     if path.is_file() and path.read_bytes() == content:
         return False
@@ -98,7 +117,7 @@ def write_atomically(path: Path, content: str | bytes, mode: int | None = None) 
 
 
 def remove_temporaries(folder: Path) -> None:
-    """Those of writers that were killed. None may be at work."""
+    """Deletes the temporary files that killed writers left. Call it only while nobody writes there."""
     for file in folder.rglob(f".*{TEMPORARY_SUFFIX}"):
         file.unlink()
 
@@ -109,23 +128,18 @@ def edit_text(path: Path, change: Callable[[str], str]) -> bool:
     content = path.read_bytes()
     if (text := change(before := decode(content))) == before:
         return False
-    encoding = encoding_of(content)
-    written = content.decode(encoding, "replace")
-    line_end = next((end for end in ("\r\n", "\n", "\r") if end in written), "\n")
-    text = "\ufeff" * written.startswith("\ufeff") + text.replace("\n", line_end)
-    try:
-        content = text.encode(encoding)
-    except UnicodeEncodeError:
-        content = text.encode()
+    saved = decode_as_saved(content)
+    content = saved.encode(text.replace("\n", saved.line_end))
     return write_atomically(path, content, path.stat().st_mode & 0o777)
 
 
 def bundled_folder(name: str) -> Path:
-    """`sql` or `prompts`: inside the package in a wheel, beside it in a checkout."""
+    """Finds `sql` or `prompts`, which are inside the package in a wheel and beside it in a checkout."""
     package = Path(__file__).parent
     return package / name if (package / name).is_dir() else package.parent / name
 
 
 @cache
 def bundled(folder: str, name: str) -> str:
+    """The text of a file in `sql` or `prompts`."""
     return (bundled_folder(folder) / name).read_text("utf-8")

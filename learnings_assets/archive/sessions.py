@@ -20,7 +20,7 @@ from learnings_assets.domain.sessions.session import UNKNOWN, Evidence, Experien
 from learnings_assets.domain.text import markdown
 from learnings_assets.domain.text.file_names import file_name
 from learnings_assets.domain.text.strings import one_line, printable
-from learnings_assets.files import decode, encoding_of, to_path, write_atomically
+from learnings_assets.files import decode, decode_as_saved, to_path, write_atomically
 
 _BEGIN = re.compile(rf"^[ \t]*{summary_text.BEGIN_PATTERN}", re.MULTILINE | re.IGNORECASE)
 _END = re.compile(rf"^[ \t]*{summary_text.END_PATTERN}", re.MULTILINE | re.IGNORECASE)
@@ -243,10 +243,8 @@ def mark_processed(archive: Path, path: str) -> None:
     """Changes or adds that one line, so that a person's file keeps its encoding, line ends and layout."""
     file = archive / to_path(path)
     content = file.read_bytes()
-    encoding = encoding_of(content).replace("cp1252", "latin-1")  # which gives every byte back
-    text = content.decode(encoding, "replace")
-    mark, text = ("\ufeff", text[1:]) if text.startswith("\ufeff") else ("", text)
-    line_end = next((end for end in ("\r\n", "\n", "\r") if end in text), "\n")
+    saved = decode_as_saved(content)
+    text, line_end = saved.text, saved.line_end
     document = frontmatter.split(decode(content))
     if "processed" in document.fields:
         text = _PROCESSED.sub(lambda found: f"{found[1]} true", text, count=1)
@@ -254,7 +252,7 @@ def mark_processed(archive: Path, path: str) -> None:
         text = text.replace(f"{line_end}---", f"{line_end}processed: true{line_end}---", 1)
     else:
         text = line_end.join(["---", "processed: true", "---", text])
-    flagged = (mark + text).encode(encoding)
+    flagged = saved.encode(text)
     with suppress(MalformedError):  # where the edit would do harm, the ledger alone says it
         if frontmatter.split(decode(flagged)).flag("processed"):
             write_atomically(file, flagged)

@@ -13,7 +13,7 @@ from pathlib import Path
 from learnings_assets.archive.sessions import is_named_after
 from learnings_assets.domain.forgetting import Scope, any_of, periods_of
 from learnings_assets.domain.ledger import Tombstone
-from learnings_assets.files import TEMPORARY_SUFFIX, bundled, encoding_of
+from learnings_assets.files import TEMPORARY_SUFFIX, bundled, decode_as_saved
 from learnings_assets.home.home import LEFT_UNDONE, Home
 from learnings_assets.pipeline.memory.refresh import refresh_memory
 from learnings_assets.recall import options
@@ -67,7 +67,7 @@ def _erase_set_aside(folder: Path, tombstones: Sequence[Tombstone]) -> None:
         return (
             any(is_named_after(file.name, name) for name in scope.session_ids)
             or file.name.partition(".")[0] in periods
-            or bool(ids.search(content.decode(encoding_of(content), "replace")))
+            or bool(ids.search(decode_as_saved(content).text.replace("\0", "")))  # also in damaged UTF-16
         )
 
     _remove([file for file in folder.glob("quarantine/**/*") if file.is_file() and is_affected(file)])
