@@ -4,7 +4,7 @@ from collections.abc import MutableMapping
 from contextlib import suppress
 from typing import Any, Literal
 
-from learnings_assets.archive import frontmatter
+from learnings_assets import frontmatter
 from learnings_assets.domain.errors import MalformedError
 from learnings_assets.files import decode, parse_toml
 

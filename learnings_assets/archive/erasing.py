@@ -8,7 +8,7 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
-from learnings_assets.archive import frontmatter
+from learnings_assets import frontmatter
 from learnings_assets.archive.ledger import parse_ledger
 from learnings_assets.archive.patterns import with_paragraph
 from learnings_assets.archive.rollups import parse_rollup, render_rollup

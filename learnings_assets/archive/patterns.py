@@ -8,7 +8,8 @@ from typing import cast, get_args
 
 from msgspec import Struct
 
-from learnings_assets.archive import frontmatter
+from learnings_assets import frontmatter
+from learnings_assets.archive.dates import possible_days
 from learnings_assets.domain.errors import MalformedError
 from learnings_assets.domain.patterns import Pattern, Status
 from learnings_assets.domain.text import markdown
@@ -51,9 +52,7 @@ def parse_pattern(text: str, path: str) -> tuple[Pattern, list[Mention]]:
         " ".join(markdown.prose(e for section in sections if section.name == name for e in section.entries))
         for name in (_DESCRIPTION, _ACTION)
     )
-    resolved_on = max(
-        frontmatter.readings((document.text("resolved_at") or "").partition("T")[0]), default=None
-    )
+    resolved_on = max(possible_days((document.text("resolved_at") or "").partition("T")[0]), default=None)
     pattern = Pattern(
         document.text("id") or PurePosixPath(path).stem,
         cast(Status, status),
@@ -71,7 +70,7 @@ def parse_pattern(text: str, path: str) -> tuple[Pattern, list[Mention]]:
 def _mention(line: str) -> Mention | None:
     item_id = next(reversed(_CITED.findall(line)), None)
     found = _MENTION.match(line)
-    if found and len(days := frontmatter.readings(found["day"])) == 1:
+    if found and len(days := possible_days(found["day"])) == 1:
         return Mention(
             days.pop(), found["project"], found["session_id"], line[found.end() :].strip(), item_id
         )

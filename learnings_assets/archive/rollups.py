@@ -6,7 +6,7 @@ from pathlib import Path, PurePosixPath
 import msgspec
 from msgspec.structs import asdict
 
-from learnings_assets.archive import frontmatter
+from learnings_assets import frontmatter
 from learnings_assets.domain.errors import LearningsError, MalformedError, UsageError
 from learnings_assets.domain.periods import Period
 from learnings_assets.domain.rollups import Counts, Narrative, Rollup

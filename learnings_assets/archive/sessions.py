@@ -11,8 +11,8 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import asdict, replace
 
-from learnings_assets.archive import frontmatter
-from learnings_assets.archive.frontmatter import Document
+from learnings_assets import frontmatter
+from learnings_assets.archive.dates import possible_days
 from learnings_assets.domain.errors import MalformedError
 from learnings_assets.domain.sessions import summary_text
 from learnings_assets.domain.sessions.activity import Activity
@@ -21,6 +21,7 @@ from learnings_assets.domain.text import markdown
 from learnings_assets.domain.text.file_names import file_name
 from learnings_assets.domain.text.strings import one_line, printable
 from learnings_assets.files import decode, decode_as_saved, to_path, write_atomically
+from learnings_assets.frontmatter import Document
 
 _BEGIN = re.compile(rf"^[ \t]*{summary_text.BEGIN_PATTERN}", re.MULTILINE | re.IGNORECASE)
 _END = re.compile(rf"^[ \t]*{summary_text.END_PATTERN}", re.MULTILINE | re.IGNORECASE)
@@ -133,8 +134,8 @@ def _identity(document: Document, path: PurePosixPath) -> tuple[str, str, date |
     if name != UNKNOWN and not re.search(r"\d|^[a-fA-F-]{8,}$", name):
         name = f"{file_name(project)}/{name}"  # no agent's id, and any project can have its "notes"
     session_id = document.text("session_id") or name
-    written, in_name = document.text("date"), frontmatter.readings(named[1]) if named else set()
-    days = frontmatter.readings(written) if written else set()
+    written, in_name = document.text("date"), possible_days(named[1]) if named else set()
+    days = possible_days(written) if written else set()
     if len(days) != 1:
         days = (days & in_name or days) if days else in_name
     day = days.pop() if len(days) == 1 else None
@@ -240,7 +241,7 @@ def write_session(archive: Path, path: str, session: Session) -> bool:
 
 
 def mark_processed(archive: Path, path: str) -> None:
-    """Changes or adds that one line, so that a person's file keeps its encoding, line ends and layout."""
+    """Sets `processed: true`. Every other byte of the file stays, since it may be a person's."""
     file = archive / to_path(path)
     content = file.read_bytes()
     saved = decode_as_saved(content)
@@ -249,9 +250,11 @@ def mark_processed(archive: Path, path: str) -> None:
     if "processed" in document.fields:
         text = _PROCESSED.sub(lambda found: f"{found[1]} true", text, count=1)
     elif document.body_line > 1:
-        text = text.replace(f"{line_end}---", f"{line_end}processed: true{line_end}---", 1)
+        lines = re.split(r"(?<=\n)|(?<=\r)(?!\n)", text)
+        lines.insert(document.body_line - 2, f"processed: true{line_end}")  # before the closing delimiter
+        text = "".join(lines)
     else:
-        text = line_end.join(["---", "processed: true", "---", text])
+        text = frontmatter.join({"processed": True}, "").replace("\n", line_end) + text
     flagged = saved.encode(text)
     with suppress(MalformedError):  # where the edit would do harm, the ledger alone says it
         if frontmatter.split(decode(flagged)).flag("processed"):

@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from learnings_assets import frontmatter
 from learnings_assets.cli.completion import ids_of
 from learnings_assets.cli.console import AsJson, say, say_json, say_table, say_wrapped
 from learnings_assets.domain.text.strings import one_line, plural
@@ -53,11 +54,11 @@ def show(given: Id, as_json: AsJson = False) -> None:
 
 def _without_bookkeeping(content: str) -> str:
     """Evidence and hashes make the frontmatter long. `trace` and the file itself have them."""
-    head, separator, body = content.partition("\n---\n")
+    opening, head, closing, body = frontmatter.partition(content)
     head = re.sub(
         r"(?m)^(?:(?:covers|transcripts|inputs|contents|signature):.*|items:$)(?:\n[ -].*)*\n?", "", head
     )
-    return head.rstrip() + separator + re.sub(r" ?<!-- (itm-\w+) -->", r" [\1]", body)
+    return opening + head + closing + re.sub(r" ?<!-- (itm-\w+) -->", r" [\1]", body)
 
 
 def trace(given: Id, as_json: AsJson = False) -> None:

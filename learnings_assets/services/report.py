@@ -3,6 +3,7 @@
 from datetime import date
 from pathlib import Path
 
+from learnings_assets import frontmatter
 from learnings_assets.domain.errors import MalformedError
 from learnings_assets.files import write_atomically
 from learnings_assets.home.home import Home
@@ -46,4 +47,4 @@ def _body(home: Home, rollup: Row) -> str:
         text = file_text(home, rollup)
     except (MalformedError, OSError):
         text = None
-    return text.partition("\n---\n")[2] if text else f"{rollup['path']} cannot be read."
+    return frontmatter.body_of(text) if text else f"{rollup['path']} cannot be read."

@@ -1,4 +1,4 @@
-"""A folder of tickets in tk's format, in a checkout or in the archive. It never runs tk, nor commits."""
+"""Reads and writes tickets in tk's format, in a checkout or in the archive. It never runs tk or commits."""
 
 import os
 import re
@@ -6,6 +6,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
+
+from frontmatter import Post, dumps
+from frontmatter.default_handlers import BaseHandler
 
 from learnings_assets.domain.errors import MalformedError
 from learnings_assets.domain.text.markdown import inert, plain
@@ -22,34 +25,61 @@ from learnings_assets.files import (
     to_text,
     write_atomically,
 )
+from learnings_assets.frontmatter import partition
 from learnings_assets.git import ask_git
 
-_HEAD = re.compile(r"\s*---[ \t]*\n(.*?)^---", re.DOTALL | re.MULTILINE)
-# The bash tk takes such a line for frontmatter, wherever it stands.
-_TRAP = re.compile(r"(?m)^(?=---$|[\w-]+:)")
 _CLOSED = ("closed", "done")
 
 
-def _field(text: str, name: str) -> str:
-    head = _HEAD.match(text)
-    found = head and re.search(rf"(?mi)^{name}:(.*)", head[1])
-    return found[1].strip(" \t'\"") if found else ""
+class _TkHandler(BaseHandler):
+    """Reads and writes `name: value` lines, as the bash tk does. They are not always valid YAML."""
+
+    FM_BOUNDARY = re.compile(r"\A---[ \t]*\n|(?<=\n)---")
+    START_DELIMITER = END_DELIMITER = "---"
+
+    def load(self, fm: str) -> dict[str, str]:
+        lines = reversed(re.findall(r"(?m)^([\w-]+):(.*)", fm))  # the first of a name wins
+        return {name.lower(): value.strip(" \t'\"") for name, value in lines}
+
+    def export(self, metadata: dict[str, object], **kwargs: object) -> str:
+        """Nothing is quoted, so no value may hold a user's text."""
+        return "\n".join(f"{name}: {value}" for name, value in metadata.items())
 
 
-def _stamp(now: datetime) -> str:
+_HANDLER = _TkHandler()
+
+
+def _parse(text: str) -> tuple[dict[str, str], str]:
+    """A ticket's fields and its body."""
+    parts = partition(text, _HANDLER)
+    return _HANDLER.load(parts.header), parts.body
+
+
+def _is_closed(fields: dict[str, str]) -> bool:
+    return fields.get("status", "").lower() in _CLOSED
+
+
+def _indented(body: str) -> str:
+    """Indents each line that the bash tk would take for frontmatter, wherever it stands."""
+    return re.sub(r"(?m)^(?=---$|[\w-]+:)", " ", body)
+
+
+def _timestamp(now: datetime) -> str:
     return f"{now.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}"
 
 
 class TkFolder:
+    """A tracker that is a folder with one Markdown file for each ticket."""
+
     is_public = False
 
     def __init__(self, folder: Path, archive: Path | None = None) -> None:
-        """One in the `archive` is created when it is needed. Any other must exist."""
+        """A folder in the `archive` is created when it is needed. Any other must exist."""
         self.folder, self.archive = folder, archive
         self.address = to_text(folder.relative_to(archive) if archive else folder)
 
     @contextmanager
-    def _using(self) -> Iterator[None]:
+    def _as_tracker_errors(self) -> Iterator[None]:
         if not self.archive and not self.folder.is_dir():
             raise TrackerError(f"{self.folder} is missing")
         try:
@@ -61,22 +91,22 @@ class TkFolder:
         return self.folder / to_path(f"{ticket_id}.md")
 
     def _existing(self, file: Path, text: str) -> Existing:
-        ticket_id, head = to_text(file.stem), _HEAD.match(text)
-        title = re.search(r"(?m)^#[^\S\n]+(.+)", text[head.end() if head else 0 :])
-        is_closed = _field(text, "status").lower() in _CLOSED
+        ticket_id, (fields, body) = to_text(file.stem), _parse(text)
+        title = re.search(r"(?m)^#[^\S\n]+(.+)", body)
+        tags = fields.get("tags", "").split(",")
         return Existing(
             ticket_id,
-            redact(plain(title[1] if title else _field(text, "title"))),
-            closed_status(_field(text, "tags").split(",")) if is_closed else "open",
+            redact(plain(title[1] if title else fields.get("title", ""))),
+            closed_status(tags) if _is_closed(fields) else "open",
             self.address,
             to_text(file.relative_to(self.archive) if self.archive else file),
-            ticket_id if _field(text, "external-ref").startswith("learnings-") else "",
-            tuple(filter(None, (tag.strip(" []'\"") for tag in _field(text, "tags").split(",")))),
+            ticket_id if fields.get("external-ref", "").startswith("learnings-") else "",
+            tuple(filter(None, (tag.strip(" []'\"") for tag in tags))),
         )
 
     def tickets(self) -> list[Existing]:
         found = []
-        with self._using():
+        with self._as_tracker_errors():
             for file in sorted(self.folder.iterdir()) if self.folder.exists() else ():
                 if file.name.startswith(".") and file.name.endswith(TEMPORARY_SUFFIX):
                     file.unlink()  # ours, from a run that was killed
@@ -88,54 +118,53 @@ class TkFolder:
         return found
 
     def closed_at(self, ticket: Existing) -> datetime:
-        """tk does not record it. It was no later than the last change, nor than the commit that closed it."""
+        """Estimates when a ticket was closed: the earlier of its last change and the closing commit."""
         file = self._file(ticket.id)
-        with self._using():
+        with self._as_tracker_errors():
             moments = [file.stat().st_mtime]
         name = f"./{ticket.id}.md"
         committed = "\n".join(ask_git(self.folder, "show", f"HEAD:{name}")).replace("\r", "")
-        if _field(committed.lstrip("\ufeff"), "status").lower() in _CLOSED:
+        if _is_closed(_parse(committed.lstrip("\ufeff"))[0]):
             moments += map(int, ask_git(self.folder, "log", "-1", "--format=%at", "-G^status:", "--", name))
         return datetime.fromtimestamp(int(min(moments)), UTC)
 
     def create(self, key: str, title: str, body: str, tags: Sequence[str], now: datetime) -> Existing:
-        # The bash tk reads this by lines, so no value is quoted, and none holds a user's text.
-        fields = {
+        header = Post("")
+        header.metadata = {
             "id": key,
             "status": "open",
             "deps": "[]",
             "links": "[]",
-            "created": _stamp(now),
+            "created": _timestamp(now),
             "type": tags[0],
             "priority": 2,
             "external-ref": f"learnings-{key}",
             "tags": f"[{', '.join(tags[1:])}]",
         }
-        head = "".join(f"{name}: {value}\n" for name, value in fields.items())
-        text = printable(f"---\n{head}---\n# {inert(title)}\n\n{_TRAP.sub(' ', body)}\n")
-        with self._using():
+        text = printable(f"{dumps(header, _HANDLER)}\n# {inert(title)}\n\n{_indented(body)}\n")
+        with self._as_tracker_errors():
             if not self._file(key).exists():
                 mode = None if self.archive else self.folder.stat().st_mode & 0o666
                 write_atomically(self._file(key), text, mode)
         return self._existing(self._file(key), text)
 
     def has_note(self, ticket: Existing, key: str) -> bool:
-        with self._using():
+        with self._as_tracker_errors():
             return signature(key) in decode(self._file(ticket.id).read_bytes())
 
     def add_note(self, ticket: Existing, body: str, now: datetime) -> None:
         def noted(text: str) -> str:
             heading = "" if re.search(r"(?m)^## Notes", text) else "## Notes\n\n"
-            return f"{text.rstrip()}\n\n{heading}**{_stamp(now)}**\n\n{printable(_TRAP.sub(' ', body))}\n"
+            return f"{text.rstrip()}\n\n{heading}**{_timestamp(now)}**\n\n{printable(_indented(body))}\n"
 
-        with self._using():
+        with self._as_tracker_errors():
             file, before = self._file(ticket.id), self._file(ticket.id).stat()
             edit_text(file, noted)
             if ticket.status != "open":  # or it would look closed just now; its size shows the change
                 os.utime(file, ns=(before.st_atime_ns, before.st_mtime_ns))
 
     def reopen(self, ticket: Existing) -> None:
-        with self._using():
+        with self._as_tracker_errors():
             edit_text(
                 self._file(ticket.id), lambda text: re.sub("(?mi)^status:.*", "status: open", text, count=1)
             )

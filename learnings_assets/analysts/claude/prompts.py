@@ -8,6 +8,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
+from learnings_assets import frontmatter
 from learnings_assets.analysts.claude import schemas
 from learnings_assets.domain.ledger import Judgement
 from learnings_assets.domain.text.redaction import redact
@@ -23,6 +24,8 @@ class _Header(Struct, forbid_unknown_fields=True):
 
 @dataclass(frozen=True)
 class Prompt:
+    """A judgement's prompt. `version` is a hash of its file and its reply's schema."""
+
     header: _Header
     system: str
     template: Template
@@ -31,6 +34,7 @@ class Prompt:
     version: str
 
     def render(self, **values: str) -> str:
+        """Fills in the request. Other people's text is redacted and fenced."""
         if sorted(values) != sorted(self.header.data + self.header.variables):
             raise TypeError(f"the prompt does not declare {sorted(values)}")
         fenced = {name: _fenced(name, redact(values[name])) for name in self.header.data}
@@ -38,13 +42,13 @@ class Prompt:
 
 
 def _fenced(name: str, text: str) -> str:
-    """The tag holds a hash of the text, so the text cannot hold the tag."""
+    """Wraps text in tags that it cannot contain, since they hold its hash."""
     tag = f"{name}-{fingerprint(text)}"
     return f"<{tag}>\n{text or 'None.'}\n</{tag}>"
 
 
 def _schema(reply: type[Struct]) -> dict[str, Any]:
-    """Closed objects with no references, which both transports take."""
+    """The reply's JSON schema as both transports accept it: closed objects, and no references."""
     whole = msgspec.json.schema(reply)
 
     def inlined(part: Any) -> Any:
@@ -64,10 +68,11 @@ def _schema(reply: type[Struct]) -> dict[str, Any]:
 
 @cache
 def load_prompt(judgement: Judgement) -> Prompt:
+    """Reads `prompts/<judgement>.md`."""
     text = bundled("prompts", f"{judgement}.md")
-    _, head, body = text.split("---\n", 2)
-    header = msgspec.yaml.decode(head, type=_Header)
-    system, request = body.split("<!-- request -->")
+    document = frontmatter.split(text)
+    header = msgspec.convert(document.fields, _Header)
+    system, request = document.body.split("<!-- request -->")
     reply = getattr(schemas, header.reply)
     schema = _schema(reply)
     return Prompt(

@@ -5,6 +5,9 @@ import re
 import shlex
 from collections.abc import Iterator, Sequence
 
+from frontmatter import Post, dumps
+from frontmatter.default_handlers import YAMLHandler
+
 from learnings_assets.domain.text.markdown import inert
 from learnings_assets.domain.text.strings import plural, words
 from learnings_assets.domain.tickets.ticket import Source, Ticket, is_skill, statement_of
@@ -19,6 +22,14 @@ _LABELS = {
     "success": "Done",
 }
 _RESUME = {"claude-code": "claude --resume", "codex": "codex resume"}
+
+
+class _SkillHandler(YAMLHandler):
+    """Writes a skill's frontmatter with its description quoted, on one line."""
+
+    def export(self, metadata: dict[str, object], **kwargs: object) -> str:
+        description = json.dumps(metadata["description"], ensure_ascii=False)
+        return f"name: {metadata['name']}\ndescription: {description}"
 
 
 def signature(ticket_id: str) -> str:
@@ -88,7 +99,7 @@ def _skill_draft(ticket: Ticket, description: str, method: str) -> Iterator[str]
         "What worked": list(dict.fromkeys(case.item.text for case in cases))[:_MOST_SOURCES],
         "Check": list(dict.fromkeys(checks))[:3],
     }
-    lines = ["---", f"name: {name}", f"description: {json.dumps(description, ensure_ascii=False)}", "---"]
+    lines = dumps(Post("", name=name, description=description), _SkillHandler()).split("\n")
     lines += [
         line for head, said in parts.items() if said for line in ("", f"## {head}", *(f"- {s}" for s in said))
     ]

@@ -6,8 +6,9 @@ from contextlib import suppress
 from datetime import date
 from functools import partial
 
+from learnings_assets import frontmatter
 from learnings_assets.analysts.offline.patterns import group_of
-from learnings_assets.archive import erasing, frontmatter
+from learnings_assets.archive import erasing
 from learnings_assets.archive.patterns import parse_pattern, with_evidence, with_section
 from learnings_assets.archive.rollups import rollup_path
 from learnings_assets.archive.sessions import is_named_after

@@ -6,7 +6,7 @@ from functools import partial
 
 from msgspec import Struct
 
-from learnings_assets.archive import frontmatter
+from learnings_assets import frontmatter
 from learnings_assets.archive.patterns import Mention, parse_pattern, with_evidence, with_remark, with_section
 from learnings_assets.domain.errors import LearningsError
 from learnings_assets.domain.ledger import Actioning
