@@ -30,7 +30,10 @@ class Month:
 
 
 def months(session_counts: Mapping[date, int], last_day: date) -> list[Month]:
-    """Those with sessions. A rare, very busy day does not make the rest look pale."""
+    """Lays out the months that have sessions.
+
+    Shades are relative to the 95th percentile, so that one very busy day does not make the rest look pale.
+    """
     shown = sorted({Period.of("monthly", on) for on in (*session_counts, last_day)})
     while len(shown) < _LEAST_MONTHS:
         shown.insert(0, Period.of("monthly", shown[0].start - DAY))

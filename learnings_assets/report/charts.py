@@ -1,11 +1,11 @@
 """Charts as SVG, drawn by pygal. They hold no script and no style sheet, and suit a light or a dark page."""
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 from xml.etree.ElementTree import Element
 
 import pygal
@@ -13,6 +13,9 @@ from pygal.style import Style
 
 from learnings_assets.domain.periods import DAY, LEVELS, Level, Period
 from learnings_assets.domain.text.strings import dollars, plural
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 ACTIVITIES = {
     "building": "#4c7fe0",
@@ -41,7 +44,7 @@ _INK, _FONT_SIZE = "#858c99", 12
 _BAR_WIDTH, _LABEL_WIDTH, ROW_HEIGHT = 16, 80, 30  # the least that each is given
 _LABELS: dict[Level, str] = {"daily": "%-d %b", "weekly": "%-d %b", "monthly": "%b ’%y", "annual": "%Y"}
 Row = Mapping[str, Any]
-Amounts = Iterable[Row]  # each with a day, a series and an amount
+Amounts: TypeAlias = "pd.DataFrame | Sequence[Row]"  # each row with a day, a series and an amount
 
 
 @dataclass(frozen=True)
@@ -55,7 +58,7 @@ class Frame:
     is_standalone: bool = False  # an image: it needs a legend of its own, and nobody can hover over it
 
     def periods(self, room: int) -> list[Period]:
-        """The shortest of which each gets so much of the width."""
+        """The periods that cover these days, at the finest level that gives each `room` pixels."""
         for level in LEVELS:
             periods = [Period.of(level, self.first)]
             while periods[-1].end < self.last:
@@ -66,33 +69,43 @@ class Frame:
 
 
 def activity_chart(frame: Frame, calls: Amounts) -> str:
-    return _bars(frame, calls, ACTIVITIES, "{:,.0f}".format, "tool calls", order_min=0)
+    """Stacked bars of tool calls over time, by kind of work."""
+    return _stacked_bars(frame, calls, ACTIVITIES, "{:,.0f}".format, "tool calls", order_min=0)
 
 
 def spending_chart(frame: Frame, costs: Amounts) -> str:
-    return _bars(frame, costs, JUDGEMENTS, dollars, "spent", order_min=-3)
+    """Stacked bars of dollars over time, by judgement."""
+    return _stacked_bars(frame, costs, JUDGEMENTS, dollars, "spent", order_min=-3)
 
 
-def _bars(
+def _sums(amounts: Amounts, periods: Sequence[Period]) -> "pd.DataFrame":
+    """Adds the amounts up, in a row for each period and a column for each series."""
+    import pandas as pd  # takes 0.4 s, and most nights draw no bars
+
+    table = pd.DataFrame(amounts, columns=["day", "series", "amount"])
+    starts = table["day"].map({day: Period.of(periods[0].level, day).start for day in table["day"].unique()})
+    sums = table.groupby([starts, "series"])["amount"].sum().unstack(fill_value=0)
+    return sums.reindex([period.start for period in periods], fill_value=0)
+
+
+def _stacked_bars(
     frame: Frame,
     amounts: Amounts,
     colours: Mapping[str, str],
-    told: Callable[[float], str],
+    formatted: Callable[[float], str],
     unit: str,
     order_min: int,
 ) -> str:
     periods = frame.periods(_BAR_WIDTH)
-    level, sums = periods[0].level, defaultdict[str, dict[Period, float]](lambda: defaultdict(float))
-    for row in amounts:
-        sums[row["series"]][Period.of(level, row["day"])] += row["amount"]
-    totals = {period: sum(series.get(period, 0) for series in sums.values()) for period in periods}
+    level, sums = periods[0].level, _sums(amounts, periods)
+    totals = sums.sum(axis="columns")
     every = -(-len(periods) * _LABEL_WIDTH // frame.width)
     chart = _chart(
         pygal.StackedBar,
         frame,
         x_labels=[p.start.strftime(_LABELS[level]) * (n % every == 0) for n, p in enumerate(periods)],
         show_legend=frame.is_standalone,
-        value_formatter=told,
+        value_formatter=formatted,
         order_min=order_min,
         min_scale=2,
         max_scale=max(3, frame.height // 40),
@@ -101,20 +114,23 @@ def _bars(
     shown = [name for name in colours if name in sums]
     for name in shown:
         bars = []
-        for period in periods:
-            amount = sums[name].get(period, 0)
-            note = f"{period.name}, {name}: {told(amount)} of {told(totals[period])} {unit}"
+        for period, amount, total in zip(periods, sums[name], totals, strict=True):
+            note = f"{period.name}, {name}: {formatted(amount)} of {formatted(total)} {unit}"
             bars.append({"value": amount, "tooltip": note})
         chart.add(name, bars)
     return _rendered(chart, frame, [colours[name] for name in shown])
 
 
 def standing_of(pattern: Row) -> str:
+    """A pattern's status as the report names it, which is a key of `STANDINGS`."""
     return "came back" if pattern["recurred_on"] else str(pattern["status"])
 
 
 def timeline(frame: Frame, rows: Sequence[tuple[str, str, Sequence[date]]], has_dates: bool) -> str:
-    """A row is a name, a standing, and a day for each session. A dot's area is its sessions."""
+    """Draws when patterns were seen, as dots whose area is the number of sessions.
+
+    A row is a name, a standing, and a day for each session.
+    """
     level, start = frame.periods(_BAR_WIDTH // 2)[0].level, frame.first.toordinal()
     ticks = [period for period in frame.periods(_LABEL_WIDTH // 8) if period.start >= frame.first]
     ticks = ticks[:: max(1, -(-len(ticks) * _LABEL_WIDTH // frame.width))]
@@ -166,8 +182,10 @@ def _chart(kind: Any, frame: Frame, **options: object) -> Any:
 
 
 def _rendered(chart: Any, frame: Frame, colours: Sequence[str]) -> str:
+    """Renders a chart as SVG with its colours inline, and without what pygal adds for its script."""
+
     def is_surplus(node: Element) -> bool:
-        """What pygal's own script would need, and bars of no height."""
+        """Whether a node is only for pygal's script, or is a bar of no height."""
         names = set(node.get("class", "").split())
         if node.tag == "title":
             return frame.is_standalone or node.text == "Pygal"

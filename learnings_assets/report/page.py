@@ -1,11 +1,9 @@
 """Fills the report's templates. Everything is escaped unless it passes through `Markup` here."""
 
 import re
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
@@ -17,6 +15,7 @@ from learnings_assets.domain.text import markdown
 from learnings_assets.domain.text.strings import dollars, one_line, plural, printable
 from learnings_assets.report import calendar, charts
 from learnings_assets.report.charts import Row
+from learnings_assets.report.tables import Tables, records, records_by
 
 _TITLES = {"daily": "%A, %-d %B %Y", "weekly": "Week %-V of %G", "monthly": "%B %Y", "annual": "%Y"}
 _CODE, _LEAD = re.compile(r"`([^`]+)(?:`|(?<=…)$)"), re.compile(r"^\*\*([^*]+:)\*\*")
@@ -24,27 +23,21 @@ _CODE, _LEAD = re.compile(r"`([^`]+)(?:`|(?<=…)$)"), re.compile(r"^\*\*([^*]+:
 
 @dataclass(frozen=True)
 class Report:
+    """All that the page shows."""
+
     made_at: datetime  # in the archive's time zone
     machine: str
     holdout_share: float
     counts: Row
-    loose_ends: Sequence[Row]
     silent_machines: Sequence[Row]
     machine_count: int
     fault_count: int
-    sessions: Sequence[Row]
-    rollups: Sequence[Row]  # each with its file's `body`
-    activity: Sequence[Row]
-    patterns: Sequence[Row]
-    pattern_evidence: Sequence[Row]
-    tickets: Sequence[Row]
-    ticket_paths: Sequence[Row]
-    spending: Sequence[Row]
-    daily_spending: Sequence[Row]
+    tables: Tables
     effect: Effect
 
 
 def render(report: Report) -> str:
+    """The report as one HTML page."""
     pages = Environment(
         loader=PackageLoader(__package__),
         autoescape=True,
@@ -62,17 +55,20 @@ def render(report: Report) -> str:
         "day": lambda day: day.strftime("%-d %b" if day.year == report.made_at.year else "%-d %b %Y"),
         "heading": lambda period: period.start.strftime(_TITLES[period.level]),
         "standing": charts.standing_of,
+        "records": records,
+        "records_by": records_by,
     }
-    today, sessions = report.made_at.date(), _grouped(report.sessions, "day")
-    rollups = {Period(row["level"], row["period_start"]): row for row in report.rollups}
+    today, sessions = report.made_at.date(), records_by(report.tables.sessions, "day")
+    rollups = {Period(row["level"], row["period_start"]): row for row in records(report.tables.rollups)}
     periods = sorted({*rollups, *(Period("daily", day) for day in sessions)})
     first_day, last_day = min(sessions, default=today), max(sessions, default=today)
 
-    def drawn(chart: Callable[..., str]) -> Callable[..., Markup]:
+    def for_template(chart: Callable[..., str]) -> Callable[..., Markup]:
         return lambda size, span, *data: Markup(chart(charts.Frame(*span, *size), *data))
 
     pages.globals |= {
         "report": report,
+        "tables": report.tables,
         "today": today,
         "sessions": sessions,
         "rollups": rollups,
@@ -80,26 +76,17 @@ def render(report: Report) -> str:
         "linked": {period.name for period in periods},
         "months": calendar.months({day: len(rows) for day, rows in sessions.items()}, last_day),
         "history": (first_day, last_day),
-        "grouped": _grouped,
         "charts": charts,
         "effect_text": effect_text,
-        "activity_chart": drawn(charts.activity_chart),
-        "spending_chart": drawn(charts.spending_chart),
-        "timeline": drawn(charts.timeline),
+        "activity_chart": for_template(charts.activity_chart),
+        "spending_chart": for_template(charts.spending_chart),
+        "timeline": for_template(charts.timeline),
     }
     return printable(pages.get_template("report.html").render())
 
 
-def _grouped(rows: Iterable[Row], column: str) -> dict[Any, list[Row]]:
-    """In the order of their first rows."""
-    groups = defaultdict(list)
-    for row in rows:
-        groups[row[column]].append(row)
-    return dict(groups)
-
-
 def _prose(text: str | None) -> Markup:
-    """Code spans, also one that was cut short, and a bold label. All other Markdown stays as it is."""
+    """Escapes text, and renders its code spans (also one that was cut short) and a leading bold label."""
     return Markup(_CODE.sub(r"<code>\1</code>", _LEAD.sub(r"<b>\1</b>", str(escape(text or "")))))
 
 

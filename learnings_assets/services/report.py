@@ -9,42 +9,45 @@ from learnings_assets.files import write_atomically
 from learnings_assets.home.home import Home
 from learnings_assets.pipeline import audit
 from learnings_assets.report.page import Report, render
+from learnings_assets.report.tables import Tables
 from learnings_assets.services.effect import effect_of_memory
 from learnings_assets.services.lookup import file_text
-from learnings_assets.warehouse.database import Row
 
 
 def write_report(home: Home, file: Path) -> None:
     settings = home.settings
     with home.published() as tables:
         ever = {"first": date.min, "last": date.max}
+        rollups = tables.frame("report/select_all_rollups")
         report = Report(
             made_at=home.clock().astimezone(settings.zone),
             machine=settings.machine,
             holdout_share=settings.holdout_share,
             counts=tables.rows("status/count_everything")[0],
-            loose_ends=tables.rows("report/select_loose_ends"),
             silent_machines=audit.silent_machines(home, tables),
             machine_count=len(tables.rows("transcripts/select_heartbeats")),
             fault_count=len(tables.rows("warehouse/select_faults")),
-            sessions=tables.rows("report/select_dated_sessions"),
-            rollups=[row | {"body": _body(home, row)} for row in tables.rows("report/select_all_rollups")],
-            activity=tables.rows("report/select_daily_activity", **ever),
-            patterns=tables.rows("patterns/select_pattern_list"),
-            pattern_evidence=tables.rows("report/select_pattern_sessions"),
-            tickets=tables.rows("tickets/select_all_tickets"),
-            ticket_paths=tables.rows("report/select_ticket_paths"),
-            spending=tables.rows("calls/count_spending", today=home.today),
-            daily_spending=tables.rows("report/select_daily_spending", **ever),
+            tables=Tables(
+                loose_ends=tables.frame("report/select_loose_ends"),
+                sessions=tables.frame("report/select_dated_sessions"),
+                rollups=rollups.assign(body=[_body(home, path) for path in rollups["path"]]),
+                activity=tables.frame("report/select_daily_activity", **ever),
+                patterns=tables.frame("patterns/select_pattern_list"),
+                pattern_evidence=tables.frame("report/select_pattern_sessions"),
+                tickets=tables.frame("tickets/select_all_tickets"),
+                ticket_paths=tables.frame("report/select_ticket_paths"),
+                spending=tables.frame("calls/count_spending", today=home.today),
+                daily_spending=tables.frame("report/select_daily_spending", **ever),
+            ),
             effect=effect_of_memory(home, tables),
         )
     write_atomically(file, render(report))
 
 
-def _body(home: Home, rollup: Row) -> str:
-    """The file may have changed since the snapshot."""
+def _body(home: Home, path: str) -> str:
+    """A rollup's text, or a remark if its file has become unreadable since the snapshot."""
     try:
-        text = file_text(home, rollup)
+        text = file_text(home, {"path": path})
     except (MalformedError, OSError):
         text = None
-    return frontmatter.body_of(text) if text else f"{rollup['path']} cannot be read."
+    return frontmatter.body_of(text) if text else f"{path} cannot be read."

@@ -3,10 +3,11 @@
 import os
 import re
 import shutil
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import cache, cached_property
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 import duckdb
 import msgspec
@@ -14,6 +15,9 @@ import msgspec
 from learnings_assets.domain.errors import LearningsError, UsageError
 from learnings_assets.domain.text.strings import fingerprint, one_line
 from learnings_assets.files import TEMPORARY_SUFFIX, bundled, bundled_folder, to_text
+
+if TYPE_CHECKING:  # DuckDB imports it for the first frame, which takes 0.4 s
+    import pandas as pd
 
 Row = dict[str, Any]
 T = TypeVar("T")
@@ -49,6 +53,17 @@ def _reads(query: str) -> frozenset[str]:
     names = set(re.findall(r"raw\.\w+|(?<=FROM |JOIN )\w+", query))
     views = (_views()[name] for name in names & _views().keys() if _views()[name] != query)
     return frozenset(name.removeprefix("raw.") for name in names if "." in name).union(*map(_reads, views))
+
+
+@contextmanager
+def _as_usage_errors(query: str) -> Iterator[None]:
+    """Turns what is wrong with a user's own query into one line."""
+    try:
+        if not duckdb.extract_statements(query):
+            raise UsageError('The query is empty. Try "from sessions".')
+        yield
+    except duckdb.Error as error:
+        raise UsageError(one_line(str(error).split("\n\nLINE")[0])) from None
 
 
 class Warehouse:
@@ -106,6 +121,10 @@ class Warehouse:
     def rows(self, statement: str, /, **parameters: object) -> list[Row]:
         return self._fetch(_statement(statement), parameters)
 
+    def frame(self, statement: str, /, **parameters: object) -> "pd.DataFrame":
+        """A statement's answer as a DataFrame, in which days are `date`s, as they are in `rows`."""
+        return self._db.execute(_statement(statement), parameters or None).df(date_as_object=True)
+
     def column(self, statement: str, /, **parameters: object) -> list[Any]:
         return [next(iter(row.values())) for row in self.rows(statement, **parameters)]
 
@@ -125,13 +144,14 @@ class Warehouse:
 
     def ask(self, query: str) -> list[Row]:
         """Runs a user's own query."""
-        try:
-            if not duckdb.extract_statements(query):
-                raise UsageError('The query is empty. Try "from sessions".')
+        with _as_usage_errors(query):
             self._answers.pop((query, "{}"), None)
             return self._fetch(query, {})
-        except duckdb.Error as error:
-            raise UsageError(one_line(str(error).split("\n\nLINE")[0])) from None
+
+    def ask_frame(self, query: str) -> "pd.DataFrame":
+        """Runs a user's own query. Days are `datetime64`, which pandas can resample."""
+        with _as_usage_errors(query):
+            return self._db.execute(query).df()
 
     def replace(
         self, paths: Collection[str], rows: Mapping[str, Sequence[bytes]], filled: Collection[str]

@@ -159,7 +159,8 @@ def test_hooks_import_only_the_standard_library_and_catch_up_no_dagster(world):
         payload = json.dumps({"hook_event_name": event, "session_id": "s2"})
         ours |= imported("learnings-hook") - imported(sys.executable, "-c", "pass")
     assert ours - sys.stdlib_module_names == {"learnings_assets"}
-    assert "dagster" not in imported("learnings", "catch-up")
+    assert not ours & {"pandas", "frontmatter", "bs4"}
+    assert not imported("learnings", "catch-up") & {"dagster", "pandas"}
     assert len(world.rows("from sessions")) == 1
 
 
