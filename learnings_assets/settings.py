@@ -102,15 +102,6 @@ class Settings(Struct, frozen=True, kw_only=True):
         hour, minute = self.nightly_at.split(":")[:2]
         return time(int(hour), int(minute))
 
-    def folders(self) -> list[Path]:
-        """Return the folders in which transcripts are looked for."""
-        claude = claude_folder() / "projects"
-        codex = Path(os.environ.get("CODEX_HOME") or "~/.codex") / "sessions"
-        added = [Path(folder) for folder in self.transcript_folders]
-        return [
-            folder.expanduser() for folder in ([claude, codex] if self.read_agent_folders else []) + added
-        ]
-
 
 _TYPES = {field.name: field.type for field in msgspec.structs.fields(Settings)}
 MACHINE_SETTINGS = tuple(_TYPES)[: list(_TYPES).index("format")]

@@ -4,6 +4,7 @@ import pytest
 
 from learnings_assets.domain.errors import LearningsError
 from learnings_assets.settings import default_home, load_settings
+from learnings_assets.transcripts.discovery import transcript_folders
 
 
 def write(home, name, content):
@@ -14,7 +15,7 @@ def write(home, name, content):
 def test_the_defaults_need_no_file_and_follow_the_users_home(user):
     settings = load_settings(default_home())
     assert default_home().is_relative_to(user)
-    assert settings.folders() == [user / ".claude/projects", user / ".codex/sessions"]
+    assert transcript_folders(settings) == [user / ".claude/projects", user / ".codex/sessions"]
     assert (settings.analyst, settings.is_host, settings.filing_window_days) == ("offline", True, 14)
 
 
@@ -31,7 +32,7 @@ def test_the_environment_wins_over_the_files(tmp_path):
     )
     assert (settings.machine, settings.is_host, settings.timezone) == ("lap", False, "Asia/Tokyo")
     assert (settings.pattern_sessions, settings.aliases, settings.nightly_at) == (4, {"a": "b"}, "04:30")
-    assert [folder.name for folder in settings.folders()] == ["old"]
+    assert [folder.name for folder in transcript_folders(settings)] == ["old"]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])

@@ -13,6 +13,7 @@ from learnings_assets.home.home import Home
 from learnings_assets.pipeline import audit
 from learnings_assets.pipeline.memory.refresh import TOLD, take_changes
 from learnings_assets.services.dry_run import DryRun
+from learnings_assets.transcripts.discovery import transcript_folders
 
 _NOTHING = "Nothing new."
 
@@ -96,7 +97,7 @@ def say_no_history(home: Home) -> None:
     found = home.journal.tally["transcripts found"]
     among = f" in {plural(found, 'transcript')}" if found else ""
     say(f"No session was found{among}. Looked in:")
-    for folder in [*home.settings.folders(), home.archive / "sessions"]:
+    for folder in [*transcript_folders(home.settings), home.archive / "sessions"]:
         say(f"  {folder}{'' if folder.is_dir() else ' (does not exist)'}")
     say("To see it work on a made-up history, run `make demo` or `learnings demo`.")
 

@@ -31,6 +31,7 @@ from learnings_assets.services.dry_run import Plan
 from learnings_assets.services.dry_run import dry_run as rehearse
 from learnings_assets.services.quiet_run import note_recorded, run_quietly
 from learnings_assets.settings import checked
+from learnings_assets.transcripts.discovery import transcript_folders
 
 DryRun = Annotated[
     bool, typer.Option("--dry-run", help="Say what would be done and what it would cost, and change nothing.")
@@ -52,7 +53,7 @@ def catch_up(dry_run: DryRun = False) -> None:
     home = open_home()
     if dry_run:
         return _rehearse(home, Plan(pending_periods, is_capture_only=True))
-    folders = [str(folder) for folder in home.settings.folders()]
+    folders = [str(folder) for folder in transcript_folders(home.settings)]
     day, transcripts = home.today, idle.stamp_of(folders)
     with progress(home.journal):
         pipeline_catch_up.catch_up(home)

@@ -10,15 +10,16 @@ from learnings_assets.domain.text.strings import plural
 from learnings_assets.git import GitError
 from learnings_assets.home.home import Home
 from learnings_assets.home.run_report import describe
-from learnings_assets.home.second_core import FORK_BYTES, ahead
+from learnings_assets.parallel import ProcessPool
 from learnings_assets.pipeline.forget.apply_tombstones import apply_tombstones
 from learnings_assets.pipeline.published import pull
 from learnings_assets.pipeline.rollups.build import restate_blanked
 from learnings_assets.pipeline.sessions.exclusion import Exclusion
 from learnings_assets.repositories.checkouts import likely_checkout, live_checkout
-from learnings_assets.transcripts.batches import Batch, batches
 from learnings_assets.transcripts.digests.store import Digest, Digests
-from learnings_assets.transcripts.discovery import Transcript, find_transcripts
+from learnings_assets.transcripts.discovery import find_transcripts, transcript_folders
+from learnings_assets.transcripts.read_ahead import ReadAhead
+from learnings_assets.transcripts.source import Batch, Transcript
 from learnings_assets.warehouse.database import Warehouse
 
 _CLOCK_SLACK_SECONDS = 300
@@ -55,16 +56,8 @@ def all_transcripts(home: Home, handed: Sequence[Path] = ()) -> list[Transcript]
     def report(error: OSError) -> None:
         home.journal.warnings.append(f"A transcript or folder cannot be read: {describe(error)}")
 
-    folders = home.settings.folders()
-    known = [folder.resolve() for folder in folders]
-    others = [path for path in handed if not any(map(path.resolve().is_relative_to, known))]
-    others = others if home.settings.read_agent_folders else []
-    found = list(find_transcripts([*folders, *(path.with_suffix("") for path in others)], report))
-    found += [
-        Transcript(str(path), path.stat().st_size, path.stat().st_mtime_ns)
-        for path in others
-        if path.is_file()
-    ]
+    handed = handed if home.settings.read_agent_folders else ()
+    found = find_transcripts(transcript_folders(home.settings), report, handed)
     # A folder of transcripts may hold the home, whose digests and ledger are JSONL too.
     ours = (f"{home.folder}/digests/", f"{home.archive}/")
     return [transcript for transcript in found if not transcript.file.startswith(ours)]
@@ -103,16 +96,16 @@ def read_transcripts(home: Home, handed: Sequence[Path] = ()) -> list[Digest]:
 
 def _read_all(home: Home, digests: Digests, unread: list[Transcript]) -> None:
     cursors = {transcript: digests.cursor(transcript) for transcript in unread}
-    new_bytes = sum(t.size - (cursor[0] if cursor else 0) for t, cursor in cursors.items())
-    with ahead(lambda t: batches(t, cursors[t]), list(cursors), new_bytes >= FORK_BYTES) as made:
-        for transcript, its in zip(home.journal.track("Reading transcripts", cursors), made, strict=True):
+    with ProcessPool() as pool:
+        reading = ReadAhead(pool, cursors)
+        for transcript in home.journal.track("Reading transcripts", cursors):
             with home.journal.attempt(f"read {transcript.name}"):
-                _read(home, digests, transcript, its)
+                _read(home, digests, transcript, reading.next_batches())
 
 
-def _read(home: Home, digests: Digests, transcript: Transcript, made: Iterable[Batch]) -> None:
+def _read(home: Home, digests: Digests, transcript: Transcript, batches: Iterable[Batch]) -> None:
     try:
-        reader, damaged_count = digests.read(transcript, made)
+        faults, damaged_count = digests.read(transcript, batches)
     except FileNotFoundError:
         if transcript.path.exists():
             raise
@@ -123,7 +116,7 @@ def _read(home: Home, digests: Digests, transcript: Transcript, made: Iterable[B
         home.journal.tally["damaged lines"] += damaged_count
         home.journal.warnings.append(
             f"{transcript.name}: {plural(damaged_count, 'damaged line')} passed over "
-            f"(the file's first is line {reader.first_damaged_line}); the rest was read."
+            f"(the file's first is line {faults.first_damaged_line}); the rest was read."
         )
 
 

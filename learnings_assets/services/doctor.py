@@ -251,7 +251,7 @@ def _transcripts(home: Home) -> Found:
     oldest = 0.0
     if os.access(home.folder / "digests", os.W_OK):
         with _snapshot(home) as tables, home.digests() as digests:
-            unknown = {name for reader in digests.readers_with_faults() for name in reader.unknown_types}
+            unknown = {name for faults in digests.faults().values() for name in faults.unknown_types}
             unread = unread_transcripts(home, tables, digests)
         oldest = max((_age_days(home, transcript.modified_ns / 1e9) for transcript in unread), default=0)
     if unknown:

@@ -1,6 +1,5 @@
 """`learnings forget`: says what came of a session, and leaves the tombstone that takes it away."""
 
-from contextlib import suppress
 from dataclasses import dataclass
 
 from learnings_assets.archive.erasing import read_tombstones, revision_files
@@ -18,8 +17,6 @@ from learnings_assets.pipeline.published import publish, pull
 from learnings_assets.pipeline.rollups.build import restate_blanked
 from learnings_assets.pipeline.transcripts import all_transcripts
 from learnings_assets.services.lookup import ids_starting
-from learnings_assets.transcripts.discovery import Transcript
-from learnings_assets.transcripts.lines import whole_lines
 from learnings_assets.warehouse.database import Warehouse
 
 
@@ -72,23 +69,8 @@ def reach_of(home: Home, given: str) -> Reach:
         ],
         [f"{f.ticket_id} ({f.location or f.state})" for f in filings if f not in outside],
         [f"{f.ticket_id} ({f.type}): {f.location or f.tracker}" for f in outside],
-        sorted(t.name for t in all_transcripts(home) if _tells_of(t, session_id)),
+        sorted(t.name for t in all_transcripts(home) if t.mentions(session_id)),
     )
-
-
-def _tells_of(transcript: Transcript, session_id: str) -> bool:
-    """Its own do, and a fork's or a subagent's names it in the first records."""
-    return transcript.path.stem == session_id or f'"{session_id}"'.encode() in transcript.peek()
-
-
-def _owner(transcript: Transcript) -> str:
-    """The session that its turns count for, which the name of a subagent's file does not tell."""
-    reader = transcript.new_reader()
-    with suppress(OSError):
-        for line, _ in whole_lines(transcript.path, 0):
-            for session_id, _ in reader.read(line):
-                return session_id
-    return reader.session_id
 
 
 def _identified(home: Home, tables: Warehouse, given: str, tombstones: list[Tombstone]) -> str:
@@ -97,8 +79,8 @@ def _identified(home: Home, tables: Warehouse, given: str, tombstones: list[Tomb
     known |= {tombstone.session_id for tombstone in tombstones}
     with home.digests() as digests:
         known |= {digest.session_id for digest in digests.all()}
-    named = [t for t in all_transcripts(home) if given and given in t.path.stem]
-    owners = {_owner(transcript) for transcript in named}
+    named = [t for t in all_transcripts(home) if given and given in t.short_name]
+    owners = {transcript.owner() for transcript in named}
     known |= owners
     found = [given] if given in known else sorted(name for name in known if given and name.startswith(given))
     if not found and len(owners) == 1:

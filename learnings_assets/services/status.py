@@ -38,12 +38,12 @@ def status(home: Home) -> Row:
             "silent_machines": audit.silent_machines(home, tables),
             "transcript_faults": [
                 {
-                    "transcript": reader.transcript,
-                    "damaged_line_count": reader.damaged_count,
-                    "first_damaged_line": reader.first_damaged_line or None,
-                    "unknown_record_types": reader.unknown_types,
+                    "transcript": name,
+                    "damaged_line_count": faults.damaged_count,
+                    "first_damaged_line": faults.first_damaged_line or None,
+                    "unknown_record_types": faults.unknown_types,
                 }
-                for reader in digests.readers_with_faults()
+                for name, faults in digests.faults().items()
             ],
             **totals.result(),
         }

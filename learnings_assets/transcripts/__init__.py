@@ -1,1 +1,1 @@
-"""Reads Claude Code and Codex transcripts into redacted digests."""
+"""Reads coding agents' transcripts into redacted digests."""

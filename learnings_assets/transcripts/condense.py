@@ -1,4 +1,4 @@
-"""How much of each text a digest keeps. Every text passes through here, and so is redacted."""
+"""Redacts and shortens text for the digests. Every text of an event must pass through here."""
 
 from typing import Any
 
@@ -18,6 +18,7 @@ _MARGIN = 8_000  # longer than any secret, so that one lying across a cut is sti
 
 
 def condense(text: object, limit: int) -> str:
+    """Redact `text` and cut its middle out to fit `limit`. Anything but a string gives an empty one."""
     if not isinstance(text, str) or not text:
         return ""
     half = limit // 2
@@ -31,6 +32,7 @@ def condense(text: object, limit: int) -> str:
 
 
 def condense_reply(text: str) -> str:
+    """Condense the agent's prose, keeping more of it if it holds a session summary."""
     return condense(text, SUMMARY if "END_SESSION_SUMMARY" in text else PROSE)
 
 
@@ -46,7 +48,7 @@ def text_of(content: Any) -> str:
 
 
 def subject_of(arguments: dict[str, Any]) -> str:
-    """What a tool call is about. File contents are never kept."""
+    """The path, URL or query that a tool call is about. File contents are never kept."""
     for name in ("file_path", "notebook_path", "url", "query", "pattern", "path", "description", "title"):
         if subject := condense(arguments.get(name), NAME):
             return subject

@@ -1,89 +1,56 @@
-"""Finds transcript files, and tells whose they are."""
+"""Finds the transcripts on this machine, by offering each file to the agents' sources."""
 
-import json
 import os
-import re
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
-from msgspec import Struct
-
-from learnings_assets.domain.sessions.events import Place
 from learnings_assets.files import to_text
-from learnings_assets.transcripts.agents.claude_code import ClaudeReader
-from learnings_assets.transcripts.agents.codex import CodexReader
-from learnings_assets.transcripts.condense import NAME, condense
-from learnings_assets.transcripts.lines import whole_lines
-from learnings_assets.transcripts.reader import seconds_of
+from learnings_assets.settings import Settings
+from learnings_assets.transcripts import agents
+from learnings_assets.transcripts.source import Transcript
 
-AnyReader = ClaudeReader | CodexReader
-_PEEK_BYTES = 2**16
-_TIMESTAMP = re.compile(rb'"timestamp": ?"([^"]{10,40})"')
-_CODEX_RECORD = re.compile(rb'"type": ?"(?:session_meta|response_item|event_msg)", ?"payload"')
-_ROLLOUT_PREFIX = re.compile(r"^rollout-(?:[\d-]{10}T[\d-]{8}-)?")
+OnError = Callable[[OSError], None]
 
 
-def _times(content: bytes) -> Iterator[str]:
-    return filter(seconds_of, (found[1].decode("latin-1") for found in _TIMESTAMP.finditer(content)))
+def transcript_folders(settings: Settings) -> list[Path]:
+    """Where transcripts are looked for: each agent's usual folders, then those that the settings add."""
+    sources = agents.SOURCES if settings.read_agent_folders else []
+    usual = [folder for source in sources for folder in source.usual_folders()]
+    return [folder.expanduser() for folder in [*usual, *map(Path, settings.transcript_folders)]]
 
 
-class Transcript(Struct, frozen=True):
-    file: str  # making a Path for each of thousands would take longer than finding them
-    size: int
-    modified_ns: int
+def find_transcripts(
+    folders: Sequence[Path], on_error: OnError, handed: Sequence[Path] = ()
+) -> Iterator[Transcript]:
+    """Yield the transcripts under the folders, and those of the files that hooks have handed over.
 
-    @property
-    def path(self) -> Path:
-        return Path(self.file)
-
-    @property
-    def name(self) -> str:
-        return to_text(self.file)
-
-    def peek(self, offset: int = 0, size: int = _PEEK_BYTES) -> bytes:
-        try:
-            with self.path.open("rb") as file:
-                file.seek(max(0, offset))
-                return file.read(size)
-        except OSError:
-            return b""  # reported when the file is read
-
-    def began_at(self) -> int:
-        return seconds_of(next(_times(self.peek()), None)) or self.modified_ns // 10**9
-
-    def place(self) -> Place | None:
-        """Where it began, without storing anything."""
-        reader = self.new_reader()
-        with suppress(OSError):
-            for line, _ in whole_lines(self.path, 0):
-                if found := next((event.place for _, event in reader.read(line) if event.place), None):
-                    return found
-        return None
-
-    def seniority(self) -> tuple[bool, bool, str, str, str]:
-        """Sorts an original before its forks and subagents, to credit it with the turns they share."""
-        head, tail = self.peek(), self.peek(self.size - _PEEK_BYTES)
-        is_subagent, is_fork = self.path.name.startswith("agent-"), b'"forkedFrom":' in head
-        return is_subagent, is_fork, next(_times(head), ""), max(_times(tail), default=""), self.name
-
-    def new_reader(self) -> AnyReader:
-        stem, began = to_text(self.path.stem), self.began_at()
-        if stem.startswith("rollout-") or _CODEX_RECORD.search(self.peek(size=4096)):
-            return CodexReader(transcript=self.name, session_id=_ROLLOUT_PREFIX.sub("", stem), at=began)
-        subagent = self._subagent_name() if stem.startswith("agent-") else ""
-        return ClaudeReader(transcript=self.name, session_id=stem, at=began, file_subagent=subagent)
-
-    def _subagent_name(self) -> str:
-        try:
-            meta = json.loads(self.path.with_suffix(".meta.json").read_bytes())
-            return condense(meta.get("name") or meta.get("agentType"), NAME) or "subagent"
-        except (OSError, ValueError, AttributeError, RecursionError):
-            return "subagent"
+    A handed file may lie outside the folders, when its client has another config folder.
+    """
+    known = [folder.resolve() for folder in folders]
+    outside = [path for path in handed if not any(map(path.resolve().is_relative_to, known))]
+    related = [
+        folder for path in outside for source in agents.SOURCES for folder in source.related_folders(path)
+    ]
+    for file in _files_under([*folders, *related], on_error):
+        yield from _transcripts_in(file, on_error)
+    for path in filter(Path.is_file, outside):
+        yield from _transcripts_in(str(path), on_error)
 
 
-def find_transcripts(folders: Iterable[Path], on_error: Callable[[OSError], None]) -> Iterator[Transcript]:
-    """Every `.jsonl` file under the folders, once however many links or settings lead to it."""
+def _transcripts_in(file: str, on_error: OnError) -> list[Transcript]:
+    try:
+        for source in agents.SOURCES:
+            if found := list(source.transcripts_in(file)):
+                return found
+    except OSError as error:
+        on_error(error)
+    except Exception as error:  # such as a damaged database, which must not hide the other files
+        on_error(OSError(f"{to_text(file)}: {error}"))
+    return []
+
+
+def _files_under(folders: Iterable[Path], on_error: OnError) -> Iterator[str]:
+    """Yield the regular files, visiting a folder once however many links or settings lead to it."""
     waiting = [folder.absolute() for folder in folders]
     visited = set()
     while waiting:
@@ -100,9 +67,7 @@ def find_transcripts(folders: Iterable[Path], on_error: Callable[[OSError], None
             try:
                 if entry.is_dir():
                     waiting.append(Path(entry.path))
-                elif entry.name.endswith(".jsonl") and entry.is_file() and (stat := entry.stat()).st_size:
-                    yield Transcript(entry.path, stat.st_size, stat.st_mtime_ns)
-                elif entry.name.endswith(".jsonl.zst"):
-                    on_error(OSError(f"{to_text(entry.path)} is compressed; unpack it with `zstd -d`"))
+                elif entry.is_file():
+                    yield entry.path
             except OSError as error:
                 on_error(error)

@@ -22,7 +22,7 @@ Record = TypeVar("Record")
 
 
 def whole_lines(path: Path, offset: int) -> Iterator[tuple[bytes | None, int]]:
-    """Each line from `offset`, None if it is over the limit, with the offset that follows it.
+    """Yield each line from `offset` with the offset that follows it. A line over the limit is None.
 
     A last line with no line end is left for next time, unless it is a complete record.
     """
@@ -44,7 +44,7 @@ def whole_lines(path: Path, offset: int) -> Iterator[tuple[bytes | None, int]]:
 
 
 def _skip_rest_of_line(file: BinaryIO) -> bool:
-    """Returns whether the line has an end."""
+    """Move past the current line, and return whether it has an end."""
     while (rest := file.readline(2**20)) and not rest.endswith(b"\n"):
         pass
     return bool(rest)
@@ -58,7 +58,7 @@ def _is_complete(line: bytes) -> bool:
 
 
 def decode(line: bytes, decoder: msgspec.json.Decoder[Record]) -> tuple[list[Record], bool]:
-    """The records on a line, and whether that is all of it."""
+    """Return the records on a line, and whether all of the line could be decoded."""
     try:
         return [decoder.decode(line)], True
     except (ValueError, RecursionError):
@@ -77,12 +77,12 @@ def decode(line: bytes, decoder: msgspec.json.Decoder[Record]) -> tuple[list[Rec
 
 
 def _encoded(record: dict[str, Any]) -> bytes:
-    """Without the lone surrogates that the fast decoder refuses. As ASCII, a long text stays small."""
+    """Encode a record without the lone surrogates that msgspec refuses. As ASCII, a long text stays small."""
     return _SURROGATE.sub(lambda found: "?" if found[1] else found[0], json.dumps(record)).encode()
 
 
 def _drop_odd_field(record: dict[str, Any], error: Exception) -> bool:
-    """Removes the value of the wrong type that `error` points at, so that the rest can be read."""
+    """Remove the value of the wrong type that `error` points at, so that the rest can be read."""
     if not (path := _ODD_FIELD.search(str(error))):
         return False
     *steps, last = [name or int(index) for name, index in _STEP.findall(path[1])]
@@ -94,7 +94,7 @@ def _drop_odd_field(record: dict[str, Any], error: Exception) -> bool:
 
 
 def _salvage(line: bytes) -> tuple[list[dict[str, Any]], bool]:
-    """Reads past bad UTF-8, several objects on a line, and a record cut off by the next one."""
+    """Decode a line with bad UTF-8, several objects, or a record that is cut off by the next one."""
     text = line.decode(errors="replace")
     objects, is_whole, position, failures = [], True, _past_gap(text, 0), 0
     while position < len(text) and failures < _MAX_SALVAGE_TRIES:

@@ -1,6 +1,5 @@
-"""What the readers of both agents share."""
+"""Helps an agent's module to make events: times, counts, and the state that is kept between records."""
 
-from collections.abc import Iterator
 from datetime import UTC, datetime
 from typing import Any
 
@@ -9,12 +8,14 @@ from msgspec import Struct
 from learnings_assets.domain.periods import PLAUSIBLE_YEARS
 from learnings_assets.domain.sessions.events import Event, Kind
 from learnings_assets.transcripts.condense import NAME, condense
+from learnings_assets.transcripts.source import Faults
 
 _MAX_UNKNOWN_TYPES = 50
 _MAX_COUNT = 2**32
 
 
 def seconds_of(timestamp: object) -> int | None:
+    """Convert ISO 8601 text, seconds or milliseconds to epoch seconds. None if it is no plausible time."""
     if timestamp is None:
         return None
     try:
@@ -30,17 +31,17 @@ def seconds_of(timestamp: object) -> int | None:
 
 
 def count_of(value: object) -> int:
-    """A count that can be summed and stored, or else 0."""
+    """Convert a value to a count that can be summed and stored, or else to 0."""
     return int(value) if isinstance(value, int | float) and 0 < value < _MAX_COUNT else 0
 
 
 class Reader(Struct, tag=True, kw_only=True):
-    """Turns one transcript's lines into events. Its fields are saved, so that it resumes where it stopped."""
+    """The state of reading one transcript. A cursor holds its fields, so that it resumes where it stopped."""
 
     transcript: str
     session_id: str  # of the record being read; the file's name until a record says
     at: int  # of the last record that had a time
-    line: int = 0
+    line: int = 0  # the number of the line or record being read
     subagent: str = ""
     damaged_count: int = 0
     first_damaged_line: int = 0
@@ -49,34 +50,23 @@ class Reader(Struct, tag=True, kw_only=True):
     # The session, id and time of each record that a title could name, until the digests take them.
     leaves: list[tuple[str, str, int]] = []
 
-    def records(self, line: bytes) -> tuple[list[Any], bool]:
-        raise NotImplementedError
+    @property
+    def faults(self) -> Faults:
+        return Faults(self.damaged_count, self.first_damaged_line, dict(self.unknown_types))
 
-    def events(self, record: Any) -> Iterator[Event]:
-        raise NotImplementedError
+    def event(self, kind: Kind, event_id: str, text: str = "", **fields: Any) -> Event:
+        """Make an event at the current time and line. `text` must have been through `condense`."""
+        return Event(kind, event_id, self.at, self.transcript, self.line, text, self.subagent, **fields)
 
-    def read(self, line: bytes | None) -> list[tuple[str, Event]]:
-        """The events of the next line, each with its session's id."""
-        self.line += 1
-        records, is_whole = self.records(line) if line else ([], False)
-        found = []
-        for record in records:
-            self.at = seconds_of(record.timestamp) or self.at
-            try:
-                for event in self.events(record):
-                    found.append((self.session_id, event))
-            except (AttributeError, LookupError, TypeError, ValueError, RecursionError):
-                is_whole = False  # a known type in a shape that no client was seen to write
-        if not is_whole and self.last_damaged_line != self.line:
+    def note_damage(self) -> None:
+        """Count the current line as damaged."""
+        if self.last_damaged_line != self.line:
             self.damaged_count += 1
             self.last_damaged_line = self.line
             self.first_damaged_line = self.first_damaged_line or self.line
-        return found
-
-    def event(self, kind: Kind, event_id: str, text: str = "", **fields: Any) -> Event:
-        return Event(kind, event_id, self.at, self.transcript, self.line, text, self.subagent, **fields)
 
     def note_unknown(self, record_type: object) -> None:
+        """Count a record of a type that this version does not know."""
         name = condense(str(record_type), NAME) or "none"
         if name in self.unknown_types or len(self.unknown_types) < _MAX_UNKNOWN_TYPES:
             self.unknown_types[name] = self.unknown_types.get(name, 0) + 1

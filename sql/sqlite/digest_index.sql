@@ -1,12 +1,9 @@
 -- SQLite: what has been read into the digests. It is rebuilt from them if it is lost.
-CREATE TABLE IF NOT EXISTS cursors (
-    transcript TEXT PRIMARY KEY,
-    size INTEGER NOT NULL,
-    modified_ns INTEGER NOT NULL,
-    byte_offset INTEGER NOT NULL,
-    seam BLOB NOT NULL,  -- a hash of the bytes before the offset, to notice a rewritten file
-    reader BLOB NOT NULL,
-    has_faults INTEGER NOT NULL
+CREATE TABLE IF NOT EXISTS transcripts (
+    name TEXT PRIMARY KEY,
+    version TEXT,  -- the one that was read to its end, if any
+    cursor BLOB,  -- where reading goes on; only the transcript's source knows what it means
+    faults TEXT  -- JSON, if anything was passed over
 );
 CREATE TABLE IF NOT EXISTS digests (
     number INTEGER PRIMARY KEY,

@@ -12,13 +12,11 @@ import pytest
 from learnings_assets.home import second_core
 from learnings_assets.home.run_report import RunReport
 from learnings_assets.services.catch_up import catch_up
-from learnings_assets.transcripts import batches
+from learnings_assets.transcripts import source as transcript_source
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="elsewhere there is one process")
 JOBS = [str(number) for number in range(second_core.LEAST_JOBS)]
-THRESHOLDS = (
-    "second_core.LEAST_JOBS capture.FORK_BYTES pending.FORK_BYTES load.FORK_FILES memory.FORK_ENTRIES".split()
-)
+THRESHOLDS = "second_core.LEAST_JOBS pending.FORK_BYTES load.FORK_FILES memory.FORK_ENTRIES".split()
 
 
 def test_two_processes_write_the_same_files_as_one(world, monkeypatch):
@@ -26,7 +24,7 @@ def test_two_processes_write_the_same_files_as_one(world, monkeypatch):
         world.stated(f"s{name}", "03-02", decisions=[f"Keep {name} days of logs (human)"])
     with world.chat("torn", "03-02", "/code/shop").path.open("a") as file:
         file.write("{\n")
-    monkeypatch.setattr(batches, "BATCH_BYTES", 300)
+    monkeypatch.setattr(transcript_source, "BATCH_BYTES", 300)
 
     def written(least):
         for name in THRESHOLDS:

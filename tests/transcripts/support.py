@@ -50,8 +50,8 @@ class Machine:
     def faults(self):
         with Digests(self.digests) as digests:
             return [
-                (reader.damaged_count, reader.first_damaged_line, reader.unknown_types)
-                for reader in digests.readers_with_faults()
+                (faults.damaged_count, faults.first_damaged_line, faults.unknown_types)
+                for faults in digests.faults().values()
             ]
 
 

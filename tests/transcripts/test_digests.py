@@ -14,7 +14,8 @@ from hypothesis import strategies as st
 
 from learnings_assets.domain.text.file_names import file_name
 from learnings_assets.transcripts.digests import store as digests_module
-from learnings_assets.transcripts.digests.store import INDEX, Digests, linked_copy
+from learnings_assets.transcripts.digests.index import INDEX
+from learnings_assets.transcripts.digests.store import Digests, linked_copy
 from learnings_assets.transcripts.discovery import find_transcripts
 from tests.transcripts.support import Machine, lines_of, texts
 
@@ -65,15 +66,15 @@ def test_unchanged_transcripts_are_not_read_again(machine):
 READ_UNTIL_KILLED = """
 import os, sys
 from pathlib import Path
-from learnings_assets.transcripts.digests import store as digests
-from learnings_assets.transcripts import batches, discovery
-batches.BATCH_BYTES, append, left = 600, digests.Digests._append, int(sys.argv[3])
+from learnings_assets.transcripts.digests import store as digests, writer
+from learnings_assets.transcripts import discovery, source
+source.BATCH_BYTES, append, left = 600, writer.DigestWriter._append, int(sys.argv[3])
 def append_and_die(*arguments):
     global left
     append(*arguments)
     if not (left := left - 1):
         os._exit(9)
-digests.Digests._append = append_and_die
+writer.DigestWriter._append = append_and_die
 with digests.Digests(Path(sys.argv[2])) as store:
     for transcript in discovery.find_transcripts([Path(sys.argv[1])], print):
         store.read(transcript)
@@ -144,11 +145,12 @@ def test_what_a_digest_lost_is_read_again(machine, harm):
     assert machine.scan() == expected
 
 
-def test_a_cursor_that_cannot_be_resumed_starts_over(machine):
+@pytest.mark.parametrize("cursor", ["x'ff'", "CAST(json_set(CAST(cursor AS TEXT), '$.reader', 1) AS BLOB)"])
+def test_a_cursor_that_cannot_be_resumed_starts_over(machine, cursor):
     script = machine.claude().prompt("A")
     machine.scan(script)
     index = sqlite3.connect(machine.digests / INDEX, isolation_level=None)
-    index.execute("UPDATE cursors SET reader = '{}'")
+    index.execute(f"UPDATE transcripts SET cursor = {cursor}")
     index.close()
     assert texts(machine.scan(script.prompt("B"))["s1"], "prompt") == ["A", "B"]
 
@@ -190,7 +192,7 @@ def test_pending_days_and_the_last_scan_are_kept(machine):
         assert (digest.surveyed, digest.pending_days, digests.scanned_at) == ("abc", [date(2026, 3, 2)], 77)
 
 
-def test_a_rehearsal_grows_without_changing_the_digests(machine, tmp_path, monkeypatch):
+def test_a_linked_copy_grows_without_changing_the_digests(machine, tmp_path, monkeypatch):
     script = machine.claude().prompt("A")
     machine.scan(script)
     real = machine.digests

@@ -23,7 +23,7 @@ Kind = Literal[
     "usage",  # `count` output tokens that no earlier event has counted
 ]
 Action = Literal["shell", "edit", "read", "other"]
-Agent = Literal["claude-code", "codex"]
+Agent = str  # as its module in transcripts/agents names it, such as "claude-code" or "codex"
 
 CUT = "[…]"  # a line of its own, where a digest left out the middle of a text
 # How Claude Code begins its prompt when the user approves a plan and clears the context.

@@ -11,7 +11,7 @@ from learnings_assets.domain.sessions.events import Place
 from learnings_assets.files import to_path, to_text
 from learnings_assets.repositories.checkouts import likely_checkout, live_checkout
 from learnings_assets.settings import Settings
-from learnings_assets.transcripts.discovery import Transcript
+from learnings_assets.transcripts.source import Transcript
 from learnings_assets.warehouse.database import Warehouse
 
 

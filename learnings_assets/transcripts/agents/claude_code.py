@@ -4,16 +4,20 @@ Only an allowlist of records is read. Injected context, hook output and the echo
 not on it, so they never become evidence.
 """
 
+import json
 import re
 from collections.abc import Iterator
-from typing import Any
+from pathlib import Path
+from typing import Any, Self
 
 import msgspec
 from msgspec import Raw, Struct, field
 
 from learnings_assets.domain.sessions.events import Action, Event, Place, Task
 from learnings_assets.domain.text.strings import fingerprint
+from learnings_assets.settings import claude_folder
 from learnings_assets.transcripts import lines
+from learnings_assets.transcripts.agents.jsonl import JsonlReader, JsonlTranscript
 from learnings_assets.transcripts.condense import (
     COMMAND,
     ERROR,
@@ -26,7 +30,7 @@ from learnings_assets.transcripts.condense import (
     subject_of,
     text_of,
 )
-from learnings_assets.transcripts.reader import Reader, count_of
+from learnings_assets.transcripts.reader import count_of
 
 _BOOKKEEPING = re.compile(
     r"api-request.*|file-history-.*|progress|queue-operation|last-prompt|(permission-)?mode|agent-\w+|tag"
@@ -118,12 +122,12 @@ _ATTACHMENT = msgspec.json.Decoder(_Attachment | None)
 _ANY = msgspec.json.Decoder(dict[str, Any])
 
 
-def _load(raw: Raw) -> Any:
+def _decode_raw(raw: Raw) -> Any:
     return next(iter(lines.decode(b"".join([b'{"value":', raw, b"}"]), _ANY)[0]), {}).get("value")
 
 
-def _typed(text: str) -> str:
-    """Without what the client put around the user's words."""
+def _user_words(text: str) -> str:
+    """Return what the user typed, without what the client put around it."""
     start = 0
     while not text.startswith(_CLIENT_PROSE, start):
         if not (tag := _CLIENT_TAG.match(text, start)):
@@ -147,13 +151,35 @@ def _task(entry: dict[str, Any], task_id: object = "", status: str = "") -> Task
     )
 
 
-class ClaudeReader(Reader):
+def _subagent_name(file: Path) -> str:
+    """The name in the `.meta.json` beside a subagent's transcript."""
+    try:
+        meta = json.loads(file.with_suffix(".meta.json").read_bytes())
+        return condense(meta.get("name") or meta.get("agentType"), NAME) or "subagent"
+    except (OSError, ValueError, AttributeError, RecursionError):
+        return "subagent"
+
+
+class ClaudeReader(JsonlReader):
+    """Turns the lines of a session's or a subagent's file into events."""
+
     file_subagent: str = ""  # the subagent's name, if the whole file is one's
     branches: dict[str, str] = field(default_factory=dict)  # by session
     # By call: the tool, and what its result will need of its input.
     open_calls: dict[str, tuple[str, str]] = field(default_factory=dict)
     warming_threads: set[tuple[str, str]] = field(default_factory=set)  # as session and subagent
     last_usage: tuple[str, int] = ("", 0)  # each line of a message repeats it
+
+    @classmethod
+    def usual_folder(cls) -> Path:
+        return claude_folder() / "projects"
+
+    @classmethod
+    def start(cls, transcript: JsonlTranscript) -> Self:
+        reader = super().start(transcript)
+        if transcript.short_name.startswith("agent-"):
+            reader.file_subagent = _subagent_name(transcript.path)
+        return reader
 
     @property
     def is_warming_up(self) -> bool:
@@ -185,7 +211,9 @@ class ClaudeReader(Reader):
                 if queued and is_typed and _is_human(queued.origin) and not queued.is_meta:
                     yield from self._prompt(self._id_of(record), [text_of(queued.prompt)], "")
             case "system":
-                if record.subtype == "away_summary" and (recap := condense(_load(record.content), PROSE)):
+                if record.subtype == "away_summary" and (
+                    recap := condense(_decode_raw(record.content), PROSE)
+                ):
                     yield self.event("recap", self._id_of(record), recap.removesuffix(_RECAP_HINT))
             case "summary" | "ai-title" | "custom-title":
                 # A `summary` record often describes another session: the one that holds its leaf.
@@ -266,7 +294,7 @@ class ClaudeReader(Reader):
             event.subagent = "team-lead"
             yield event
             return
-        typed = "\n".join(map(_typed, texts)).strip()
+        typed = "\n".join(map(_user_words, texts)).strip()
         if typed == "Warmup":
             self.warming_threads.add(thread)
         elif prompt := condense(typed, PROSE):
@@ -278,7 +306,7 @@ class ClaudeReader(Reader):
         tool, needed = self.open_calls.pop(call_id, ("", ""))
         if not block.is_error and (not tool or _ACTIONS.get(tool.lower()) == "edit"):
             return
-        output = text_of(_load(block.content))
+        output = text_of(_decode_raw(block.content))
         if block.is_error or tool not in _OUTCOME_IS_READ:
             text = condense(output, ERROR if block.is_error else OUTPUT)
             yield self.event("result", f"result:{call_id}", text, ref=call_id, is_error=bool(block.is_error))
@@ -286,7 +314,7 @@ class ClaudeReader(Reader):
             if tool and block.is_error and (refusal := _REFUSAL.match(output)):
                 yield from self._prompt(f"refusal:{call_id}", [refusal[1]], "")
             return
-        outcome = _load(record.tool_use_result)
+        outcome = _decode_raw(record.tool_use_result)
         outcome = outcome if isinstance(outcome, dict) else {}
         if tool == "AskUserQuestion":
             yield from self._answers(call_id, outcome)

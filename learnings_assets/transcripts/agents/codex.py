@@ -6,10 +6,12 @@ also folds the two records that Codex writes for each message into one event.
 """
 
 import json
+import os
 import re
 import shlex
 from collections.abc import Iterator
-from typing import Any
+from pathlib import Path
+from typing import Any, Self
 
 import msgspec
 from msgspec import Struct, field
@@ -17,6 +19,7 @@ from msgspec import Struct, field
 from learnings_assets.domain.sessions.events import Event, Kind, Place, Task
 from learnings_assets.domain.text.strings import fingerprint
 from learnings_assets.transcripts import lines
+from learnings_assets.transcripts.agents.jsonl import JsonlReader, JsonlTranscript
 from learnings_assets.transcripts.condense import (
     COMMAND,
     ERROR,
@@ -29,9 +32,11 @@ from learnings_assets.transcripts.condense import (
     subject_of,
     text_of,
 )
-from learnings_assets.transcripts.reader import Reader, count_of
+from learnings_assets.transcripts.reader import count_of
 
 _BOOKKEEPING = re.compile(r"turn_context|world_state|token_usage_record|inter_agent_communication\w*")
+_RECORD = re.compile(rb'"type": ?"(?:session_meta|response_item|event_msg)", ?"payload"')
+_ROLLOUT_PREFIX = re.compile(r"^rollout-(?:[\d-]{10}T[\d-]{8}-)?")
 _SHELLS = ("shell", "shell_command", "exec_command", "container.exec", "local_shell_call")
 _EXIT_CODE = re.compile(r"^(?:Process exited with code|Exit code:?) (-?\d+)$", re.MULTILINE)
 _RUNNING = re.compile(r"^Process running with session ID (\d+)$", re.MULTILINE)
@@ -51,7 +56,7 @@ _DECODER = msgspec.json.Decoder(_Record)
 
 
 def _object(value: Any) -> dict[str, Any]:
-    """Arguments and outputs are objects, JSON in a string, or plain text."""
+    """Return the object that `value` is or holds as JSON text, or else an empty one."""
     if isinstance(value, str) and value.startswith("{"):
         try:
             value = json.loads(value)
@@ -61,13 +66,16 @@ def _object(value: Any) -> dict[str, Any]:
 
 
 def _script(command: Any) -> str:
+    """Return a command as one text, without a `bash -lc` around it."""
     if not isinstance(command, list):
         return text_of(command)
     words = [str(word) for word in command]
     return words[2] if len(words) > 2 and words[1] in ("-lc", "-c", "-Command") else shlex.join(words)
 
 
-class CodexReader(Reader):
+class CodexReader(JsonlReader):
+    """Turns the lines of a rollout into events."""
+
     threads: list[str] = field(default_factory=list)  # its own, then those whose history it repeats
     origin: str = ""  # the thread where this file's history began
     turn: int = 0
@@ -81,6 +89,22 @@ class CodexReader(Reader):
     open_calls: dict[str, str] = field(default_factory=dict)
     questions: dict[str, tuple[str, tuple[str, ...]]] = field(default_factory=dict)
 
+    @classmethod
+    def usual_folder(cls) -> Path:
+        return Path(os.environ.get("CODEX_HOME") or "~/.codex") / "sessions"
+
+    @classmethod
+    def recognizes(cls, transcript: JsonlTranscript) -> bool:
+        return transcript.short_name.startswith("rollout-") or bool(
+            _RECORD.search(transcript.peek(size=4096))
+        )
+
+    @classmethod
+    def start(cls, transcript: JsonlTranscript) -> Self:
+        reader = super().start(transcript)
+        reader.session_id = _ROLLOUT_PREFIX.sub("", reader.session_id)
+        return reader
+
     def records(self, line: bytes) -> tuple[list[Any], bool]:
         return lines.decode(line, _DECODER)
 
@@ -90,16 +114,17 @@ class CodexReader(Reader):
             case "session_meta":
                 yield from self._start(payload)
             case "event_msg":
-                yield from self._notice(payload)
+                yield from self._event_message(payload)
             case "response_item":
-                yield from self._item(payload)
+                yield from self._response_item(payload)
             case "compacted":
                 if summary := condense(payload.get("message"), SUMMARY):
-                    yield self._said("compaction", summary)
+                    yield self._hashed_event("compaction", summary)
             case other if not _BOOKKEEPING.fullmatch(other):
                 self.note_unknown(other)
 
-    def _said(self, kind: Kind, text: str, **fields: Any) -> Event:
+    def _hashed_event(self, kind: Kind, text: str, **fields: Any) -> Event:
+        """Make an event whose id is the same in every fork that repeats it."""
         event_id = fingerprint(self.origin or self.session_id, self.turn, kind, text, fields, length=24)
         return self.event(kind, event_id, text, **fields)
 
@@ -133,7 +158,7 @@ class CodexReader(Reader):
         )
         yield self.event("start", f"thread:{thread}", place=place, ref=f"thread:{parent}" if parent else "")
 
-    def _notice(self, payload: dict[str, Any]) -> Iterator[Event]:
+    def _event_message(self, payload: dict[str, Any]) -> Iterator[Event]:
         item = _object(payload.get("item"))
         match item.get("type") if payload.get("type") == "item_completed" else payload.get("type"):
             case "user_message" | "UserMessage":
@@ -142,25 +167,28 @@ class CodexReader(Reader):
                 if (prompt := condense(typed, PROSE)) and prompt != self.prompt:
                     self.prompt, self.turn = prompt, self.turn + 1
                     self.last_prompt_hash = fingerprint(prompt)
-                    yield self._said("prompt", prompt)
+                    yield self._hashed_event("prompt", prompt)
             case "agent_message" | "AgentMessage":
                 yield from self._reply(text_of(payload.get("message") or item.get("content")))
             case "CommandExecution" | "FileChange" if item.get("id") and item.get("source") != "user_shell":
-                yield from self._performed(item)
+                yield from self._completed_call(item)
             case "token_count":
                 yield from self._usage(_object(payload.get("info")))
             case "turn_aborted":
                 self.prompt = ""
-                yield self._said("interrupt", "")
+                yield self._hashed_event("interrupt", "")
             case "thread_rolled_back":
                 self.prompt, self.turn = "", self.turn + 1
-                yield self._said("rewind", "", count=count_of(payload.get("num_turns")))
+                yield self._hashed_event("rewind", "", count=count_of(payload.get("num_turns")))
             case "thread_name_updated":
                 if title := condense(payload.get("thread_name"), NAME):
-                    yield self._said("title", title)
+                    yield self._hashed_event("title", title)
 
-    def _performed(self, item: dict[str, Any]) -> Iterator[Event]:
-        """A command or edit that the model's script made has no other record. Any other shares its ids."""
+    def _completed_call(self, item: dict[str, Any]) -> Iterator[Event]:
+        """Yield the events of a finished command or edit.
+
+        One that the model's script made has no other record. Any other has the same ids in both records.
+        """
         call_id = str(item["id"])
         if item["type"] == "FileChange":
             paths = condense("\n".join(_object(item.get("changes"))), COMMAND)
@@ -169,9 +197,9 @@ class CodexReader(Reader):
         script = condense(_script(item.get("command")), COMMAND)
         yield self.event("call", call_id, script, tool="exec_command", action="shell")
         if item.get("exit_code") is not None and item.get("status") != "declined":
-            yield self._outcome(call_id, item.get("aggregated_output"), bool(item["exit_code"]))
+            yield self._result_event(call_id, item.get("aggregated_output"), bool(item["exit_code"]))
 
-    def _outcome(self, call_id: str, output: object, is_error: bool) -> Event:
+    def _result_event(self, call_id: str, output: object, is_error: bool) -> Event:
         text = condense(output, ERROR if is_error else OUTPUT)
         return self.event("result", f"result:{call_id}", text, ref=call_id, is_error=is_error)
 
@@ -190,21 +218,24 @@ class CodexReader(Reader):
         usage_id = fingerprint(self.origin or self.session_id, self.last_prompt_hash, totals_hash, length=24)
         yield self.event("usage", f"usage:{usage_id}", count=spent)
 
-    def _answered(self) -> Iterator[Event]:
-        """A user `response_item` may be injected text, so it counts only in a file with no other prompts."""
+    def _confirm_prompt(self) -> Iterator[Event]:
+        """Yield the prompt that the agent is answering, if it has only been seen as a `response_item`.
+
+        Such an item may be injected text, so it counts only in a file with no other prompts.
+        """
         if self.unconfirmed:
             self.turn += 1
-            prompt = self._said("prompt", self.unconfirmed.text)
+            prompt = self._hashed_event("prompt", self.unconfirmed.text)
             prompt.at, prompt.line = self.unconfirmed.at, self.unconfirmed.line
             yield prompt
         self.prompt, self.unconfirmed = "", None
 
     def _reply(self, text: str) -> Iterator[Event]:
-        yield from self._answered()
+        yield from self._confirm_prompt()
         if reply := condense_reply(text.partition(_CITATIONS)[0]):
-            yield self._said("reply", reply)
+            yield self._hashed_event("reply", reply)
 
-    def _item(self, item: dict[str, Any]) -> Iterator[Event]:
+    def _response_item(self, item: dict[str, Any]) -> Iterator[Event]:
         item_type = str(item.get("type"))
         if item_type == "message":
             text = text_of(item.get("content")).strip()
@@ -213,7 +244,7 @@ class CodexReader(Reader):
             elif item.get("role") == "user" and not self.has_prompt_events and not text.startswith(_INJECTED):
                 self.unconfirmed = self.event("prompt", "", condense(text, PROSE)) if text else None
         elif item_type.endswith("_call"):
-            yield from self._answered()
+            yield from self._confirm_prompt()
             yield from self._call(item)
         elif item_type.endswith("_call_output"):
             yield from self._result(str(item.get("call_id")), item.get("output"))
@@ -222,7 +253,7 @@ class CodexReader(Reader):
         tool = condense(item.get("name") or item["type"], NAME)
         given = item.get("arguments") or item.get("input") or item.get("action")
         arguments = _object(given)
-        call_id = str(item.get("call_id") or item.get("id") or self._said("call", str(given)).id)
+        call_id = str(item.get("call_id") or item.get("id") or self._hashed_event("call", str(given)).id)
         script = _script(arguments.get("cmd") or arguments.get("command")) if tool in _SHELLS else ""
         if tool == "apply_patch" or script.startswith("apply_patch"):
             paths = _PATCHED.findall(script or text_of(arguments.get("input") or given))
@@ -272,4 +303,4 @@ class CodexReader(Reader):
         is_error = bool(exit_code) or text.startswith("apply_patch verification failed")
         # Without an exit code the command was refused or aborted: it neither failed nor passed.
         if is_error or (shell_call and exit_code is not None):
-            yield self._outcome(shell_call or call_id, text, is_error)
+            yield self._result_event(shell_call or call_id, text, is_error)

@@ -1,4 +1,4 @@
-"""A digest as a file: a header that names its session, then one event a line."""
+"""Reads and writes a digest's file: a header that names its session, then one event a line."""
 
 import os
 import shutil
@@ -23,10 +23,12 @@ class _Header(Struct):
 
 
 def name_of(session_id: str) -> str:
+    """The name of a session's file."""
     return os.fsdecode(f"{file_name(session_id)}.jsonl".encode())
 
 
 def size_of(folder: Path, session_id: str) -> int:
+    """The size of a session's file, or 0 if there is none."""
     path = f"{folder}/{name_of(session_id)}"
     try:
         return os.stat(path).st_size  # noqa: PTH116 - a Path costs more than the call, thousands of times
@@ -35,6 +37,7 @@ def size_of(folder: Path, session_id: str) -> int:
 
 
 def session_of(path: Path) -> str:
+    """The session id in the file's header or, if that is damaged, in its name."""
     try:
         with path.open("rb") as file:
             return msgspec.json.decode(file.readline(), type=_Header).session_id
@@ -42,8 +45,8 @@ def session_of(path: Path) -> str:
         return to_text(path.stem)
 
 
-def stored(path: Path) -> Iterator[tuple[Event, int]]:
-    """Each event, with the offset that follows it. The header and a torn last line are none."""
+def read_events(path: Path) -> Iterator[tuple[Event, int]]:
+    """Yield each event with the offset that follows it, skipping the header and a torn last line."""
     for line, end in whole_lines(path, 0) if path.exists() else ():
         if line and line.endswith(b"\n"):
             try:
@@ -54,7 +57,7 @@ def stored(path: Path) -> Iterator[tuple[Event, int]]:
 
 
 def append(path: Path, session_id: str, committed_size: int, events: list[Event]) -> int:
-    """Returns the new size. What a killed process wrote past the committed one is dropped."""
+    """Append events and return the new size. What a killed process left past `committed_size` is dropped."""
     if path.is_symlink():  # in a linked_copy
         original = path.resolve()
         path.unlink()
@@ -65,6 +68,6 @@ def append(path: Path, session_id: str, committed_size: int, events: list[Event]
 
 
 def rewrite(path: Path, session_id: str, events: Iterable[Event]) -> int:
-    """Returns the new size."""
+    """Replace the file's events and return the new size."""
     write_atomically(path, content := _ENCODER.encode_lines([_Header(session_id), *events]))
     return len(content)

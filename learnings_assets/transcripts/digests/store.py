@@ -4,11 +4,8 @@ An event is stored once, however many files repeat it. A digest's bytes count on
 committed them together with the transcript's cursor, so a kill at any point loses and doubles nothing.
 """
 
-import hashlib
 import shutil
 import sqlite3
-import unicodedata
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from datetime import date
@@ -18,81 +15,59 @@ from typing import Self
 
 import msgspec
 from msgspec import Struct
-from msgspec.structs import replace
 
 from learnings_assets.domain.sessions.events import Event, Place
-from learnings_assets.domain.text.redaction import redact
-from learnings_assets.domain.text.strings import one_line
 from learnings_assets.files import bundled
-from learnings_assets.transcripts.batches import READER, Batch, Cursor, batches, seam
 from learnings_assets.transcripts.digests import files as digest_files
-from learnings_assets.transcripts.digests.forgotten import Forgotten, hollow
-from learnings_assets.transcripts.discovery import AnyReader, Transcript
+from learnings_assets.transcripts.digests.forgotten import ForgottenSessions, without_text
+from learnings_assets.transcripts.digests.index import INDEX_FILES, check, connect, prepare
+from learnings_assets.transcripts.digests.writer import DigestWriter
+from learnings_assets.transcripts.source import Batch, Faults, Transcript
 
-INDEX = "index.sqlite"
 WINDOW_BYTES = 12 * 2**20  # of digest, in memory at once
-_INDEX_FILES = (INDEX, f"{INDEX}-wal", f"{INDEX}-shm")
-# Keys are hashes, so each commit touches pages all over the index: cache them, and checkpoint seldom.
-_PRAGMAS = """
-    PRAGMA journal_mode = WAL;
-    PRAGMA synchronous = NORMAL;
-    PRAGMA secure_delete = ON;
-    PRAGMA cache_size = -32000;
-    PRAGMA wal_autocheckpoint = 10000;
-"""
 _PLACE, _DAYS = msgspec.json.Decoder(Place), msgspec.json.Decoder(list[date])
+_FAULTS = msgspec.json.Decoder(Faults)
 _ENCODER = msgspec.json.Encoder()
 
 
 class Digest(Struct, frozen=True):
+    """What the index knows of one session's digest."""
+
     session_id: str
     size: int
     place: Place | None
-    surveyed: str
-    pending_days: list[date]
-
-
-def _key(event_id: str) -> int:
-    digest = hashlib.blake2b(event_id.encode(errors="replace"), digest_size=8).digest()
-    return int.from_bytes(digest, signed=True)
-
-
-def _leaf_key(record_id: str) -> int:
-    return _key(f"leaf:{record_id}")
+    surveyed: str  # what `pending_days` was computed from
+    pending_days: list[date]  # with turns that are not summarized
 
 
 class Digests:
+    """An open folder of digests. `is_checked` skips the check of an index that was checked before."""
+
     def __init__(self, folder: Path, is_checked: bool = False) -> None:
         self.folder, self._is_checked = folder, is_checked
         folder.mkdir(parents=True, exist_ok=True)
-        self._forgotten = Forgotten(folder)
+        self._forgotten = ForgottenSessions(folder)
         with self._rebuilt_if_damaged():
             self._open()
 
     @contextmanager
     def _rebuilt_if_damaged(self) -> Iterator[None]:
+        """Replace the index with one built from the digests, if the block finds it damaged."""
         try:
             yield
         except sqlite3.DatabaseError as error:
             if isinstance(error, sqlite3.OperationalError):  # busy, read-only or full, but not damaged
                 raise
             self._index.close()
-            for name in _INDEX_FILES:
+            for name in INDEX_FILES:
                 (self.folder / name).unlink(missing_ok=True)
             self._open()
 
-    def _check(self, *tables: str) -> None:
-        for table in tables:
-            if self._index.execute(f"PRAGMA quick_check({table})").fetchone() != ("ok",):
-                raise sqlite3.DatabaseError(f"the table {table} is damaged")
-
     def _open(self) -> None:
-        self._numbers: dict[str, int] = {}
-        self._index = sqlite3.connect(self.folder / INDEX, timeout=60)
-        self._index.executescript(_PRAGMAS)
-        self._index.executescript(bundled("sql", "sqlite/digest_index.sql"))
+        self._index = connect(self.folder)
+        prepare(self._index)
         if not self._is_checked:
-            self._check("cursors", "digests", "scans")
+            check(self._index, "transcripts", "digests", "scans")
         is_empty = not self._index.execute("SELECT 1 FROM digests LIMIT 1").fetchone()
         if is_empty and any(self.folder.glob("*.jsonl")):
             self._reindex()
@@ -104,6 +79,7 @@ class Digests:
         self._index.close()
 
     def all(self) -> list[Digest]:
+        """The digests of all sessions that are not forgotten, in the order they were first stored."""
         rows = self._index.execute(
             "SELECT session_id, size, place, surveyed, pending_days FROM digests WHERE size ORDER BY number"
         )
@@ -116,29 +92,29 @@ class Digests:
 
     @property
     def extent(self) -> tuple[int, int]:
-        """How many there are, and their size. It changes when any of them does."""
+        """The number and total size of the digests, which changes when any of them does."""
         count, size = self._index.execute("SELECT count(*), sum(size) FROM digests").fetchone()
         return count, size or 0
 
     def forget(self, session_ids: set[str]) -> None:
-        """Hollows their digests out for good. With no cursor left, every transcript is read again."""
+        """Remove these sessions' text for good. No cursor is left, so every transcript is read again."""
         if not (new := session_ids - self._forgotten.ids):
             return
         for session_id in new:
             size, path = 0, self._path(session_id)
             if path.exists():
                 size = digest_files.rewrite(
-                    path, session_id, (hollow(e) for e, _ in digest_files.stored(path))
+                    path, session_id, (without_text(e) for e, _ in digest_files.read_events(path))
                 )
-            self._index.execute(bundled("sql", "sqlite/hollow_digest.sql"), (size, session_id))
-        self._index.executescript(bundled("sql", "sqlite/clear_readers.sql"))
+            self._index.execute(bundled("sql", "sqlite/blank_digest.sql"), (size, session_id))
+        self._index.executescript(bundled("sql", "sqlite/clear_cursors.sql"))
         self._forgotten.add(new)
 
     def windows(self, digest: Digest) -> Iterator[list[Event]]:
-        """A digest's events in bounded pieces. All but the very longest sessions are one piece."""
+        """Yield a digest's events in bounded pieces. All but the very longest sessions are one piece."""
         window: list[Event] = []
         start = 0
-        for event, end in digest_files.stored(self._path(digest.session_id)):
+        for event, end in digest_files.read_events(self._path(digest.session_id)):
             if end > digest.size:
                 break
             if end - start > WINDOW_BYTES and window and window[-1].line != event.line:
@@ -148,6 +124,7 @@ class Digests:
         yield window
 
     def set_pending(self, session_id: str, surveyed: str, days: list[date]) -> None:
+        """Record which days of a session wait to be summarized, and what that was computed from."""
         with self._index:
             self._index.execute(
                 "UPDATE digests SET surveyed = ?, pending_days = ? WHERE session_id = ?",
@@ -171,156 +148,86 @@ class Digests:
         return at
 
     def note_beginning(self, at: int) -> None:
+        """Move `began_at` back to `at`, if that is earlier."""
         with self._index:
             self._index.execute("REPLACE INTO beginnings VALUES (?)", (min(at, self.began_at or at),))
 
-    def readers_with_faults(self) -> list[AnyReader]:
-        rows = self._index.execute("SELECT reader FROM cursors WHERE has_faults ORDER BY transcript")
-        return [READER.decode(reader) for (reader,) in rows]
+    def faults(self) -> dict[str, Faults]:
+        """What was passed over, by the name of each transcript in which something was."""
+        rows = self._index.execute("SELECT name, faults FROM transcripts WHERE faults NOT NULL ORDER BY name")
+        return {name: _FAULTS.decode(faults) for name, faults in rows}
 
     def unread(self, transcripts: list[Transcript], will_read: bool = True) -> list[Transcript]:
-        """Those that changed since they were read. If they will be, in the order to read them."""
+        """The transcripts that changed since they were read; with `will_read`, in the order to read them."""
         sizes = self._index.execute("SELECT session_id, size FROM digests WHERE size").fetchall()
         if any(digest_files.size_of(self.folder, session_id) < size for session_id, size in sizes):
             self._reindex()  # or the events that a digest has lost would still pass for seen
         if not (changed := self._changed(transcripts)) or not will_read:
             return changed
         with self._rebuilt_if_damaged():
-            self._check("seen", "waiting_titles")  # too large to check when there is nothing to add
-        return sorted(self._changed(transcripts), key=Transcript.seniority)
+            check(self._index, "seen", "waiting_titles")  # too large to check when there is nothing to add
+        return sorted(self._changed(transcripts), key=lambda transcript: transcript.seniority())
 
     def _changed(self, transcripts: list[Transcript]) -> list[Transcript]:
-        read = set(self._index.execute("SELECT transcript, size, modified_ns FROM cursors"))
-        return [t for t in transcripts if (t.name, t.size, t.modified_ns) not in read]
+        versions = dict(self._index.execute("SELECT name, version FROM transcripts"))
+        return [t for t in transcripts if versions.get(t.name) != t.version]
 
-    def cursor(self, transcript: Transcript) -> Cursor | None:
-        query = "SELECT byte_offset, seam, reader FROM cursors WHERE transcript = ?"
-        found: Cursor | None = self._index.execute(query, (transcript.name,)).fetchone()
-        return found
+    def cursor(self, transcript: Transcript) -> bytes | None:
+        """Where reading goes on, or None for the beginning."""
+        row = self._index.execute(
+            "SELECT cursor FROM transcripts WHERE name = ?", (transcript.name,)
+        ).fetchone()
+        return row[0] if row else None
 
-    def read(self, transcript: Transcript, made: Iterable[Batch] | None = None) -> tuple[AnyReader, int]:
-        """Adds what is new in a transcript. Returns its reader, and how many new lines were damaged."""
-        for batch in made or batches(transcript, self.cursor(transcript)):
+    def unread_span(self, transcript: Transcript) -> tuple[int, int]:
+        """The first and last moment, in epoch seconds, at which a transcript's unread part may lie."""
+        return transcript.unread_span(self.cursor(transcript))
+
+    def read(self, transcript: Transcript, batches: Iterable[Batch] | None = None) -> tuple[Faults, int]:
+        """Store what is new in a transcript. Returns all its faults, and how many new lines were damaged.
+
+        `batches` are those after its cursor, if they are read elsewhere.
+        """
+        faults, new_damaged_count = Faults(), 0
+        for batch in transcript.batches(self.cursor(transcript)) if batches is None else batches:
             self._commit(transcript, batch)
-        return batch.reader, batch.damaged_count
+            faults, new_damaged_count = batch.faults, new_damaged_count + batch.new_damaged_count
+        return faults, new_damaged_count
 
     def _commit(self, transcript: Transcript, batch: Batch) -> None:
-        reader, offset = batch.reader, batch.offset
-        self._numbers.clear()  # a transaction that failed may have left some behind
+        """Store a batch's events and its cursor in one transaction."""
         with self._index:
-            fresh: dict[int, list[Event]] = defaultdict(list)
-            for session_id, event in batch.events:
-                if event.kind == "title" and event.ref:
-                    title = (_key(event.id), _leaf_key(event.ref), _ENCODER.encode(event))
-                    self._index.execute("INSERT OR IGNORE INTO waiting_titles VALUES (?, ?, ?)", title)
-                elif self._is_new(number := self._owner(session_id), event):
-                    fresh[number].append(event)
-            for number, event in self._titles_with_leaves(batch):
-                if self._is_new(number, event):
-                    fresh[number].append(event)
-            for number, events in fresh.items():
-                self._append(number, events)
-            is_forgotten = self._forgotten.ids and self._forgotten.is_in(
-                self._index, transcript.name, batch.events, _key
-            )
-            self._index.execute(
-                "REPLACE INTO cursors VALUES (?, ?, ?, ?, ?, ?, ?)",
-                (
-                    transcript.name,
-                    transcript.size if batch.is_last else -1,
-                    transcript.modified_ns,
-                    offset,
-                    seam(transcript, offset),
-                    b"" if is_forgotten else _ENCODER.encode(reader),  # a reader's state holds text
-                    not is_forgotten and bool(reader.damaged_count or reader.unknown_types),
-                ),
-            )
-
-    def _seen(self, event_id: str) -> tuple[int, int, int] | None:
-        query = "SELECT digest, at, count FROM seen WHERE event = ?"
-        row: tuple[int, int, int] | None = self._index.execute(query, (_key(event_id),)).fetchone()
-        return row
-
-    def _titles_with_leaves(self, batch: Batch) -> Iterator[tuple[int, Event]]:
-        """A title belongs with the record that it names, which may be in any file, read before or after."""
-        leaves = [(_leaf_key(leaf), self._owner(session_id), at) for session_id, leaf, at in batch.leaves]
-        self._index.executemany("INSERT OR IGNORE INTO seen VALUES (?, ?, ?, 0)", leaves)
-        keys = [key for key, _, _ in leaves] + [
-            _leaf_key(e.ref) for _, e in batch.events if e.kind == "title"
-        ]
-        found = self._index.execute(
-            "SELECT title, content, digest, at FROM waiting_titles JOIN seen ON event = leaf"
-            " WHERE leaf IN (SELECT value FROM json_each(?))",
-            (_ENCODER.encode(keys).decode(),),
-        ).fetchall()
-        for key, content, number, at in found:
-            self._index.execute("DELETE FROM waiting_titles WHERE title = ?", (key,))
-            yield number, replace(digest_files.EVENT.decode(content), at=at)
-
-    def _owner(self, session_id: str) -> int:
-        """The digest that a session's events belong in."""
-        if session_id not in self._numbers:
-            thread = self._seen(f"thread:{session_id}")  # a Codex subagent's parent may be a subagent too
-            self._numbers[session_id] = thread[0] if thread else self._number(session_id)
-        return self._numbers[session_id]
-
-    def _number(self, session_id: str) -> int:
-        session_id = one_line(redact(unicodedata.normalize("NFC", session_id)), 200)
-        self._index.execute("INSERT OR IGNORE INTO digests (session_id) VALUES (?)", (session_id,))
-        query = "SELECT number FROM digests WHERE session_id = ?"
-        return int(self._index.execute(query, (session_id,)).fetchone()[0])
-
-    def _is_new(self, number: int, event: Event) -> bool:
-        """Notes the event as seen. Usage that a message repeats is cut down to what it adds."""
-        row = (_key(event.id), number, event.at, event.count)
-        if self._index.execute("INSERT OR IGNORE INTO seen VALUES (?, ?, ?, ?)", row).rowcount:
-            return True
-        if event.kind != "usage" or not (seen := self._seen(event.id)) or event.count <= seen[2]:
-            return False
-        self._index.execute("UPDATE seen SET count = ? WHERE event = ?", (event.count, row[0]))
-        event.count -= seen[2]
-        return True
-
-    def _append(self, number: int, events: list[Event]) -> None:
-        query = "SELECT session_id, size FROM digests WHERE number = ?"
-        session_id, size = self._index.execute(query, (number,)).fetchone()
-        if session_id in self._forgotten.ids:
-            events = list(map(hollow, events))
-        self._record(number, digest_files.append(self._path(session_id), session_id, size, events), events)
-
-    def _record(self, number: int, size: int, events: list[Event]) -> None:
-        self._index.execute("UPDATE digests SET size = ? WHERE number = ?", (size, number))
-        for event in events:
-            if event.place:  # a session ran where its main thread began
-                self._index.execute(
-                    "UPDATE digests SET place = ?1, is_place_main = ?2"
-                    " WHERE number = ?3 AND (place IS NULL OR is_place_main < ?2)",
-                    (_ENCODER.encode(event.place), not event.subagent, number),
+            self._writer().add(batch)
+            cursor, faults = None, None
+            if self._forgotten.touches(self._index, transcript.name, batch.events):
+                # Titles, cursors and faults can all hold its text.
+                self._index.execute(bundled("sql", "sqlite/delete_waiting_titles.sql"), (transcript.name,))
+            else:
+                cursor, faults = (
+                    batch.cursor,
+                    _ENCODER.encode(batch.faults).decode() if batch.faults else None,
                 )
+            self._index.execute(
+                "REPLACE INTO transcripts VALUES (?, ?, ?, ?)",
+                (transcript.name, transcript.version if batch.is_last else None, cursor, faults),
+            )
+
+    def _reindex(self) -> None:
+        with self._index:
+            self._writer().reindex()
+
+    def _writer(self) -> DigestWriter:
+        return DigestWriter(self.folder, self._index, self._forgotten.ids)
 
     def _path(self, session_id: str) -> Path:
         return self.folder / digest_files.name_of(session_id)
 
-    def _reindex(self) -> None:
-        """Takes the digests as they are. With no cursor left, every transcript is read again."""
-        with self._index:
-            for statement in ("DELETE FROM cursors", "DELETE FROM digests", "DELETE FROM seen"):
-                self._index.execute(statement)
-            for path in sorted(self.folder.glob("*.jsonl")):
-                number = self._number(digest_files.session_of(path))
-                for event, end in digest_files.stored(path):
-                    self._index.execute(
-                        "INSERT INTO seen VALUES (?, ?, ?, ?4) ON CONFLICT DO UPDATE SET count = count + ?4",
-                        (_key(event.id), number, event.at, event.count),
-                    )
-                    self._record(number, end, [event])
-
 
 def linked_copy(folder: Path, scratch: Path) -> None:
-    """Makes `scratch` a cheap copy of the digests in `folder`, which can grow without changing them."""
+    """Make `scratch` a cheap copy of the digests in `folder`, which can grow without changing them."""
     scratch.mkdir(parents=True)
     for path in folder.glob("*"):
-        if path.name in _INDEX_FILES:
+        if path.name in INDEX_FILES:
             shutil.copyfile(path, scratch / path.name)
         else:
             (scratch / path.name).symlink_to(path.absolute())

@@ -1,5 +1,0 @@
--- SQLite: all in the digest index that holds text, with its free pages and its log.
-DELETE FROM cursors;
-DELETE FROM waiting_titles;
-VACUUM;
-PRAGMA wal_checkpoint(TRUNCATE);
