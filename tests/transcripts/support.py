@@ -71,3 +71,7 @@ def sessions_of(events, zone=UTC):
     """One for each day, with its counts."""
     days = uncovered_days(in_order(events), {}, zone)
     return [counted(Session("app", "s1", day, Summary()), new) for day, new in days.items()]
+
+
+def digest_bytes(folder):
+    return {path.name: path.read_bytes() for path in folder.glob("*.jsonl")}
