@@ -118,9 +118,11 @@ import sys
 from pathlib import Path
 from learnings_assets.transcripts.digests.store import Digests
 from learnings_assets.transcripts.discovery import find_transcripts
-with Digests(Path(sys.argv[2])) as digests:
-    for transcript in find_transcripts([Path(sys.argv[1])], print):
-        digests.read(transcript)
+from learnings_assets.transcripts.read_ahead import ReadAhead
+from learnings_assets.parallel import ProcessPool
+with Digests(Path(sys.argv[2])) as digests, ProcessPool() as pool:
+    (transcript,) = find_transcripts([Path(sys.argv[1])], print)
+    digests.read(transcript, ReadAhead(pool, {transcript: None}).next_batches())
     calls = sum(e.kind == "call" for d in digests.all() for window in digests.windows(d) for e in window)
 print(calls)
 """
