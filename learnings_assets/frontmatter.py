@@ -104,17 +104,20 @@ class Document:
     body_line: int  # the number of the body's first line in the file
 
     def text(self, name: str) -> str | None:
+        """A field's text, or None if it is missing or empty."""
         value = self.fields.get(name)
         if isinstance(value, list) and len(value) == 1:
             value = value[0]
         return value.strip() if isinstance(value, str) and value.strip() not in ("", "~", "null") else None
 
     def texts(self, name: str) -> list[str]:
+        """A field that is a list, or text with commas."""
         value = self.fields.get(name)
         listed = value if isinstance(value, list) else (self.text(name) or "").split(",")
         return [entry.strip() for entry in listed if isinstance(entry, str) and entry.strip()]
 
     def number(self, name: str) -> int | None:
+        """A whole number, which may have separators between its thousands."""
         found = re.fullmatch(
             r"(\d{1,15}|\d{1,3}(?:[,._' \xa0\u202f]\d{3}){1,4})(?:\.0)?", self.text(name) or ""
         )
@@ -124,6 +127,7 @@ class Document:
         return (self.text(name) or "").lower() in ("true", "yes", "y", "on", "1")
 
     def moment(self, name: str) -> datetime | None:
+        """An ISO time, in UTC. One without a zone is taken to be in UTC."""
         try:
             moment = datetime.fromisoformat(self.text(name) or "")
             return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).astimezone(UTC)

@@ -1,4 +1,4 @@
-"""Who wins where two machines have changed the same lines of an archive file. The other lines are merged."""
+"""Decides git conflicts: whose lines are kept where two machines changed the same part of a file."""
 
 from collections.abc import MutableMapping
 from contextlib import suppress
@@ -12,12 +12,12 @@ Winner = Literal["local", "remote", "both"]
 
 
 def winner(path: str, local: bytes, remote: bytes, is_new: bool, is_host: bool) -> Winner:
-    """`is_new` means that each side has created the file."""
+    """Which side's conflicting lines to keep. `is_new` means that both sides created the file."""
     match path.partition("/")[0]:
         case "ledger":
             return "both"
         case "sessions":  # the capturing machine's has the later turns. The host sets `processed` again
-            ours, theirs = _extent(local), _extent(remote)
+            ours, theirs = _progress(local), _progress(remote)
             return "local" if ours > theirs or (ours == theirs and not is_host and not is_new) else "remote"
         case "tickets":  # notes from both sides
             return "remote" if is_new else "both"
@@ -32,28 +32,33 @@ def winner(path: str, local: bytes, remote: bytes, is_new: bool, is_host: bool) 
 
 
 def merged_settings(base: bytes, local: bytes, remote: bytes) -> bytes | None:
-    """Setting by setting: git takes changes to neighbouring lines for a conflict. None if one is no TOML."""
+    """Merges two versions of the settings, key by key. Returns None if one is not valid TOML.
+
+    git would take changes to neighbouring lines for a conflict.
+    """
     import tomlkit  # slow to import, and seldom needed
 
     try:
         before, ours, _ = (parse_toml(content) for content in (base, local, remote))
     except MalformedError:
         return None
-    _carry_over(before, ours, document := tomlkit.parse(decode(remote)))
+    _apply_changes(before, ours, document := tomlkit.parse(decode(remote)))
     return tomlkit.dumps(document).encode()
 
 
-def _carry_over(before: dict[str, Any], after: dict[str, Any], target: MutableMapping[str, Any]) -> None:
+def _apply_changes(before: dict[str, Any], after: dict[str, Any], target: MutableMapping[str, Any]) -> None:
+    """Makes in `target` the changes that lead from `before` to `after`."""
     for name in before.keys() - after.keys():
         target.pop(name, None)
     for name, value in after.items():
         if isinstance(value, dict) and isinstance(target.get(name), dict):
-            _carry_over(before.get(name, {}), value, target[name])
+            _apply_changes(before.get(name, {}), value, target[name])
         elif value != before.get(name):
             target[name] = value
 
 
-def _extent(content: bytes) -> tuple[list[str], int]:
+def _progress(content: bytes) -> tuple[list[str], int]:
+    """How far into its session a file reaches, as a key for comparing two versions of it."""
     with suppress(MalformedError):
         document = frontmatter.split(decode(content))
         counts = (

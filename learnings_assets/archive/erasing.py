@@ -1,4 +1,4 @@
-"""Archive files without a forgotten session's text. Doing any of this twice changes nothing more."""
+"""Removes a forgotten session's text from archive files. Doing any of it twice changes nothing more."""
 
 import re
 from collections.abc import Callable, Collection
@@ -39,7 +39,7 @@ def read_tombstones(archive: Path) -> list[Tombstone]:
 
 
 def erased_ledger(content: bytes, ids: re.Pattern[str], change: Callable[[AnyEntry], AnyEntry]) -> bytes:
-    """Only lines with one of the `ids` are looked at. Such a line that is torn goes whole."""
+    """Applies `change` to the entries whose lines hold one of the `ids`, and drops such a line if damaged."""
     lines = []
     for line in content.split(b"\n"):
         if not ids.search(text := line.decode(errors="replace")):
@@ -51,6 +51,7 @@ def erased_ledger(content: bytes, ids: re.Pattern[str], change: Callable[[AnyEnt
 
 
 def revision_files(archive: Path, period: Period) -> dict[int, Path]:
+    """A period's rollup files, by revision."""
     return {
         int(found[1] or 1): file
         for file in (archive / "rollups" / period.level).glob(f"{period.name}.*")
@@ -59,7 +60,7 @@ def revision_files(archive: Path, period: Period) -> dict[int, Path]:
 
 
 def blanked_rollup(content: bytes, path: str, period: Period, revision: int) -> str:
-    """Only its counts stay: nobody can tell which sentence of a narrative came from which session."""
+    """A rollup with only its counts left, since its sentences cannot be traced to sessions."""
     rollup = Rollup(period, revision, Counts(), (), Narrative(), inputs=BLANK)
     with suppress(MalformedError):
         rollup = parse_rollup(decode(content), path)
@@ -70,12 +71,13 @@ def blanked_rollup(content: bytes, path: str, period: Period, revision: int) -> 
 
 
 def without_evidence(text: str, session_ids: Collection[str]) -> str:
-    """By lines, so that it also works on a pattern's file that cannot be parsed."""
+    """Removes these sessions' lines of evidence from a pattern's file, even one that cannot be parsed."""
     names = "|".join(re.escape(spelling) for name in session_ids for spelling in (name, inert(name)))
     return re.sub(rf"(?m)^.* session (?:{names}):.*\n?(?:[ \t]+[^\s*+-].*\n?)*", "", text)
 
 
 def reworded_pattern(text: str, wording: Group) -> str:
+    """Replaces a pattern's description, suggested action and signature."""
     if frontmatter.split(text).text("signature"):
         text = frontmatter.updated(text, {"signature": wording.signature or None})
     text = with_paragraph(text, "Description", wording.description)
@@ -85,7 +87,10 @@ def reworded_pattern(text: str, wording: Group) -> str:
 def erased_ticket(
     text: str, session_ids: Collection[str], ticket_ids: Collection[str], is_retitled: bool
 ) -> str:
-    """Blanks each part that is one of these tickets or notes, or quotes a session. Its signature stays."""
+    """Blanks each part of a ticket's file that is one of these tickets or cites one of these sessions.
+
+    A part is the ticket itself or a note. Its signature stays.
+    """
     citations = [f", session {inert(name)}, " for name in session_ids]
 
     def erased(part: re.Match[str]) -> str:

@@ -28,9 +28,10 @@ def _folder(archive: Path, machine: str) -> Path:
 
 
 def append(archive: Path, machine: str, now: datetime, entries: Iterable[AnyEntry], writer: str = "") -> None:
-    """Entries of each type go to one file a day, the types in the order in which they first appear.
+    """Appends entries to this machine's ledger, in one file for each type and day.
 
-    A process that does not hold the home's lock names itself as `writer`, and gets files of its own.
+    Types are written in the order in which they first appear. A process that does not hold the home's lock
+    names itself as `writer`, and gets files of its own.
     """
     folder, now = _folder(archive, machine), now.astimezone(UTC).replace(microsecond=0)
     by_type = defaultdict(list)
@@ -44,7 +45,7 @@ def append(archive: Path, machine: str, now: datetime, entries: Iterable[AnyEntr
 
 
 def _not_before_the_last(folder: Path, name: str, now: datetime) -> datetime:
-    """The latest entry is the one that stands, so a clock that is set back must not date one earlier."""
+    """A new entry's time: `now`, or the last entry's if the clock was set back, since the latest wins."""
     months = [month for month in folder.glob("*-*") if month.name >= f"{now:%Y-%m}"]
     files = [file for month in months for file in month.glob(f"[0-9][0-9]-{name}s.jsonl")]
     for path in sorted(files, reverse=True):
@@ -58,7 +59,7 @@ def _not_before_the_last(folder: Path, name: str, now: datetime) -> datetime:
 
 
 def _append_whole(path: Path, lines: bytes) -> None:
-    """A full disk must not leave half a line, which every later run would have to report."""
+    """Appends all the lines or none, so that a full disk leaves no half line for later runs to report."""
     with path.open("a+b", buffering=0) as file:
         size = file.tell()
         rest = b"\n" * (size > 0 and os.pread(file.fileno(), 1, size - 1) != b"\n") + lines
@@ -71,13 +72,13 @@ def _append_whole(path: Path, lines: bytes) -> None:
 
 
 def written_by(archive: Path, machine: str, prefix: str) -> list[AnyEntry]:
-    """The entries of the writers whose names begin so. Each writer's entries of a type are in order."""
+    """The entries of the writers whose names start with `prefix`, in order for each writer and type."""
     files = sorted(_folder(archive, machine).glob(f"*/*.{prefix}*.jsonl"))
     return [entry for file in files for _, entry in parse_ledger(file.read_text("utf-8", "replace"))[0]]
 
 
 def parse_ledger(text: str) -> tuple[list[tuple[int, AnyEntry]], list[int]]:
-    """Each entry with its line number, and the numbers of the lines that hold none."""
+    """Parses a ledger file into its entries with their line numbers, and the numbers of damaged lines."""
     entries, damaged = [], []
     for number, line in enumerate(text.split("\n"), 1):
         try:

@@ -1,4 +1,4 @@
-"""The archive's files, each with a stamp that changes when it does."""
+"""Lists the archive's files, each with a stamp that changes when it does."""
 
 import os
 import time
@@ -17,9 +17,10 @@ class _Folder(NamedTuple):
 
 
 class Listing:
-    """We and git replace a file whole, which touches its folder, so one that is untouched is listed once.
+    """Lists the archive, and skips the folders that have not changed since it last did.
 
-    The ledger is appended to, and is always listed. An editor's save may be missed until `forget`.
+    We and git replace a file whole, which touches its folder. The ledger is appended to, so it is always
+    listed. An editor that saves in place may be missed until `forget` is called.
     """
 
     def __init__(self, archive: Path) -> None:
@@ -28,10 +29,11 @@ class Listing:
         self._folders: dict[str, _Folder] = {}
 
     def forget(self) -> None:
+        """Drops what is cached, so that every folder is listed again."""
         self._folders.clear()
 
     def stamps(self, salt: str) -> dict[str, str]:
-        """By the path within the archive."""
+        """Each file's stamp, by its path within the archive. Another `salt` changes them all."""
         found: dict[str, str] = {}
         for top, suffix in _SUFFIXES.items():
             waiting = [f"{self.archive}/{top}"]

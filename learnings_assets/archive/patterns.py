@@ -1,4 +1,4 @@
-"""Pattern files. They are a person's to edit: we add evidence, and keep counts and marked lines current."""
+"""Reads and edits pattern files. People edit them too, so only evidence and marked lines are changed."""
 
 import re
 from collections.abc import Callable, Collection, Sequence
@@ -41,6 +41,7 @@ def pattern_path(pattern_id: str) -> str:
 
 
 def parse_pattern(text: str, path: str) -> tuple[Pattern, list[Mention]]:
+    """Parses a pattern file into the pattern and its lines of evidence."""
     document = frontmatter.split(printable(text))
     status = (document.text("status") or "").lower()
     if status not in get_args(Status):
@@ -78,6 +79,7 @@ def _mention(line: str) -> Mention | None:
 
 
 def new_pattern(pattern: Pattern) -> str:
+    """The text of a new pattern's file, with no evidence yet."""
     fields = {"id": pattern.pattern_id, "status": pattern.status, "first_seen": "", "last_seen": ""}
     rest = {"occurrences": 0, "projects": [], "tickets_created": [], "signature": pattern.signature or None}
     sections = [
@@ -89,7 +91,7 @@ def new_pattern(pattern: Pattern) -> str:
 
 
 def with_evidence(text: str, added: Sequence[Mention], dropped: Collection[str] = ()) -> str:
-    """`dropped` are item ids."""
+    """Adds the lines of evidence that the file lacks, and removes those of the `dropped` item ids."""
     cited = set(_CITED.findall(text))
     lines = [f"- {new.line} <!-- {new.item_id} -->" for new in added if new.item_id not in cited]
     if not lines and not dropped:
@@ -100,7 +102,7 @@ def with_evidence(text: str, added: Sequence[Mention], dropped: Collection[str] 
 
 
 def with_section(text: str, heading: str, bullets: Sequence[str]) -> str:
-    """Replaces our bullets under this heading, which goes when nothing is left under it."""
+    """Replaces our bullets under a heading, and removes the heading if nothing is left under it."""
     if not bullets and _KEPT_CURRENT not in text:
         return text
     lines = [f"- {bullet} {_KEPT_CURRENT}" for bullet in bullets]
@@ -108,16 +110,18 @@ def with_section(text: str, heading: str, bullets: Sequence[str]) -> str:
 
 
 def with_remark(text: str, heading: str, bullet: str) -> str:
+    """Adds a bullet under a heading."""
     return _with_lines(text, heading, [f"- {markdown.inert(bullet)}"], lambda _: False)
 
 
 def with_paragraph(text: str, heading: str, paragraph: str) -> str:
-    """In place of all that is under this heading."""
+    """Replaces all that is under a heading with one paragraph."""
     emptied = _with_lines(text, heading, ["", markdown.paragraph(paragraph, _KNOWN)], lambda _: True)
     return re.sub(rf"(?mi)^(#+ {heading}\n)\n+", r"\1", emptied)
 
 
 def _with_lines(text: str, heading: str, added: list[str], is_dropped: Callable[[str], bool]) -> str:
+    """Drops entries from a section and appends lines to it. A missing section is added at the end."""
     body = frontmatter.split(text).body
     sections = markdown.sections(body, _KNOWN)
     section = next((section for section in sections if section.name == heading.lower()), None)

@@ -1,4 +1,4 @@
-"""The archive as a git repository. A failed sync leaves local commits for next time, and no rebase."""
+"""Commits, pulls and pushes the archive. A failed sync keeps its commits and leaves no rebase open."""
 
 import random
 import shlex
@@ -34,7 +34,7 @@ _README = """# What coding agents learned
 | [tickets](tickets) | Tickets of projects that have no tracker of their own | Yes |
 | ledger, machines | What was decided, filed and spent, and how far each machine has come | No |
 """
-_COPIES = ".merge_file_"  # how git names them
+_MERGE_COPY_PREFIX = ".merge_file_"  # how git names them
 # The user's own git settings must not make an unattended commit wait, fail or leave files out.
 _UNATTENDED = (
     "commit.gpgsign=false",
@@ -43,7 +43,7 @@ _UNATTENDED = (
     "core.autocrlf=false",
     "rerere.enabled=false",
     "merge.renames=false",
-    "merge.default=binary",  # `_settle` merges instead, so that a kill never leaves conflict markers
+    "merge.default=binary",  # `_resolve_conflicts` merges, so that a kill leaves no conflict markers
     "core.fsmonitor=false",
     "gc.autoDetach=false",
     "maintenance.autoDetach=false",
@@ -53,6 +53,8 @@ _UNATTENDED = (
 
 
 class Repository:
+    """The archive's git repository."""
+
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self._refusal: StopError | None = None
@@ -67,7 +69,7 @@ class Repository:
 
     @property
     def exists(self) -> bool:
-        """`git init` makes the objects' folder last, and can be run again if it did not get that far."""
+        """Whether `git init` has finished. It makes the objects' folder last, and can be run again."""
         return (self.folder / ".git" / "objects").is_dir() or (self.folder / ".git").is_file()
 
     @property
@@ -88,14 +90,14 @@ class Repository:
         return self._git("symbolic-ref", "--short", "HEAD")[0]
 
     def require_known_format(self) -> None:
-        """Looked at anew under the lock: a pull may have come since the settings were read."""
+        """Refuses an archive of a newer format, which a pull may bring after the settings are read."""
         if self._refusal:
             raise self._refusal
         if (file := self.folder / _SETTINGS).is_file():
             require_known_format(file.read_bytes(), str(file))
 
     def _require_known_format_at(self, revision: str) -> None:
-        """Before anything is merged, or our commits would be rebased into it and pushed."""
+        """Refuses a remote revision of a newer format, before our commits are rebased onto it and pushed."""
         shared = ask_git(self.folder, "--git-dir=.git", "cat-file", "blob", f"{revision}:{_SETTINGS}")
         try:
             require_known_format("\n".join([*shared, ""]).encode(), "The remote")
@@ -111,15 +113,18 @@ class Repository:
         """Clears what a killed git left. Under the home's lock, only a person's git can be live."""
         inside = self.folder / ".git"
         locks = [*inside.glob("*.lock"), *inside.glob("refs/**/*.lock")]
-        if (locks or self._rebasing.exists()) and self._is_left_alone():
+        if (locks or self._rebase_marker.exists()) and self._has_no_live_git():
             for lock in locks:
                 lock.unlink(missing_ok=True)
-            if self._rebasing.exists():
+            if self._rebase_marker.exists():
                 self._end_rebase()
         self.require_settled()
 
     def require_settled(self) -> None:
-        """A person's conflict markers must not be pushed, and their `--abort` would discard what we write."""
+        """Refuses to work during a person's merge or rebase, or on no branch.
+
+        Their conflict markers must not be pushed, and their `--abort` would discard what we write.
+        """
         is_detached = not self._ask("symbolic-ref", "HEAD") and self.head
         if is_detached or self._ask("ls-files", "--unmerged"):
             raise LearningsError(
@@ -129,10 +134,11 @@ class Repository:
 
     @property
     def is_ours_to_mend(self) -> bool:
-        return self._rebasing.exists()
+        """Whether a rebase of ours was interrupted, which `recover` will end."""
+        return self._rebase_marker.exists()
 
-    def _is_left_alone(self) -> bool:
-        """A git of a run that was killed goes on by itself, so it is given a moment."""
+    def _has_no_live_git(self) -> bool:
+        """Whether no git runs in the archive. It waits briefly for one that outlived a killed run."""
         import psutil
 
         folder = self.folder.resolve()
@@ -144,31 +150,36 @@ class Repository:
         return not psutil.wait_procs(live, PATIENCE_SECONDS)[1]
 
     @property
-    def _rebasing(self) -> Path:
-        """Holds the branch, and tells our rebase from a person's, which is theirs to finish."""
+    def _rebase_marker(self) -> Path:
+        """The file that exists during our rebase, to tell it from a person's. It holds the branch's name."""
         return self.folder / ".git" / "learnings-rebase"
 
     def _end_rebase(self) -> None:
-        """`rebase --abort` fails for good on half-written state, or on files that a checkout left behind."""
+        """Ends our rebase, and undoes it if it is unfinished.
+
+        `rebase --abort` fails for good on half-written state, or on files that a checkout left behind.
+        """
         if (state := self.folder / ".git" / "rebase-merge").exists():
-            branch = self._rebasing.read_text("utf-8")
+            branch = self._rebase_marker.read_text("utf-8")
             self._git("read-tree", f"origin/{branch}")  # so that such files count as tracked, and go
             self._git("checkout", "--quiet", "--force", branch, "--")
             with suppress(FileNotFoundError, GitError):
                 self._git("stash", "store", (state / "autostash").read_text().strip())
                 self._git("stash", "pop")
             shutil.rmtree(state)
-        if self._settle(lambda *_: "local"):  # a file that is withheld from commits, and was stashed
+        if self._resolve_conflicts(
+            lambda *_: "local"
+        ):  # a file that is withheld from commits, and was stashed
             self._git("reset", "--quiet")
             self._git("stash", "drop", "--quiet")
-        self._rebasing.unlink()
+        self._rebase_marker.unlink()
 
     def add_housekeeping(self) -> None:
-        """Seals are hashes of bytes, so git must not convert line ends."""
+        """Adds the README and git's files, if missing. Line ends are not converted: seals hash bytes."""
         for name, content in (
             ("README.md", _README),
             (".gitattributes", "* -text\n"),
-            (".gitignore", f"*{TEMPORARY_SUFFIX}\n{_COPIES}*\n.DS_Store\n"),
+            (".gitignore", f"*{TEMPORARY_SUFFIX}\n{_MERGE_COPY_PREFIX}*\n.DS_Store\n"),
         ):
             if not (self.folder / name).exists():
                 write_atomically(self.folder / name, content)
@@ -223,7 +234,7 @@ class Repository:
 
     @property
     def commands_to_purge(self) -> list[str]:
-        """For a person to run: they replace the history with one commit of the files as they are."""
+        """Commands for a person to run, which replace the history with one commit of the current files."""
         author = "-c user.name=learnings -c user.email=learnings@localhost"
         return [
             f"cd {shlex.quote(str(self.folder))}",
@@ -234,14 +245,15 @@ class Repository:
 
     @property
     def commands_after_purge(self) -> list[str]:
-        """For each other machine, in its archive."""
+        """Commands for a person to run in each other machine's archive, after a purge."""
         return [f"git fetch origin && git reset --hard origin/{self._branch}", _PRUNE]
 
     def reach(self) -> None:
+        """Raises `GitError` if the remote cannot be reached."""
         self._git("ls-remote", "--heads", "origin")
 
     def pull(self, is_host: bool) -> bool:
-        """Returns whether there was anything new."""
+        """Rebases our commits onto the remote's, and returns whether it had anything new."""
         self._git("fetch", "--quiet", "origin")
         upstream = f"origin/{self._branch}"
         if not int(self._ask("rev-list", "--count", f"HEAD..{upstream}") or 0):
@@ -252,29 +264,32 @@ class Repository:
                 f"its history was purged. In {self.folder}, run: {'; '.join(self.commands_after_purge)}"
             )
         self._require_known_format_at(upstream)
-        write_atomically(self._rebasing, self._branch)
+        write_atomically(self._rebase_marker, self._branch)
         try:
             step = ["--merge", "--autostash", "--no-fork-point", upstream]
-            while not self._rebases(step, is_host):
+            while not self._run_rebase_step(step, is_host):
                 step = ["--continue"] if self._git("diff", "--cached", "--name-only") else ["--skip"]
         finally:
             self._end_rebase()
         return True
 
-    def _rebases(self, step: list[str], is_host: bool) -> bool:
-        """False if it has stopped at conflicts, which are then settled."""
+    def _run_rebase_step(self, step: list[str], is_host: bool) -> bool:
+        """Runs `git rebase`. Returns False if it stopped at conflicts, which have then been resolved."""
         try:
             self._git("rebase", *step)
         except GitError:
-            if not self._settle(
+            if not self._resolve_conflicts(
                 lambda path, local, remote, is_new: winner(path, local, remote, is_new, is_host)
             ):
                 raise
             return False
         return True
 
-    def _settle(self, choose: Callable[[str, bytes, bytes, bool], Winner]) -> bool:
-        """Whether there were conflicts. In a rebase, git's "ours" is the remote. An edit beats a deletion."""
+    def _resolve_conflicts(self, choose: Callable[[str, bytes, bytes, bool], Winner]) -> bool:
+        """Resolves each conflict as `choose` says, and returns whether there were any.
+
+        An edit beats a deletion. In a rebase, git's "ours" is the remote.
+        """
         listed = "\n".join(self._git("checkout-index", "--all", "--stage=all", "-z")).split("\0")
         conflicts = {
             path: names.split() for names, _, path in (entry.partition("\t") for entry in listed if entry)
@@ -295,11 +310,12 @@ class Repository:
             if kept:
                 write_atomically(self.folder / to_path(path), kept.read_bytes())
             self._git("update-index", "--add", "--remove", "--", path)
-        for copy in self.folder.glob(f"{_COPIES}*"):
+        for copy in self.folder.glob(f"{_MERGE_COPY_PREFIX}*"):
             copy.unlink()
         return bool(conflicts)
 
     def push(self, is_host: bool, after_pull: Callable[[], object]) -> None:
+        """Pushes. If the remote refuses, it pulls, calls `after_pull` and tries again."""
         for tries_left in reversed(range(PUSH_TRIES if self.remote and self.head else 0)):
             try:
                 self._git("push", "--quiet", "origin", self._branch)

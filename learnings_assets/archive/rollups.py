@@ -1,4 +1,4 @@
-"""Rollup files. A sealed one is never written again: a correction is the next revision, beside it."""
+"""Reads and writes rollup files. A sealed one never changes: a correction is the next revision."""
 
 import re
 from pathlib import Path, PurePosixPath
@@ -33,6 +33,8 @@ _FIELDS = {
 
 
 class SealedError(LearningsError):
+    """A sealed rollup would have been overwritten."""
+
     pass
 
 
@@ -41,7 +43,7 @@ def rollup_path(period: Period, revision: int) -> str:
 
 
 def parse_rollup(text: str, path: str) -> Rollup:
-    """One that another tool wrote has no `inputs`. Open items and patterns are not read back."""
+    """Parses a rollup file, except for its open items and patterns. Another tool's has no `inputs`."""
     document = frontmatter.split(printable(text))
     name, numbered = re.sub(r"\.r\d+$", "", PurePosixPath(path).stem), re.search(r"\.r(\d{1,6})\.md$", path)
     revision = int(numbered[1]) if numbered else 1
@@ -82,6 +84,8 @@ def _activity(written: object) -> Activity | None:
 
 
 def render_rollup(rollup: Rollup) -> str:
+    """The text of a rollup's file."""
+
     def bullets(lines: tuple[str, ...]) -> list[str]:
         return [f"- {markdown.inert(line)}" for line in lines]
 
@@ -118,7 +122,7 @@ def read_rollup(archive: Path, path: str) -> Rollup:
 
 
 def write_rollup(archive: Path, rollup: Rollup) -> bool:
-    """The only way that a rollup is written. It replaces nothing but an open rollup of ours."""
+    """Writes a rollup, but never over a sealed one or another tool's. Returns whether it changed."""
     path = rollup_path(rollup.period, rollup.revision)
     if (archive / path).exists():
         existing = read_rollup(archive, path)

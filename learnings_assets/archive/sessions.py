@@ -1,4 +1,4 @@
-"""Session files. The body gives the items and their tags; the frontmatter adds facts and evidence."""
+"""Reads and writes session files. The body gives items and tags; the frontmatter adds facts and evidence."""
 
 import re
 import unicodedata
@@ -31,13 +31,13 @@ _TEXTS = ("branch", "agent", "machine", "analyst", "model", "prompt_version", "f
 _NUMBERS = ("duration_minutes", "message_count", "prompt_count", "tool_call_count", "output_tokens")
 
 
-class _Cited(Struct):
+class _Citation(Struct):
     transcript: int  # its place in `transcripts`, from 0
     lines: tuple[int, int]
     quote: str
 
 
-class _Notes(Struct, omit_defaults=True):
+class _ItemFields(Struct, omit_defaults=True):
     """What the frontmatter adds to an item."""
 
     author: str = "agent"
@@ -48,31 +48,33 @@ class _Notes(Struct, omit_defaults=True):
     category: str = ""
     hearsay: bool = False
     carried: bool = False
-    evidence: list[_Cited] = []
+    evidence: list[_Citation] = []
 
 
-class _Source(Struct):
+class _Transcript(Struct):
     path: str
     last_line: int
 
 
 class _Provenance(Struct):
     covers: tuple[datetime, datetime] | None = None
-    transcripts: list[_Source] = []
+    transcripts: list[_Transcript] = []
     activity: Activity | None = None
     ongoing: Experience | None = None
-    items: dict[str, _Notes] = {}
+    items: dict[str, _ItemFields] = {}
 
 
 def session_path(project: str, day: date, session_id: str) -> str:
+    """Where a session's file for one day belongs, within the archive."""
     return f"sessions/{file_name(project)}/{day}-{file_name(session_id)}.md"
 
 
 def is_named_after(path: str, session_id: str) -> bool:
+    """Whether a file's name ends in this session's id."""
     return PurePosixPath(path).stem.endswith(f"-{file_name(session_id)}")
 
 
-def _marked(document: Document) -> tuple[int, int, int, int]:
+def _marker_positions(document: Document) -> tuple[int, int, int, int]:
     """Where the opening marker starts and ends, then the closing one."""
     begin = _BEGIN.search(document.body)
     ends = list(_END.finditer(document.body, begin.end())) if begin else []
@@ -82,11 +84,11 @@ def _marked(document: Document) -> tuple[int, int, int, int]:
 
 
 def parse_session(text: str, path: str) -> tuple[Session, list[str]]:
-    """The session, and what a person should look at. `path` is within the archive."""
+    """Parses a session file into the session and warnings for a person. `path` is within the archive."""
     if not text.strip():
         raise MalformedError("it is empty")
     document = frontmatter.split(printable(text))
-    _, start, end, _ = _marked(document)
+    _, start, end, _ = _marker_positions(document)
     first_line = document.body_line + document.body.count("\n", 0, start)
     summary = summary_text.read_summary(document.body[start:end], path, first_line)
     if not summary.overview and not summary.items:
@@ -96,7 +98,7 @@ def parse_session(text: str, path: str) -> tuple[Session, list[str]]:
     analyst = document.text("analyst")
     try:
         provenance = msgspec.convert(document.fields if analyst else {}, _Provenance, strict=False)
-        items = [_named(_with_notes(item, provenance), session_id, day) for item in summary.items]
+        items = [_with_id(_with_item_fields(item, provenance), session_id, day) for item in summary.items]
     except (msgspec.ValidationError, IndexError) as error:
         raise MalformedError(f"the evidence in its frontmatter is damaged ({error})") from None
 
@@ -127,7 +129,7 @@ def parse_session(text: str, path: str) -> tuple[Session, list[str]]:
 
 
 def _identity(document: Document, path: PurePosixPath) -> tuple[str, str, date | None, list[str]]:
-    """The required fields: from the frontmatter, else from the path, else unknown."""
+    """The project, session id and day, with warnings. Each is from the frontmatter, else from the path."""
     named = _FILE_NAME.fullmatch(path.stem)
     project = document.text("project") or (path.parts[1] if len(path.parts) > 2 else UNKNOWN)
     name = (named and named[2]) or UNKNOWN
@@ -151,12 +153,13 @@ def _identity(document: Document, path: PurePosixPath) -> tuple[str, str, date |
     return unicodedata.normalize("NFC", one_line(project)), one_line(session_id), day, flags
 
 
-def _named(item: Item, session_id: str, day: date | None) -> Item:
-    """By its redacted text, so that taking a secret out of the file leaves the id as it is."""
+def _with_id(item: Item, session_id: str, day: date | None) -> Item:
+    """Gives an item an id if it has none, from its redacted text, so that removing a secret keeps the id."""
     return item if item.item_id else replace(item, item_id=item.redacted().named(session_id, day).item_id)
 
 
-def _with_notes(item: Item, provenance: _Provenance) -> Item:
+def _with_item_fields(item: Item, provenance: _Provenance) -> Item:
+    """Adds what the frontmatter says about an item: its evidence, author, confidence and so on."""
     notes = provenance.items.get(item.item_id)
     if notes is None:
         return item
@@ -179,7 +182,7 @@ def _with_notes(item: Item, provenance: _Provenance) -> Item:
 
 
 def render_session(session: Session, path: str, previous: str = "") -> str:
-    """What a person added to the `previous` text of the file, outside the known sections, is kept."""
+    """The text of a session's file. It keeps the sections and fields that a person added to `previous`."""
     lines = dict(session.watermark.lines or {}) if session.watermark else {}
     notes = {}
     for item in session.summary.items:
@@ -188,8 +191,8 @@ def render_session(session: Session, path: str, previous: str = "") -> str:
             if evidence.transcript != path:  # its own lines are found again on reading
                 lines.setdefault(evidence.transcript, 0)
                 number = list(lines).index(evidence.transcript)
-                cited.append(_Cited(number, (evidence.first_line, evidence.last_line), evidence.quote))
-        notes[item.item_id] = _Notes(
+                cited.append(_Citation(number, (evidence.first_line, evidence.last_line), evidence.quote))
+        notes[item.item_id] = _ItemFields(
             item.author,
             item.is_stated,
             item.confidence,
@@ -222,7 +225,7 @@ def render_session(session: Session, path: str, previous: str = "") -> str:
     before, after, others = "", "", []
     if previous:
         document = frontmatter.split(previous)
-        opening, start, end, closing = _marked(document)
+        opening, start, end, closing = _marker_positions(document)
         before, after = document.body[:opening], document.body[closing:]
         others = summary_text.other_sections(document.body[start:end])
         fields |= {name: value for name, value in document.fields.items() if name not in fields}
@@ -234,6 +237,7 @@ def read_session(archive: Path, path: str) -> Session:
 
 
 def write_session(archive: Path, path: str, session: Session) -> bool:
+    """Writes a session's file, keeping a person's additions. Returns whether it changed."""
     file = archive / to_path(path)
     return write_atomically(
         file, render_session(session, path, decode(file.read_bytes()) if file.exists() else "")

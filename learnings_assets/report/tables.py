@@ -50,7 +50,7 @@ class Tables:
 
     @property
     def total_spending(self) -> Row:
-        return {name: self.spending[name].sum() for name in self.spending.select_dtypes("number")}
+        return {str(name): column.sum() for name, column in self.spending.select_dtypes("number").items()}
 
 
 def records(table: pd.DataFrame) -> list[Row]:
