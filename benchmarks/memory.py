@@ -53,8 +53,8 @@ def year_of_memory(folder: Path) -> Home:
                         )
                     items.append(item.redacted().named(name, day))
                 session = Session(project, name, day, Summary("Worked.", tuple(items)), analyst="offline")
-                write_session(home.archive, session_path(project, day, name), session)
-            home.record(Labeling(project, ticket, tuple(tags)) for ticket, tags in labels.items())
+                write_session(home.paths.archive, session_path(project, day, name), session)
+            home.ledger.record(Labeling(project, ticket, tuple(tags)) for ticket, tags in labels.items())
         refresh_memory(home)
     return home
 
@@ -75,7 +75,7 @@ def detection(home: Home, project: str, prompts: str) -> None:
 
 
 def recall(home: Home) -> None:
-    entries, index = data("entries"), SearchIndex(home.folder)
+    entries, index = data("entries"), SearchIndex(home.paths.folder)
     for name, embedder in (("words", None), ("words and embeddings", home.embedder)):
         if embedder and not embedder.is_ready:
             print("search with embeddings: the extra or its model is missing")

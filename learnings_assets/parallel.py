@@ -8,6 +8,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
+from contextlib import suppress
 from typing import Self, TypeVar
 
 J = TypeVar("J")
@@ -20,7 +21,7 @@ class ProcessPool:
     """Starts its processes at the first long list, and keeps them until it is closed."""
 
     def __init__(self) -> None:
-        self._size = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+        self.size = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
         self._executor: ProcessPoolExecutor | None = None
 
     def __enter__(self) -> Self:
@@ -35,30 +36,47 @@ class ProcessPool:
         self._executor = None
 
     def map(self, work: Callable[[J], R], jobs: Iterable[J], is_long: bool) -> Iterator[Future[R]]:
-        """Yields a future for each job, in order. A list that is not long is worked off in this process.
+        """Yield a finished future for each job, in order. A short list is worked off in this process.
 
         `work` and the jobs must be picklable, and must use no database: only the parent holds the lock.
         """
-        if not is_long or self._size == 1:
-            yield from (_done_here(work, job) for job in jobs)
+        if not is_long or self.size == 1:
+            yield from (run_now(work, job) for job in jobs)
             return
+        under_way: deque[Callable[[], Future[R]]] = deque()
+        for job in jobs:
+            under_way.append(self.start(work, job))
+            if len(under_way) > _JOBS_AHEAD * self.size:
+                yield under_way.popleft()()
+        while under_way:
+            yield under_way.popleft()()
+
+    def start(self, work: Callable[[J], R], job: J) -> Callable[[], Future[R]]:
+        """Start a job in another process, and return a function that waits for its future.
+
+        A process that is killed fails every job under way. Each is tried once more, so only the cause fails.
+        """
+        future = self._submit(work, job)
+
+        def wait() -> Future[R]:
+            finished = self._submit(work, job) if isinstance(future.exception(), BrokenExecutor) else future
+            finished.exception()
+            return finished
+
+        return wait
+
+    def _submit(self, work: Callable[[J], R], job: J) -> Future[R]:
+        if self._executor:
+            with suppress(BrokenExecutor):
+                return self._executor.submit(work, job)
+        self.close()
         # Spawned, since neither DuckDB's threads nor macOS's libraries survive a fork.
-        self._executor = self._executor or ProcessPoolExecutor(
-            self._size, multiprocessing.get_context("spawn"), _start_worker
-        )
-        under_way: deque[Future[R]] = deque()
-        try:
-            for job in jobs:
-                under_way.append(self._executor.submit(work, job))
-                if len(under_way) > _JOBS_AHEAD * self._size:
-                    yield under_way.popleft()
-        except BrokenExecutor:  # a process was killed. The next list gets new ones
-            self.close()
-            raise
-        yield from under_way
+        self._executor = ProcessPoolExecutor(self.size, multiprocessing.get_context("spawn"), _start_worker)
+        return self._executor.submit(work, job)
 
 
-def _done_here(work: Callable[[J], R], job: J) -> Future[R]:
+def run_now(work: Callable[[J], R], job: J) -> Future[R]:
+    """Do a job in this thread, and return its result or its error as a finished future."""
     future = Future[R]()
     try:
         future.set_result(work(job))

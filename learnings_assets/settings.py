@@ -59,6 +59,7 @@ class Settings(Struct, frozen=True, kw_only=True):
     prices: dict[str, tuple[Dollars, Dollars]] = {}
     claude_program: str = "claude"
     trackers: dict[str, str] = {}
+    run_history_days: Days = 30
 
     # The settings from here on are shared by all machines, in the archive's file.
     format: int = FORMAT

@@ -4,17 +4,16 @@ import gc
 import os
 import shutil
 import sys
-from datetime import UTC, datetime
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
-from _pytest.runner import runtestprotocol
 from hypothesis import HealthCheck, settings
 
+from tests.forks import FORKS
 from tests.github import GitHub
 from tests.model import Model
-from tests.world import Checkout, World, git
+from tests.world import NOON, Checkout, World, git
 
 settings.register_profile(
     "seeded",
@@ -52,21 +51,16 @@ esac
 """
 
 
-def pytest_runtest_protocol(item, nextitem):
-    """Commands read the real clock. A test that fails as midnight or the nightly's time passes runs again."""
+def pytest_addoption(parser):
+    parser.addoption("--through-dagster", action="store_true", help="Record every test's nights in Dagster.")
 
-    def shift():
-        now = datetime.now(UTC)
-        return now.date(), now.hour >= 3
 
-    item.ihook.pytest_runtest_logstart(nodeid=item.nodeid, location=item.location)
-    began, reports = shift(), runtestprotocol(item, log=False, nextitem=nextitem)
-    if shift() != began and any(report.failed for report in reports):
-        reports = runtestprotocol(item, log=False, nextitem=nextitem)
-    for report in reports:
-        item.ihook.pytest_runtest_logreport(report=report)
-    item.ihook.pytest_runtest_logfinish(nodeid=item.nodeid, location=item.location)
-    return True
+def pytest_configure(config):
+    World.is_recording = config.getoption("--through-dagster")
+
+
+def pytest_sessionfinish():
+    FORKS.close()
 
 
 @pytest.fixture(scope="session")
@@ -80,13 +74,15 @@ def programs(tmp_path_factory):
 
 @pytest.fixture(autouse=True)
 def user(tmp_path, monkeypatch, programs):
-    """A scratch HOME and a clean environment, for the test and every process it starts."""
+    """A scratch HOME, a clean environment and a set clock, for the test and every process it starts."""
     folder = tmp_path / "user"
     folder.mkdir()
     for name in [name for name in os.environ if name.startswith(FOREIGN)]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("HOME", str(folder))
     monkeypatch.setenv("TZ", "UTC")
+    monkeypatch.setenv("TEST_NOW", str(NOON.timestamp()))
+    monkeypatch.setenv("PYTHONPATH", str(ROOT / "tests/clock"))
     monkeypatch.setenv("ANTHROPIC_BASE_URL", "http://127.0.0.1:9")  # a call by mistake goes nowhere
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
@@ -129,7 +125,7 @@ def client():
 def pauses(monkeypatch):
     """The seconds that the product asked to wait, in this process. It does not wait them."""
     asked = []
-    for module in ("analysts.claude.caller", "pipeline.sessions.batches"):
+    for module in ("analysts.claude.caller", "services.batches"):
         monkeypatch.setattr(f"learnings_assets.{module}.time", SimpleNamespace(sleep=asked.append))
     return asked
 

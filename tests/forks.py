@@ -1,10 +1,11 @@
-"""Runs real commands under faults, each in a fork of one process that has imported everything.
+"""Runs real commands, each in a fork of one process that has imported everything, and under faults.
 
 A fault strikes at a count of points (writes, renames, commits, subprocesses), so it can be repeated.
 """
 
 import ctypes
 import gc
+import importlib
 import json
 import os
 import re
@@ -13,39 +14,61 @@ import signal
 import sqlite3
 import subprocess
 import sys
+import threading
 import traceback
 from collections import Counter
-from datetime import datetime
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from types import SimpleNamespace
 
 _WRITES = os.O_WRONLY | os.O_RDWR
+_IMPORTED = (
+    "anthropic time_machine tomlkit learnings_assets.cli.main learnings_assets.defs.start "
+    "learnings_assets.services.dry_run learnings_assets.services.report"
+).split()
 _TARGET = {"open": 0, "os.rename": 1, "os.remove": 0, "os.utime": 0}  # by audit event, the path's place
 
 
-class Forks:
+class _Forks:
+    """The server has no user's environment. Each command brings its test's."""
+
     def __init__(self):
-        """The server has no user's environment. Each command brings its test's."""
-        self.server = subprocess.Popen(
-            [sys.executable, "-m", "tests.forks"],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            text=True,
-            env={"HOME": os.devnull, "TZ": "UTC"},
-            cwd=Path(__file__).parent.parent,
-        )
+        self._server, self._turn = None, threading.Lock()
 
     def close(self):
-        self.server.communicate()
+        if self._server:
+            self._server.communicate()
+        self._server = None
+
+    def command(self, command, environment, fault=None):
+        """As `subprocess.run`, with the output captured."""
+        order = {"command": command, "environment": environment, "folder": str(Path.cwd()), "fault": fault}
+        with self._turn:
+            self._server = self._server or subprocess.Popen(
+                [sys.executable, "-m", "tests.forks"],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                text=True,
+                env={"HOME": os.devnull, "TZ": "UTC"},
+                cwd=Path(__file__).parent.parent,
+            )
+            print(json.dumps(order), file=self._server.stdin, flush=True)
+            return subprocess.CompletedProcess(command, *json.loads(self._server.stdout.readline()))
 
     def run(self, world, *arguments, **fault):
         """See `_Points` for the faults. Returns the status, the lines of stderr and the points passed."""
-        environment = os.environ | {"LEARNINGS_HOME": str(world.home_folder)}
-        order = {"arguments": arguments, "now": world.now.isoformat(), "environment": environment}
-        print(json.dumps(order | {"fault": fault}), file=self.server.stdin, flush=True)
-        done = SimpleNamespace(**json.loads(self.server.stdout.readline()))
-        assert "Traceback" not in str(done.said), "\n".join(done.said)
-        return done
+        own = {"LEARNINGS_HOME": str(world.home_folder), "TEST_NOW": str(world.now.timestamp())}
+        done = self.command(["learnings", *arguments], os.environ | own, fault)
+        assert "Traceback" not in done.stderr, done.stderr
+        lines = done.stderr.splitlines()
+        return SimpleNamespace(
+            status=done.returncode,
+            points=[line[1:] for line in lines if line.startswith("\0")],
+            said=[line for line in lines if not re.match(r"\0|.* done so far\)$", line)],
+        )
+
+
+FORKS = _Forks()
 
 
 class _Points:
@@ -131,55 +154,58 @@ def _give_up_overriding_permissions():
     assert libc.capset((ctypes.c_uint32 * 2)(version, 0), (ctypes.c_uint32 * 6)()) == 0
 
 
-def _command(order, report):
-    from learnings_assets.cli.main import main
-    from learnings_assets.home.home import Home
+def _command(order, output, errors):
+    import time_machine
 
-    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
-    os.dup2(report, 2)
-    sys.stderr = os.fdopen(2, "w")  # the old one may take itself for a file, and seek
+    from learnings_assets.cli.entry import main
+
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(output, 1)
+    os.dup2(errors, 2)
+    # The old ones may take themselves for files, and seek.
+    sys.stdout, sys.stderr = (os.fdopen(stream, "w", encoding="utf-8") for stream in (1, 2))
     os.environ.clear()
     os.environ.update(order["environment"])
-    create, now = Home.__init__, datetime.fromisoformat(order["now"])
-    Home.__init__ = lambda home, folder, settings, *_: create(home, folder, settings, lambda: now)
-    sys.argv = ["learnings", *order["arguments"]]
-    _Points(report, **order["fault"]).watch()
+    os.chdir(order["folder"])
+    sys.argv, sys.modules["__main__"].__package__ = order["command"], None  # as a script, for its name
+    if now := os.environ["TEST_NOW"]:  # under faults it stands still, so that results can be compared
+        time_machine.travel(float(now), tick=order["fault"] is None).start()
+    if order["fault"] is not None:
+        sys.modules["onnxruntime"] = None  # as without the optional embeddings
+        _Points(errors, **order["fault"]).watch()
     main()
 
 
 def _serve():
-    import tomlkit  # noqa: F401
+    for name in _IMPORTED:
+        importlib.import_module(name)
+    from learnings_assets.defs.lineage import table_metadata
 
-    import learnings_assets.cli.main
-    import learnings_assets.defs.instance
-    import learnings_assets.defs.nightly
-    from learnings_assets.defs.metadata import table_metadata
-
-    sys.modules["onnxruntime"] = None  # as without the optional embeddings
     table_metadata("sessions")
-    assert learnings_assets.cli.main.app
     gc.freeze()
     for line in sys.stdin:
-        reading, writing = os.pipe()
+        pipes = [os.pipe(), os.pipe()]  # and not files, which a full disk would limit
         if not (child := os.fork()):
             status = 0
             try:
-                _command(json.loads(line), writing)
+                _command(json.loads(line), *(writing for _, writing in pipes))
             except SystemExit as end:
                 status = end.code or 0
             except BaseException:
                 traceback.print_exc()
                 status = 99
+            sys.stdout.flush()
+            sys.stderr.flush()
             os._exit(status)
-        os.close(writing)
-        with os.fdopen(reading) as report:
-            lines = report.read().splitlines()
-        done = {
-            "status": os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]),
-            "points": [line[1:] for line in lines if line.startswith("\0")],
-            "said": [line for line in lines if not re.match(r"\0|.*: [\d,]+ of [\d,]+$", line)],
-        }
-        print(json.dumps(done), flush=True)
+        with ThreadPoolExecutor(2) as readers:
+            printed = list(readers.map(_read, pipes))
+        print(json.dumps([os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]), *printed]), flush=True)
+
+
+def _read(pipe):
+    os.close(pipe[1])
+    with os.fdopen(pipe[0], encoding="utf-8") as stream:
+        return stream.read()
 
 
 if __name__ == "__main__":

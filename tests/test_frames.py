@@ -23,7 +23,7 @@ def built(world):
 
 def test_the_documented_example_runs_while_another_process_holds_the_lock(built):
     (example,) = examples("tables", "python")
-    with built.home().locked():
+    with built.home().lock.held():
         printed = subprocess.check_output([sys.executable, "-c", example], text=True, timeout=60)
     assert printed.split() == ["project", "app", "day", "2026-03-08", "1", "2026-03-15", "2"]
 

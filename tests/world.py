@@ -9,16 +9,15 @@ import time
 from datetime import UTC, datetime, timedelta
 
 import psutil
+import time_machine
 
 from learnings_assets.demo.script import ClaudeScript, marked_summary
 from learnings_assets.home.home import Home
-from learnings_assets.pipeline.plan import due_periods
-from learnings_assets.pipeline.published import publish
-from learnings_assets.pipeline.steps import analyse_days, roll_up
-from learnings_assets.pipeline.tickets.file_tickets import file_tickets
-from learnings_assets.pipeline.transcripts import capture
+from learnings_assets.home.paths import Paths
+from learnings_assets.pipeline.night import run_night
 from learnings_assets.settings import load_settings
 from learnings_assets.warehouse.columns import public_views
+from tests.forks import FORKS
 
 
 def at(moment):
@@ -27,9 +26,11 @@ def at(moment):
     return datetime.fromisoformat(moment if " " in moment else f"{moment} 12:00").replace(tzinfo=UTC)
 
 
+NOON = at("03-10")  # of the day on which every test takes place, unless it moves its world's clock
+
+
 def days_ago(count):
-    """For tests that go through Dagster, whose partitions end at the real today."""
-    return (datetime.now(UTC) - timedelta(days=count)).replace(hour=0, minute=0, second=1, microsecond=0)
+    return (NOON - timedelta(days=count)).replace(hour=0, second=1)
 
 
 def git(folder, *arguments):
@@ -59,16 +60,29 @@ def until(answer, what, seconds=240):
 
 
 class World:
+    is_recording = False  # see `night`
+
     def __init__(self, folder):
         self.folder = folder
         self.claude = folder / "claude"
         self.home_folder = folder / "home"
         self.archive = self.home_folder / "archive"
-        self.now = at("03-10")
+        self.now = NOON
         self.parts = {}  # an analyst
 
+    @property
+    def now(self):
+        return self._now
+
+    @now.setter
+    def now(self, moment):
+        self._now = moment
+        os.environ["TEST_NOW"] = str(moment.timestamp())
+
     def home(self):
-        return Home(self.home_folder, load_settings(self.home_folder), lambda: self.now, **self.parts)
+        return Home(
+            Paths.of(self.home_folder), load_settings(self.home_folder), lambda: self.now, **self.parts
+        )
 
     def script(self, session_id, when, cwd="/code/app", **options):
         return ClaudeScript(
@@ -96,22 +110,23 @@ class World:
         file.write_bytes(content if isinstance(content, bytes) else content.encode())
         return file
 
-    def night(self, when=None, may_fail=False):
-        """The nightly's steps in its order, without Dagster's bookkeeping. Returns the journal."""
+    def night(self, when=None, may_fail=False, backfill=None, is_recorded=False):
+        """Run the product's own loop, and return its report.
+
+        Only if `is_recorded`, or with `pytest --through-dagster`, each request is a Dagster run, as it is for
+        the command. That takes a second more.
+        """
         self.now = at(when) if when else self.now
         home = self.home()
-        with home.writing():
-            capture(home)
-            with home.tables() as tables:
-                due = due_periods(home, tables)
-            analyse_days(home, due)
-            file_tickets(home)
-            with home.tables() as tables:
-                due |= due_periods(home, tables)
-            roll_up(home, due)
-            publish(home)
-        assert may_fail or not home.journal.failures
-        return home.journal
+        if is_recorded or self.is_recording:
+            from learnings_assets.defs.start import start_night
+
+            with time_machine.travel(self.now):
+                start_night(home, backfill)
+        else:
+            run_night(home, backfill)
+        assert may_fail or not home.report.failures
+        return home.report
 
     def rows(self, query):
         with self.home().published() as tables:
@@ -132,13 +147,14 @@ class World:
             for path in self.archive.glob(pattern)
         }
 
-    def cli(self, *arguments, status=0, **environment):
-        done = subprocess.run(
-            ["learnings", *map(str, arguments)],
-            capture_output=True,
-            encoding="utf-8",
-            env=os.environ | environment,
-        )
+    def cli(self, *arguments, status=0, is_fresh=False, **environment):
+        """Run a command in a process of its own: a fork, or if `is_fresh` the installed script."""
+        environment = os.environ | {"TEST_NOW": str(self.now.timestamp())} | environment
+        command = ["learnings", *map(str, arguments)]
+        if is_fresh:
+            done = subprocess.run(command, capture_output=True, encoding="utf-8", env=environment)
+        else:
+            done = FORKS.command(command, environment)
         assert "Traceback" not in done.stderr, done.stderr
         assert done.returncode == status, done.stdout + done.stderr
         return done

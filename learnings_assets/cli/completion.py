@@ -17,7 +17,10 @@ def ids_of(*nouns: str) -> Callable[[str], list[tuple[str, str]]]:
     """A candidate is a ticket that is not filed."""
 
     def complete(incomplete: str) -> list[tuple[str, str]]:
-        with suppress(LearningsError, OSError), Warehouse(open_home().snapshot, is_read_only=True) as tables:
+        with (
+            suppress(LearningsError, OSError),
+            Warehouse(open_home().paths.snapshot, is_read_only=True) as tables,
+        ):
             rows = tables.rows("lookup/select_completions", nouns=list(nouns), start=incomplete)
             # Some shells evaluate what they are offered, so a transcript's text keeps its words alone.
             return [(row["id"], _plain(row["about"] or "")) for row in rows if _plain(row["id"]) == row["id"]]

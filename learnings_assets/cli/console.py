@@ -22,7 +22,6 @@ from learnings_assets.domain.text.strings import one_line, printable
 from learnings_assets.home.run_report import RunReport, describe, stop_for
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
-MAX_LISTED = 8
 _QUIET_SECONDS = 10
 
 
@@ -70,12 +69,6 @@ def guarded(command: Callable[[], object]) -> None:
             raise
         warn(f"Error: {describe(stop or error)}")
         sys.exit(2 if isinstance(error, UsageError) else 1)
-
-
-def shortlist(lines: Sequence[str], rest: str) -> list[str]:
-    """At most a few lines. `rest` says where to find the others."""
-    more = len(lines) - MAX_LISTED
-    return [*lines[:MAX_LISTED], f"… and {more:,} more{rest}"] if more > 1 else list(lines)
 
 
 def say_json(value: Any) -> None:

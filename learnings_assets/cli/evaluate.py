@@ -32,8 +32,8 @@ def score(
         if chosen != "offline":
             with home.writing():  # first, or a new home would keep the choice for its nights
                 pass
-        home.settings = replace(home.settings, analyst=chosen)
-    with progress(home.journal):
+        home.use_settings(replace(home.settings, analyst=chosen))
+    with progress(home.report):
         found = evaluate(home)
     if as_json:
         say_json(msgspec.to_builtins(found))
@@ -57,4 +57,4 @@ def score(
             say(f"  {trap}")
         say(f"Cost: {dollars(found.cost_usd)} in {plural(found.call_count, 'call')}")
         say("`--json` also lists the items that were missed or not expected.")
-    finish(home)
+    finish(home.report)

@@ -7,10 +7,10 @@ from typing import Annotated
 import typer
 
 from learnings_assets.cli.completion import SESSIONS
-from learnings_assets.cli.console import progress, say, shortlist
+from learnings_assets.cli.console import progress, say
 from learnings_assets.cli.outcome import finish
 from learnings_assets.domain.errors import UsageError
-from learnings_assets.domain.text.strings import plural
+from learnings_assets.domain.text.strings import plural, shortlist
 from learnings_assets.home.home import Home, open_home
 from learnings_assets.services.forget import Reach, forget_session, reach_of
 
@@ -23,7 +23,7 @@ def forget(
 ) -> None:
     """Remove a session and all that came of it, on every machine. It shows what will change first."""
     home = open_home()
-    with progress(home.journal):
+    with progress(home.report):
         reach = reach_of(home, session)
     if reach.is_forgotten:
         say(f"{reach.session_id} was forgotten before. Doing it again looks for anything that is left of it.")
@@ -33,13 +33,13 @@ def forget(
         raise UsageError("Nothing was changed. Add --yes to forget it.")
     if not yes and not typer.confirm("This cannot be undone. Forget it?"):
         return say("Nothing was changed.")
-    with progress(home.journal):
+    with progress(home.report):
         reach = forget_session(home, reach.session_id)
     say(f"\nForgot {reach.session_id}.")
     if not home.settings.is_host:
         say(f"{home.settings.host} restates the rollups in its next run.")
     say("\n  ".join(["\nWhat remains:", *_remains(home, reach)]))
-    return finish(home)
+    return finish(home.report)
 
 
 def _changes(reach: Reach) -> Iterator[str]:
@@ -66,7 +66,7 @@ def _remains(home: Home, reach: Reach) -> Iterator[str]:
     if reach.outside_tickets:
         yield "Tickets and notes in outside trackers, for you to edit:"
         yield from (f"  {ticket}" for ticket in reach.outside_tickets)
-    for folder in sorted(home.folder.glob("archive.before-*")):
+    for folder in sorted(home.paths.folder.glob("archive.before-*")):
         yield f"The git history of {folder}. Delete that folder."
     if repository.remote:
         yield "Other machines' copies, until each has run `learnings catch-up`. Purge only after that."

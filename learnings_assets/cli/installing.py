@@ -53,7 +53,9 @@ def uninstall(dry_run: DryRun = False, yes: Yes = False) -> None:
         for change in changes:
             change.make()
         forget_receipt(home)
-        say(f"Uninstalled. Your data is still in {home.folder}." if changes else "Nothing is installed.")
+        say(
+            f"Uninstalled. Your data is still in {home.paths.folder}." if changes else "Nothing is installed."
+        )
 
 
 def _is_agreed(changes: list[Change], dry_run: bool, yes: bool) -> bool:

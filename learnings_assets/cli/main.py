@@ -22,7 +22,7 @@ from learnings_assets.cli import (
     tickets,
     ui,
 )
-from learnings_assets.cli.console import guarded, say
+from learnings_assets.cli.console import say
 
 app = typer.Typer(
     help="Turns coding-agent transcripts into summaries, tickets, rollups and memory. Start with `run`.",
@@ -83,7 +83,3 @@ memory.app.command()(effect.effect)
 app.add_typer(review.app, name="review", short_help="Decide on possible tickets.")
 app.add_typer(memory.app, name="memory", short_help="Show what later sessions are told, and change it.")
 app.add_typer(patterns.app, name="patterns", short_help="List what recurs, and resolve it.")
-
-
-def main() -> None:
-    guarded(app)

@@ -88,7 +88,7 @@ def _curate(ids: list[str], action: CurationAction, done: str) -> None:
         for name in ids:
             if why := whys.get(name, "it is a loose end that was closed"):
                 say(f"No session is told of {name}: {why}.")
-    finish(home)
+    finish(home.report)
 
 
 @app.command()
@@ -121,7 +121,7 @@ def add(
     if not (chosen := curate.chosen_project(home, project)) and not everywhere:
         raise UsageError("This folder is in no project that is known. Give --project or --everywhere.")
     say(f"Added {curate.add_note(home, text, chosen or '', topic, 'user', everywhere)}.")
-    finish(home)
+    finish(home.report)
 
 
 @app.command()
@@ -132,12 +132,12 @@ def regenerate(
 ) -> None:
     """Write every project's memory anew from the archive. It calls no model."""
     home = open_home()
-    home.require_archive()
+    home.paths.require_archive()
     told = refresh_memory(home, is_forced=True, is_dry_run=dry_run)
     for line in told if dry_run else take_changes(home):
         say(line)
-    say("Dry run: nothing was written." if dry_run else f"Written to {home.folder / 'memory'}.")
-    finish(home)
+    say("Dry run: nothing was written." if dry_run else f"Written to {home.paths.folder / 'memory'}.")
+    finish(home.report)
 
 
 def chosen_filter(
@@ -177,7 +177,7 @@ def search(
         say_json(rows)
     else:
         say_wrapped(*(list(_hits(rows)) or ["Nothing was found."]))
-    finish(home)
+    finish(home.report)
 
 
 def _hits(rows: list[Row]) -> Iterator[str]:

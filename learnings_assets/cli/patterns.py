@@ -51,4 +51,4 @@ def resolve(
     home = open_home()
     resolve_pattern(home, pattern_id.strip(), note)
     say(f"{pattern_id.strip()} is resolved.")
-    finish(home)
+    finish(home.report)

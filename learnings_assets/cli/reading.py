@@ -45,7 +45,7 @@ def show(given: Id, as_json: AsJson = False) -> None:
         return say_json({"noun": found.noun, "id": found.id, "rows": rows})
     for row in rows:
         if row["content"]:
-            say(f"{home.archive / str(row.get('path') or row['location'])}\n")
+            say(f"{home.paths.archive / str(row.get('path') or row['location'])}\n")
             say_wrapped(_without_bookkeeping(row["content"]))
         else:
             say_wrapped(*trace_lines(home, found))
@@ -95,7 +95,7 @@ def trace_lines(home: Home, found: lookup.Trace) -> Iterator[str]:
         yield "  It was added by hand or over MCP, and has no transcript lines."
     for session in found.sessions:
         yield f"Session {session['session_id']} ({session['project']}, {session['day'] or 'date unknown'})"
-        yield f"  {home.archive}/{session['path']}"
+        yield f"  {home.paths.archive}/{session['path']}"
         for item in found.items:
             if (item["session_id"], item["day"]) == (session["session_id"], session["day"]):
                 yield from _item(home, item)
@@ -117,7 +117,7 @@ def _item(home: Home, item: Row) -> Iterator[str]:
         if item[link]:
             yield f"    {link.replace('_', ' ')}: {item[link]}"
     for cited in item["evidence"]:
-        file = home.archive / to_path(cited["transcript"])
+        file = home.paths.archive / to_path(cited["transcript"])
         lines = str(cited["first_line"]) + (
             f"-{cited['last_line']}" if cited["last_line"] > cited["first_line"] else ""
         )

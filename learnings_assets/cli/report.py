@@ -21,7 +21,7 @@ def report(
     from learnings_assets.services.report import write_report
 
     home = open_home()
-    file = (out or home.report).expanduser().resolve()
+    file = (out or home.paths.report).expanduser().resolve()
     if file.exists() and not file.is_file():
         raise UsageError(f"--out {out} is not a regular file. Give a name such as report.html.")
     try:

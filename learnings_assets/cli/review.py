@@ -12,10 +12,10 @@ from typing import Annotated
 import typer
 
 from learnings_assets.cli.completion import OnlyProject, ids_of
-from learnings_assets.cli.console import AsJson, say, say_json, say_wrapped, shortlist, warn
+from learnings_assets.cli.console import AsJson, say, say_json, say_wrapped, warn
 from learnings_assets.cli.outcome import finish
 from learnings_assets.domain.errors import UsageError
-from learnings_assets.domain.text.strings import one_line, plural
+from learnings_assets.domain.text.strings import one_line, plural, shortlist
 from learnings_assets.files import decode
 from learnings_assets.home.home import Home, open_home
 from learnings_assets.services import review
@@ -147,8 +147,8 @@ def _conclude(home: Home, accepted: list[Row], dismissed: list[Row]) -> None:
     if accepted or dismissed:
         review.carry_out(home)
     say(f"{len(accepted)} accepted, {len(dismissed)} dismissed.")
-    for line in home.journal.highlights:
+    for line in home.report.highlights:
         say(f"  {line}")
     if accepted and not home.settings.is_host:
         say(f"{home.settings.host} files {plural(len(accepted), 'ticket')} on its next run.")
-    finish(home)
+    finish(home.report)

@@ -4,13 +4,11 @@ import shlex
 import shutil
 import sys
 import tempfile
-from datetime import date
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from learnings_assets import idle
 from learnings_assets.cli.completion import ANALYSTS, PERIODS
 from learnings_assets.cli.console import progress, say
 from learnings_assets.cli.outcome import finish, report_plan, report_run
@@ -20,18 +18,14 @@ from learnings_assets.domain.periods import Period
 from learnings_assets.domain.text.redaction import redact
 from learnings_assets.domain.text.strings import plural
 from learnings_assets.home.home import Home, open_home
-from learnings_assets.pipeline.plan import due_periods, pending_periods, periods_between
+from learnings_assets.pipeline.plan import Backfill
 from learnings_assets.pipeline.published import publish
-from learnings_assets.pipeline.rollups import build as rollups
-from learnings_assets.pipeline.sessions.batches import summarize_in_batches
-from learnings_assets.services import catch_up as pipeline_catch_up
+from learnings_assets.pipeline.rollups.restate import restate as restate_periods
+from learnings_assets.services import catch_up as catching_up
 from learnings_assets.services import setup
+from learnings_assets.services.batches import run_in_rounds
 from learnings_assets.services.daily import begin_try, finish_round
-from learnings_assets.services.dry_run import Plan
-from learnings_assets.services.dry_run import dry_run as rehearse
-from learnings_assets.services.quiet_run import note_recorded, run_quietly
 from learnings_assets.settings import checked
-from learnings_assets.transcripts.discovery import transcript_folders
 
 DryRun = Annotated[
     bool, typer.Option("--dry-run", help="Say what would be done and what it would cost, and change nothing.")
@@ -41,54 +35,46 @@ DryRun = Annotated[
 def run(dry_run: DryRun = False) -> None:
     """Run the nightly once: summaries, items, patterns, rollups and tickets for all that is new."""
     home = open_home()
-    if dry_run:
-        return _rehearse(home, Plan(due_periods))
-    _run_nightly(home)
-    report_run(home)
-    return None
+    _dry_run(home) if dry_run else _night(home)
 
 
 def catch_up(dry_run: DryRun = False) -> None:
     """Capture whatever hooks have missed on this machine, then push. It builds no tickets or rollups."""
     home = open_home()
     if dry_run:
-        return _rehearse(home, Plan(pending_periods, is_capture_only=True))
-    folders = [str(folder) for folder in transcript_folders(home.settings)]
-    day, transcripts = home.today, idle.stamp_of(folders)
-    with progress(home.journal):
-        pipeline_catch_up.catch_up(home)
-    if standing := report_run(home):
-        pipeline_catch_up.note_if_idle(home, day, folders, transcripts, standing)
-    return None
+        return _dry_run(home, is_catch_up=True)
+    with progress(home.report):
+        catching_up.catch_up(home)
+    return report_run(home)
 
 
 def daily() -> None:
     """What the timer runs every hour. Once a day it does `run` on the host, and `catch-up` elsewhere."""
     home = open_home()
-    with home.locked():
+    with home.lock.held():
         name = begin_try(home)
     if name:
-        say(f"{home.clock().astimezone(home.settings.zone):%Y-%m-%d %H:%M}")
+        say(f"{home.clock.now().astimezone(home.settings.zone):%Y-%m-%d %H:%M}")
         (run if home.settings.is_host else catch_up)()
         finish_round(home, name)
 
 
-def _run_nightly(home: Home) -> None:
-    with progress(home.journal), home.writing():
-        day = home.today
-        if run_quietly(home):
-            return
-        from learnings_assets.defs.instance import open_instance
-        from learnings_assets.defs.nightly import run_nightly
+def _night(home: Home, chosen: Backfill | None = None) -> None:
+    with progress(home.report):
+        from learnings_assets.defs.start import start_night
 
-        with open_instance(home) as instance:
-            run_nightly(home, instance)
-        note_recorded(home, day)
+        if chosen and chosen.is_batched:
+            run_in_rounds(home, chosen.is_forced, lambda: start_night(home, chosen))
+        else:
+            start_night(home, chosen)
+    report_run(home)
 
 
-def _rehearse(home: Home, plan: Plan) -> None:
-    with progress(home.journal):
-        found = rehearse(home, plan)
+def _dry_run(home: Home, chosen: Backfill | None = None, is_catch_up: bool = False) -> None:
+    from learnings_assets.services.dry_run import dry_run
+
+    with progress(home.report):
+        found = dry_run(home, chosen, is_catch_up)
     report_plan(home, found)
 
 
@@ -110,34 +96,15 @@ def backfill(
     dry_run: DryRun = False,
 ) -> None:
     """Build the partitions of some days, with the weeks, months and years that hold them."""
-    span: tuple[date, date] = Period.parse(first).start, Period.parse(last).end
-    if span[0] > span[1]:
-        raise UsageError(f"--from {first} is after --to {last}. Swap them.")
-    if batch and shards:
-        raise UsageError("--batch leaves nothing for workers to do. Give either it or --shards.")
-    home = open_home()
+    chosen, home = Backfill.between(first, last, force, batch, shards or 0), open_home()
     if batch and home.settings.analyst != "claude-api":
         raise UsageError(f"--batch needs the claude-api analyst, and yours is {home.settings.analyst}.")
-    if dry_run:
-        return _rehearse(
-            home, Plan(lambda at, tables: periods_between(at, tables, *span, force), force, batch)
-        )
-    with progress(home.journal):
-        if batch and not summarize_in_batches(home, *span, force):
-            report_run(home)
-            return None
-        if shards:
-            require_extra()
-            from learnings_assets.defs.scale import summarize_on_workers
+    if shards and not dry_run:
+        require_extra()
+        from learnings_assets.defs.scale import require_workers
 
-            summarize_on_workers(home, *span, force, shards)
-        from learnings_assets.defs.instance import open_instance
-        from learnings_assets.defs.nightly import run_backfill
-
-        with home.writing(), open_instance(home) as instance:
-            run_backfill(home, instance, *span, force, is_summarized=batch)
-    report_run(home)
-    return None
+        require_workers()
+    _dry_run(home, chosen) if dry_run else _night(home, chosen)
 
 
 def demo(
@@ -147,10 +114,9 @@ def demo(
 ) -> None:
     """Run the real pipeline on a made-up history, in a scratch home. Your own data is not touched."""
     home = setup.demo_home(folder.absolute() if folder else Path(tempfile.mkdtemp(prefix="learnings-demo-")))
-    _run_nightly(home)
-    report_run(home)
+    _night(home)
     say("\nFor those commands to read the demo, first:")
-    say(f"  export LEARNINGS_HOME={shlex.quote(str(home.folder))}")
+    say(f"  export LEARNINGS_HOME={shlex.quote(str(home.paths.folder))}")
     if not shutil.which("learnings"):
         say(f'  export PATH={shlex.quote(str(Path(sys.executable).parent))}:"$PATH"')
     say("To go back to your own history:\n  unset LEARNINGS_HOME")
@@ -184,11 +150,11 @@ def init(
     home = setup.initialize(open_home(), remote, chosen)
     settings = home.settings
     role = "the nightly host" if settings.is_host else f"captures for {settings.host}"
-    say(f"Home: {home.folder}\nMachine: {settings.machine} ({role})")
+    say(f"Home: {home.paths.folder}\nMachine: {settings.machine} ({role})")
     say(f"Analyst: {settings.analyst}\nTime zone: {settings.timezone}")
     say(f"Remote: {redact(home.repository.remote or 'none')}")
     say(f"Next: `learnings install`, and `learnings {'run' if settings.is_host else 'catch-up'}`.")
-    finish(home)
+    finish(home.report)
 
 
 def restate(
@@ -203,21 +169,21 @@ def restate(
         raise UsageError("Give either a period, such as 2026-03-02, or --late.")
     chosen = None if period is None else Period.parse(period)
     home = open_home()
-    home.require_archive()
-    with progress(home.journal), home.writing():
-        rollups.restate(home, chosen)
+    home.paths.require_archive()
+    with progress(home.report), home.writing():
+        restate_periods(home, chosen)
         publish(home)
-    say("\n".join(home.journal.highlights) or "Nothing was restated.")
-    finish(home)
+    say("\n".join(home.report.highlights) or "Nothing was restated.")
+    finish(home.report)
 
 
 def rebuild() -> None:
     """Rebuild the database from the archive. No analyst is asked and no ticket is filed."""
     home = open_home()
-    with progress(home.journal):
+    with progress(home.report):
         setup.rebuild(home)
     with home.published() as tables:
         totals, faults = tables.rows("status/count_everything")[0], tables.rows("warehouse/select_faults")
     loaded = ", ".join(plural(totals[f"{noun}s"], noun) for noun in ("session", "item", "rollup"))
-    say(f"Rebuilt {home.database} from the archive: {loaded}.")
-    finish(home, faults)
+    say(f"Rebuilt {home.paths.database} from the archive: {loaded}.")
+    finish(home.report, faults)

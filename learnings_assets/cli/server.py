@@ -29,7 +29,7 @@ def _opened() -> Iterator[Home]:
 
     try:
         home = open_home()
-        home.lock_seconds = _LOCK_SECONDS
+        home.lock.wait_seconds = _LOCK_SECONDS
         yield home
     except (LearningsError, OSError) as error:
         raise ToolError(describe(error)) from None
@@ -65,8 +65,8 @@ def search(
 def topic(name: str = "", project: str | None = None) -> str:
     """All notes on one topic of this project, best first. With no name, the list of its topics."""
     with _opened() as home:
-        own = folder_of(home, _project(home, project))
-        folder = str(own if own.is_dir() else folder_of(home, ""))  # what is pinned for every project
+        own = folder_of(home.paths, _project(home, project))
+        folder = str(own if own.is_dir() else folder_of(home.paths, ""))  # what is pinned for every project
         files = notes.topic_files(folder)
         if file := files.get(name.strip().lower()):
             return _told(notes.entries(folder, file), to_text(f"{folder}/{notes.TOPICS}/{file}"))

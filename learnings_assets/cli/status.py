@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from learnings_assets.cli.console import AsJson, say, say_json, say_wrapped, shortlist
-from learnings_assets.domain.text.strings import dollars, one_line, plural
+from learnings_assets.cli.console import AsJson, say, say_json, say_wrapped
+from learnings_assets.domain.text.strings import dollars, one_line, plural, shortlist
 from learnings_assets.home.home import open_home
 from learnings_assets.services import status as pipeline_status
 from learnings_assets.warehouse.database import Row

@@ -18,7 +18,7 @@ from learnings_assets.cli.console import say
 from learnings_assets.domain.errors import LearningsError
 from learnings_assets.files import write_atomically
 from learnings_assets.home.home import Home, open_home
-from learnings_assets.pipeline.plan import first_day
+from learnings_assets.pipeline.due import first_day
 from learnings_assets.settings import Settings
 
 HOST = "127.0.0.1"
@@ -34,10 +34,13 @@ def ui(port: Annotated[int, typer.Option(min=1, max=65535, help="The port on 127
 
     _require_free(port)
     home = open_home()
-    if not (home.folder / "dagster").exists():
-        with home.writing(), open_instance(home):  # two processes that create it at once would collide
+    if not (home.paths.folder / "dagster").exists():
+        with (
+            home.writing(),
+            open_instance(home.paths, home.report),
+        ):  # two processes that create it at once would collide
             pass
-    folder = instance_folder(home)
+    folder = instance_folder(home.paths)
     write_atomically(folder / "workspace.yaml", _WORKSPACE)
     command = [
         sys.executable,
@@ -51,7 +54,7 @@ def ui(port: Annotated[int, typer.Option(min=1, max=65535, help="The port on 127
         "--port",
         str(port),
     ]
-    environment = os.environ | {"DAGSTER_HOME": str(folder), "LEARNINGS_HOME": str(home.folder)}
+    environment = os.environ | {"DAGSTER_HOME": str(folder), "LEARNINGS_HOME": str(home.paths.folder)}
     for ending in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(ending, signal.default_int_handler)
 

@@ -48,7 +48,7 @@ def _work(folder: Path, files: list[Path]) -> None:
             jobs.append(msgspec.json.decode(file.read_bytes(), type=_Job))
     try:
         home = open_home()
-        home.lock_seconds = LOCK_SECONDS
+        home.lock.wait_seconds = LOCK_SECONDS
         if home.settings.incremental_capture == "none":  # the hook may have had older settings
             jobs = [job for job in jobs if job.event != "Stop"]
         latest = {job.session_id: job for job in jobs}
@@ -58,7 +58,7 @@ def _work(folder: Path, files: list[Path]) -> None:
             Handed(job.session_id, Path(job.transcript), job.event == "SessionEnd") for job in latest.values()
         ]
         capture_handed(home, handed)
-        failures = home.journal.failures
+        failures = home.report.failures
     except Exception as error:
         failures = [describe(stop_for(error) or error)]
     for file in files:

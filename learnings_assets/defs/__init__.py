@@ -1,4 +1,4 @@
-"""Dagster only: assets, partitions, checks and the schedule."""
+"""All that knows Dagster: assets, resources, partitions, checks, jobs, the schedule and launching runs."""
 
 import warnings
 

@@ -1,74 +1,70 @@
-"""Checks of immutability, coverage and lineage. Freshness policies ignore partitions; these do not."""
+"""Checks of immutability, coverage and lineage. Each runs in its asset's step, also when that step fails."""
 
 from collections.abc import Callable
-from functools import partial
-from typing import Any
+from dataclasses import dataclass
 
 import dagster as dg
+import pandas as pd
 
-from learnings_assets.defs.assets import ROLLUPS, HomeResource
-from learnings_assets.defs.metadata import preview
+from learnings_assets.defs.previews import preview
+from learnings_assets.domain.periods import LEVELS, Level
 from learnings_assets.home.home import Home
 from learnings_assets.pipeline import audit
 from learnings_assets.warehouse.database import Row, Warehouse
 
-ERROR, WARN = dg.AssetCheckSeverity.ERROR, dg.AssetCheckSeverity.WARN
 
+@dataclass(frozen=True)
+class Check:
+    name: str
+    description: str
+    offenders: Callable[[Home, Warehouse], list[Row]]
+    severity: dg.AssetCheckSeverity = dg.AssetCheckSeverity.WARN
 
-def _check(
-    asset: str,
-    name: str,
-    description: str,
-    offenders: Callable[[Home, Warehouse], list[Row]],
-    severity: dg.AssetCheckSeverity,
-) -> dg.AssetChecksDefinition:
-    @dg.asset_check(asset=asset, name=name, description=description)
-    def check(home: HomeResource) -> dg.AssetCheckResult:
-        with home.writing(), home.tables() as tables:
-            rows = offenders(home, tables)
-        metadata: dict[str, Any] = {"offending_count": len(rows), "offending": preview(rows)}
-        return dg.AssetCheckResult(passed=not rows, severity=severity, metadata=metadata)
+    def spec(self, asset: str) -> dg.AssetCheckSpec:
+        return dg.AssetCheckSpec(self.name, asset=asset, description=self.description)
 
-    return check
-
-
-CHECKS = [
-    *(
-        _check(
-            asset,
-            "sealed_rollups_are_unchanged",
-            "Every sealed revision has the hash that the ledger recorded.",
-            partial(audit.broken_seals, level=level),
-            ERROR,
+    def result(self, rows: list[Row]) -> dg.AssetCheckResult:
+        return dg.AssetCheckResult(
+            check_name=self.name,
+            passed=not rows,
+            severity=self.severity,
+            metadata={"offending_count": len(rows), "offending": preview(pd.DataFrame(rows))},
         )
-        for level, asset in ROLLUPS.items()
-    ),
-    _check(
-        "tickets",
-        "tickets_have_lineage",
-        "Every ticket leads to an item, a session and quoted lines.",
-        audit.tickets_without_evidence,
-        ERROR,
-    ),
-    _check(
-        "published",
-        "no_pending_sessions",
-        "Every turn that was read is in a session file.",
-        audit.pending_sessions,
-        WARN,
-    ),
-    _check(
-        "published",
-        "no_unbuilt_partitions",
-        "Every period with sessions is built from what it holds now, or sealed.",
-        audit.unbuilt_partitions,
-        WARN,
-    ),
-    _check(
-        "published",
-        "no_silent_machines",
-        "Every machine that has captured sessions has done so lately.",
-        audit.silent_machines,
-        WARN,
-    ),
-]
+
+
+def _seals(level: Level) -> Check:
+    return Check(
+        "sealed_rollups_are_unchanged",
+        "Every sealed revision has the hash that the ledger recorded.",
+        lambda _, tables: audit.broken_seals(tables, level),
+        dg.AssetCheckSeverity.ERROR,
+    )
+
+
+CHECKS: dict[str, list[Check]] = {
+    **{f"{level}_rollups": [_seals(level)] for level in LEVELS},
+    "tickets": [
+        Check(
+            "tickets_have_lineage",
+            "Every ticket leads to an item, a session and quoted lines.",
+            lambda _, tables: audit.tickets_without_evidence(tables),
+            dg.AssetCheckSeverity.ERROR,
+        )
+    ],
+    # Freshness policies ignore partitions and machines. These do not.
+    "published": [
+        Check(
+            "no_pending_sessions", "Every turn that was read is in a session file.", audit.pending_sessions
+        ),
+        Check(
+            "no_unbuilt_partitions",
+            "Every period with sessions is built from what it holds now, or sealed.",
+            audit.unbuilt_partitions,
+        ),
+        Check(
+            "no_silent_machines",
+            "Every machine that has captured sessions has done so lately.",
+            lambda home, tables: audit.silent_machines(tables, home.settings, home.clock.today),
+        ),
+    ],
+}

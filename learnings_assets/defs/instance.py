@@ -15,8 +15,8 @@ import sqlalchemy
 from dagster._core.storage.event_log import ConsolidatedSqliteEventLogStorage
 
 from learnings_assets.files import to_text, write_atomically
-from learnings_assets.home.home import Home
-from learnings_assets.home.run_report import stop_for
+from learnings_assets.home.paths import Paths
+from learnings_assets.home.run_report import RunReport, stop_for
 
 _CONFIG = """\
 telemetry:
@@ -37,7 +37,7 @@ event_log_storage:
 
 
 class PooledEventLog(ConsolidatedSqliteEventLogStorage):
-    """The same file through one engine. Dagster makes one for each event, which is a third of a first run."""
+    """Dagster's event log through one engine. Making one for each event is a third of a first run."""
 
     @cached_property
     def _engine(self) -> sqlalchemy.Engine:
@@ -53,7 +53,7 @@ class PooledEventLog(ConsolidatedSqliteEventLogStorage):
 
 
 def _quietly(store: Callable[..., None], *arguments: Any, **options: Any) -> None:
-    """Dagster prints each event that a full disk keeps it from storing. Our own next write tells of that."""
+    """Store an event, and say nothing if the disk is full: our own next write tells of that, once."""
     try:
         store(*arguments, **options)
     except Exception as error:
@@ -61,9 +61,9 @@ def _quietly(store: Callable[..., None], *arguments: Any, **options: Any) -> Non
             raise
 
 
-def instance_folder(home: Home) -> Path:
-    """Keeps what a user has added to dagster.yaml, and corrects its path if the home has moved."""
-    folder = home.folder / "dagster"
+def instance_folder(paths: Paths) -> Path:
+    """Write dagster.yaml, and return its folder. What a user added stays; its path follows the home."""
+    folder = paths.folder / "dagster"
     file = folder / "dagster.yaml"
     config = file.read_text("utf-8") if file.exists() else _CONFIG
     setting = f"base_dir: {json.dumps(to_text(folder / 'history'))}"
@@ -71,13 +71,13 @@ def instance_folder(home: Home) -> Path:
     return folder
 
 
-def open_instance(home: Home) -> dg.DagsterInstance:
-    """Call it under the lock. Run history that is damaged, or that a kill left half made, is begun anew."""
-    folder = instance_folder(home)
+def open_instance(paths: Paths, report: RunReport) -> dg.DagsterInstance:
+    """Open the instance, under the home's lock. A damaged or half-made run history is begun anew."""
+    folder = instance_folder(paths)
     storages, unfinished = [folder / "history", folder / "schedules"], folder / "being-created"
     for file in (file for storage in storages for file in storage.glob("*.db")):
         if not unfinished.exists() and _is_damaged(file):
-            home.journal.warnings.append(f"{file} is damaged. Dagster's run history was begun anew.")
+            report.warnings.append(f"{file} is damaged. Dagster's run history was begun anew.")
             unfinished.touch()
     for storage in storages:
         if unfinished.exists() and storage.exists():

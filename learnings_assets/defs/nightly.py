@@ -1,125 +1,102 @@
-"""The nightly and the backfill: they ask the planner what is due, and run a job for each stretch of it."""
+"""Runs a night in Dagster: one run for each of the planner's requests, and one page for them all."""
 
-from collections.abc import Callable, Sequence
-from datetime import date
+from datetime import date, timedelta
 from typing import Any
 
 import dagster as dg
+from dagster._core.events import EngineEventData
 
-from learnings_assets.defs.assets import ROLLUPS
-from learnings_assets.defs.jobs import asset_definitions, level_job
-from learnings_assets.defs.metadata import UNDER_LOCK
+from learnings_assets.defs.assets import asset_definitions
+from learnings_assets.defs.history import InstanceRecords, prune
+from learnings_assets.defs.launching import close_killed_runs, create_run, execute
 from learnings_assets.defs.partitions import key_of
-from learnings_assets.domain.periods import LEVELS, Level, Period, days_among, stretches
+from learnings_assets.defs.previews import Metadata
+from learnings_assets.defs.resources import sharing
 from learnings_assets.home.home import Home
-from learnings_assets.pipeline.plan import active_periods, buildable, due_periods, periods_between
-from learnings_assets.pipeline.sessions.forced_progress import ForcedProgress
-from learnings_assets.pipeline.sessions.summarize import summarize_days
-from learnings_assets.warehouse.database import Warehouse
+from learnings_assets.pipeline.graph import Request
+from learnings_assets.pipeline.night import run_night
+from learnings_assets.pipeline.plan import Backfill
+from learnings_assets.services.outcome import Outcome, outcome_of
+
+NIGHT_TAG = "learnings/night"
 
 
-def run_nightly(home: Home, instance: dg.DagsterInstance) -> None:
-    _run(home, instance, lambda tables: due_periods(home, tables) | _unrecorded(home, tables, instance))
+def materialize_night(context: dg.OpExecutionContext, home: Home, backfill: Backfill | None) -> None:
+    """Run the night as the step of a job. It fails if the command would exit 1, and says the same."""
+    instance, run_id = context.instance, context.run.run_id
+    label = f"{home.clock.today}-{run_id[:8]}"
+    instance.add_run_tags(run_id, {NIGHT_TAG: label})
+    close_killed_runs(instance, but=run_id)
+    launcher = _Launcher(instance, label, run_id)
+    with sharing(home):
+        run_night(home, backfill, launcher.launch, InstanceRecords(instance, home.clock))
+    with home.report.attempt("prune Dagster's old runs"):
+        prune(instance, before=home.clock.now() - timedelta(days=home.settings.run_history_days))
+    with home.database.tables() as tables:
+        outcome = outcome_of(home, tables)
+    _tell(context, outcome, launcher.links())
 
 
-def run_backfill(
-    home: Home,
-    instance: dg.DagsterInstance,
-    first: date,
-    last: date,
-    is_forced: bool,
-    is_summarized: bool = False,
-) -> None:
-    with home.writing():
-        if is_summarized:
-            home.stop_summarizing()
-        elif is_forced:
-            home.retry_parked()
-        _run(home, instance, lambda tables: periods_between(home, tables, first, last, is_forced), is_forced)
+def _tell(context: dg.OpExecutionContext, outcome: Outcome, links: Metadata) -> None:
+    """Put what the command prints on the run's page, with links to the night's runs."""
+    context.log.info("\n".join(outcome.lines))
+    for line in outcome.notices:
+        (context.log.error if line.startswith("Error") else context.log.warning)(line)
+    if outcome.failures:
+        raise dg.Failure("\n".join(outcome.notices), links)
+    context.add_output_metadata(links)
 
 
-def _unrecorded(home: Home, tables: Warehouse, instance: dg.DagsterInstance) -> set[Period]:
-    """What the UI would show as missing: today's periods, active ones, and the short gaps between them."""
-    wanted = active_periods(home, tables) | {Period.of(level, home.today) for level in LEVELS}
-    missing = set()
-    for level in LEVELS:
-        recorded = instance.get_materialized_partitions(dg.AssetKey(ROLLUPS[level]))
-        for stretch in stretches((p for p in wanted if p.level == level), home.settings.short_gap_days):
-            missing |= {period for period in stretch if key_of(period) not in recorded}
-    return missing
+class _Launcher:
+    """Launches each request as a run of Dagster's own asset job, as materializing in the UI does."""
 
+    def __init__(self, instance: dg.DagsterInstance, label: str, night_run_id: str) -> None:
+        self._instance, self._label, self._night_run_id = instance, label, night_run_id
+        self._job: dg.JobDefinition | None = None
+        self._first_day = date.max
+        self._launched: dict[str, str] = {}  # what each run builds, by its id
 
-def _run(
-    home: Home,
-    instance: dg.DagsterInstance,
-    plan: Callable[[Warehouse], set[Period]],
-    is_forced: bool = False,
-) -> None:
-    with home.writing():
-        _close_killed_runs(instance)
-        definitions = asset_definitions(home, home.today)
-        try:
-            _execute(home, instance, definitions, "read_transcripts")
-            with home.tables() as tables:
-                periods = plan(tables)
-            days = days_among(periods)
-            if is_forced or home.settings.analyst != "offline":
-                # Partitions are built oldest first, but a budget goes to the newest sessions of them all.
-                summarize_days(home, days, is_forced)
-                with home.tables() as tables:
-                    periods = buildable(home, tables, periods)
-            is_forced = is_forced and not home.journal.setbacks  # rollups are restated once, at the end
-            gap = 0 if is_forced else home.settings.short_gap_days  # a filled gap would be restated too
-            definitions = _definitions_for(home, periods)
-            for run in home.journal.track("Materializing days", _runs(periods, ["daily"], gap)):
-                _execute(home, instance, definitions, "analyse_days", _range(run))
-            # Tickets go before rollups, which must know what people have closed.
-            _execute(home, instance, definitions, "file_tickets")
-            with home.tables() as tables:
-                if more := buildable(home, tables, plan(tables)) - periods:
-                    definitions = _definitions_for(home, periods := periods | more)
-            for run in home.journal.track("Materializing rollups", _runs(periods, LEVELS, gap)):
-                forced = {ROLLUPS[run[0].level]: {"config": {"force": True}}} if is_forced else {}
-                _execute(home, instance, definitions, level_job(run[0].level), _range(run), forced)
-            if is_forced and not home.journal.setbacks:
-                ForcedProgress(home).clear(days)
-        finally:
-            home.note_setbacks()
-            _execute(home, instance, definitions, "publish_and_check")
+    def launch(self, home: Home, request: Request) -> None:
+        first_day = min(request.days, default=home.clock.today)
+        if not self._job or first_day < self._first_day:
+            self._first_day = first_day.replace(month=1, day=1)  # so that it seldom has to be defined again
+            definitions = asset_definitions(home.paths.folder, home.settings, self._first_day)
+            self._job = definitions.resolve_implicit_global_asset_job_def()
+        tags = {NIGHT_TAG: self._label}
+        if periods := request.periods:
+            tags["dagster/asset_partition_range_start"] = key_of(periods[0])
+            tags["dagster/asset_partition_range_end"] = key_of(periods[-1])
+        run = create_run(self._instance, self._job, _config_of(request), tags, request.asset)
+        night = {"night": dg.MetadataValue.dagster_run(self._night_run_id)}
+        self._instance.report_engine_event(f"Part of the night {self._label}.", run, EngineEventData(night))
+        span = " to ".join(dict.fromkeys(period.name for period in (*periods[:1], *periods[-1:])))
+        self._launched[run.run_id] = f"{request.asset} {span}".strip()
+        execute(self._instance, self._job, run)
 
-
-def _close_killed_runs(instance: dg.DagsterInstance) -> None:
-    """We hold the lock, so no run that was started under it can still be going."""
-    unfinished = [dg.DagsterRunStatus.NOT_STARTED, dg.DagsterRunStatus.STARTING, dg.DagsterRunStatus.STARTED]
-    for run in instance.get_runs(dg.RunsFilter(statuses=unfinished, tags=UNDER_LOCK)):
-        instance.report_run_failed(run, "Its process was killed. A later run took up its work.")
-
-
-def _definitions_for(home: Home, periods: set[Period]) -> dg.Definitions:
-    return asset_definitions(home, min([home.today, *(period.start for period in periods)]))
-
-
-def _runs(periods: set[Period], levels: Sequence[Level], gap: int) -> list[list[Period]]:
-    return [run for level in levels for run in stretches((p for p in periods if p.level == level), gap)]
-
-
-def _range(run: list[Period]) -> dict[str, str]:
-    return {
-        "dagster/asset_partition_range_start": key_of(run[0]),
-        "dagster/asset_partition_range_end": key_of(run[-1]),
-    }
-
-
-def _execute(
-    home: Home,
-    instance: dg.DagsterInstance,
-    definitions: dg.Definitions,
-    job: str,
-    tags: dict[str, str] | None = None,
-    ops: dict[str, Any] | None = None,
-) -> None:
-    quiet = {"console": {"config": {"log_level": "CRITICAL"}}}  # the event log still gets everything
-    with home.journal.attempt(f"finish the job {job}"):
-        definitions.resolve_job_def(job).execute_in_process(
-            {"loggers": quiet, "ops": ops or {}}, instance, tags=UNDER_LOCK | (tags or {})
+    def links(self) -> Metadata:
+        """Return a link to the list of the night's runs, and to each run that failed."""
+        failed = self._instance.get_run_ids(
+            dg.RunsFilter(tags={NIGHT_TAG: self._label}, statuses=[dg.DagsterRunStatus.FAILURE])
         )
+        return {
+            f"the night's {len(self._launched)} runs": dg.MetadataValue.url(
+                f"/runs?q[0]=tag:{NIGHT_TAG}={self._label}"
+            ),
+            **{
+                f"failed: {what}": dg.MetadataValue.dagster_run(run_id)
+                for run_id, what in self._launched.items()
+                if run_id in failed
+            },
+        }
+
+
+def _config_of(request: Request) -> dict[str, Any]:
+    """Return the request's options as its step's config, so that re-executing the run does the same."""
+    options = {
+        "force": request.is_forced,
+        "batch": request.is_batched,
+        "shards": request.shard_count,
+        "since": request.since and request.since.isoformat(),
+    }
+    given = {name: value for name, value in options.items() if value}
+    return {request.asset: given} if given else {}

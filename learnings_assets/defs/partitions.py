@@ -6,7 +6,6 @@ import dagster as dg
 
 from learnings_assets.domain.periods import Level, Period
 
-Partitions = dict[Level, dg.TimeWindowPartitionsDefinition]
 _STARTS: dict[Level, str] = {
     "daily": "0 0 * * *",
     "weekly": "0 0 * * 1",
@@ -15,23 +14,15 @@ _STARTS: dict[Level, str] = {
 }
 
 
-def build_partitions(first_day: date, timezone: str) -> Partitions:
-    return {
-        level: dg.TimeWindowPartitionsDefinition(
-            start=key_of(Period.of(level, first_day)),  # Dagster would round it up, and lose the first period
-            cron_schedule=cron,
-            timezone=timezone,
-            fmt="%Y-%m-%d",
-            end_offset=1,
-        )
-        for level, cron in _STARTS.items()
-    }
+def partitions_of(level: Level, first_day: date, timezone: str) -> dg.TimeWindowPartitionsDefinition:
+    return dg.TimeWindowPartitionsDefinition(
+        start=key_of(Period.of(level, first_day)),  # Dagster would round it up, and lose the first period
+        cron_schedule=_STARTS[level],
+        timezone=timezone,
+        fmt="%Y-%m-%d",
+        end_offset=1,
+    )
 
 
 def key_of(period: Period) -> str:
     return period.start.isoformat()
-
-
-def days_of(context: dg.AssetExecutionContext) -> list[date]:
-    """The first day of each partition in the run."""
-    return [date.fromisoformat(key) for key in context.partition_keys]

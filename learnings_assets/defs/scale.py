@@ -11,7 +11,6 @@ import warnings
 from collections.abc import Iterator
 from concurrent.futures import Future, wait
 from contextlib import contextmanager
-from datetime import date
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +26,8 @@ from redis import RedisError
 from learnings_assets.domain.errors import HaltedError, LearningsError, UsageError
 from learnings_assets.files import to_text, write_atomically
 from learnings_assets.home.home import Home
+from learnings_assets.home.run_report import RunReport
+from learnings_assets.pipeline.sessions.pending import Selection
 from learnings_assets.pipeline.sessions.shards import ShardRun, dealt, summarize_shard
 
 POSTGRES_URL, REDIS_URL = "LEARNINGS_POSTGRES_URL", "LEARNINGS_REDIS_URL"
@@ -57,13 +58,13 @@ _INSTANCE = {
 }
 
 
-class Dealt(dg.Config):
+class ShardsConfig(dg.Config):
     folder: str
     shard_count: int
 
 
 @dg.op(out=dg.DynamicOut())
-def fan_out(config: Dealt) -> Iterator[dg.DynamicOutput[tuple[str, int]]]:
+def fan_out(config: ShardsConfig) -> Iterator[dg.DynamicOutput[tuple[str, int]]]:
     """One output for each shard that the host has dealt."""
     for shard in range(config.shard_count):
         yield dg.DynamicOutput((config.folder, shard), mapping_key=str(shard))
@@ -85,19 +86,34 @@ def summarize_shards() -> None:
     fan_out().map(summarize)
 
 
-def summarize_on_workers(home: Home, first: date, last: date, is_forced: bool, shard_count: int) -> None:
-    """What workers leave undone stays pending, for the backfill that follows."""
+def require_workers() -> None:
+    """Raise unless both servers and a worker answer."""
     with _connect() as app:
         if not app.control.ping(timeout=_ANSWER_SECONDS, limit=1):
             raise LearningsError(f"No worker answers at {REDIS_URL}. Start `learnings scale-worker` first.")
-    with dealt(home, first, last, is_forced, shard_count) as shard_run:
-        if shard_run:
-            with _instance(home) as instance, home.journal.attempt("finish the job summarize_shards"):
-                _execute(home, instance, shard_run)
+
+
+def summarize_on_workers(home: Home, selection: Selection, shard_count: int) -> None:
+    """Have workers summarize the selection. What they leave undone stays pending, for the host."""
+    with dealt(home, selection, shard_count) as shard_run:
+        if not shard_run:
+            return
+        try:
+            require_workers()
+        except LearningsError as error:  # as when the run is re-executed in the UI
+            home.report.warnings.append(f"The shards were left to this host: {error}")
+            return
+        folder = home.paths.folder.absolute()
+        tags = {"learnings/home": f"{home.settings.machine}:{to_text(folder)}"}
+        with (
+            _instance(folder / "dagster-scale", tags) as instance,
+            home.report.attempt("finish the job summarize_shards"),
+        ):
+            _execute(home.report, instance, shard_run, tags)
 
 
 def run_worker() -> None:
-    """One process, for one shard at a time. A shard makes its calls side by side."""
+    """Serve shards until stopped, one at a time. A shard makes its calls side by side."""
     app = _connect()
     create_task(app)
     name = f"learnings-{os.getpid()}@%h"
@@ -113,7 +129,7 @@ def _address(variable: str, *schemes: str) -> str:
 
 
 def _connect() -> Celery:
-    """Tries both servers, whose clients would otherwise retry for long and then print a traceback."""
+    """Return the Celery app. First try both servers, whose clients would retry for long."""
     postgres, redis = _address(POSTGRES_URL, "postgresql", "postgres"), _address(REDIS_URL, "redis", "rediss")
     # The driver that dagster-postgres installs is not the one that SQLAlchemy 2.1 assumes.
     os.environ[_DRIVER_URL] = f"postgresql+psycopg2://{postgres.partition('://')[2]}"
@@ -140,30 +156,27 @@ def _unusable(variable: str, error: object) -> LearningsError:
 
 
 @contextmanager
-def _instance(home: Home) -> Iterator[dg.DagsterInstance]:
-    """Its folder holds the steps' outputs, so workers share it with the rest of the home."""
-    folder = home.folder.absolute() / "dagster-scale"
+def _instance(folder: Path, tags: dict[str, str]) -> Iterator[dg.DagsterInstance]:
+    """Open the instance in Postgres. Its folder holds the steps' outputs, so workers must share it."""
     write_atomically(folder / "dagster.yaml", json.dumps(_INSTANCE, indent=2))
     with dg.DagsterInstance.from_config(str(folder)) as instance:
-        _close_runs(home, instance)
+        _close_runs(instance, tags)
         try:
             yield instance
         finally:
-            _close_runs(home, instance)
+            _close_runs(instance, tags)
 
 
-def _tags(home: Home) -> dict[str, str]:
-    return {"learnings/home": f"{home.settings.machine}:{to_text(home.folder.absolute())}"}
-
-
-def _close_runs(home: Home, instance: dg.DagsterInstance) -> None:
-    """We hold the home's lock, so no other run of it can still be going."""
+def _close_runs(instance: dg.DagsterInstance, tags: dict[str, str]) -> None:
+    """Fail the home's unfinished runs. We hold its lock, so none of them can still be going."""
     unfinished = [dg.DagsterRunStatus.NOT_STARTED, dg.DagsterRunStatus.STARTED]
-    for run in instance.get_runs(dg.RunsFilter(statuses=unfinished, tags=_tags(home))):
+    for run in instance.get_runs(dg.RunsFilter(statuses=unfinished, tags=tags)):
         instance.report_run_failed(run, "Its host was stopped. The next backfill takes up its work.")
 
 
-def _execute(home: Home, instance: dg.DagsterInstance, shard_run: ShardRun) -> None:
+def _execute(
+    report: RunReport, instance: dg.DagsterInstance, shard_run: ShardRun, tags: dict[str, str]
+) -> None:
     count = len(shard_run.orders().shards)
     redis = {"env": REDIS_URL}
     config: dict[str, Any] = {
@@ -178,7 +191,7 @@ def _execute(home: Home, instance: dg.DagsterInstance, shard_run: ShardRun) -> N
     def execute() -> None:
         try:
             job = dg.reconstructable(summarize_shards)
-            dg.execute_job(job, instance, config, _tags(home), raise_on_error=True)
+            dg.execute_job(job, instance, config, tags, raise_on_error=True)
             ended.set_result(None)
         except BaseException as error:
             ended.set_exception(error)
@@ -187,6 +200,6 @@ def _execute(home: Home, instance: dg.DagsterInstance, shard_run: ShardRun) -> N
     threading.Thread(target=execute, daemon=True).start()
     while not wait([ended], timeout=1).done:
         done = sum(shard_run.report(shard) is not None for shard in range(count))
-        home.journal.on_progress("Summarizing shards", done, count)
-    home.journal.on_progress("Summarizing shards", count, count)
+        report.on_progress("Summarizing shards", done, count)
+    report.on_progress("Summarizing shards", count, count)
     ended.result()

@@ -1,38 +1,18 @@
-"""The main job, its schedule, and all the definitions together."""
+"""The schedule that starts the nightly job."""
 
 import dagster as dg
 
-from learnings_assets.defs.assets import HomeResource
-from learnings_assets.defs.jobs import asset_definitions
-from learnings_assets.defs.nightly import run_nightly
-from learnings_assets.home.home import Home
-from learnings_assets.pipeline.plan import first_day
+from learnings_assets.defs.jobs import nightly
+from learnings_assets.settings import Settings
 
 
-@dg.op
-def run_what_is_due(context: dg.OpExecutionContext, home: HomeResource) -> None:
-    run_nightly(home, context.instance)
-    for line in home.journal.highlights:
-        context.log.info(line)
-    if home.journal.failures:
-        raise dg.Failure("\n".join(home.journal.failures))
-
-
-@dg.job(executor_def=dg.in_process_executor)
-def nightly() -> None:
-    """Reads new transcripts, materializes every partition that is due, files tickets and publishes."""
-    run_what_is_due()
-
-
-def build_definitions(home: Home) -> dg.Definitions:
-    at = home.settings.nightly_time
-    schedule = dg.ScheduleDefinition(
+def every_night(settings: Settings) -> dg.ScheduleDefinition:
+    at = settings.nightly_time
+    return dg.ScheduleDefinition(
         name="every_night",
+        description="Starts the nightly job at `nightly_at`, while the UI is running.",
         job=nightly,
         cron_schedule=f"{at.minute} {at.hour} * * *",
-        execution_timezone=home.settings.timezone,
+        execution_timezone=settings.timezone,
         default_status=dg.DefaultScheduleStatus.RUNNING,
-    )
-    return dg.Definitions.merge(
-        asset_definitions(home, first_day(home)), dg.Definitions(jobs=[nightly], schedules=[schedule])
     )

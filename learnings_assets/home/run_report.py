@@ -3,9 +3,10 @@
 import re
 import threading
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from datetime import date
 from typing import TypeVar
 
 from learnings_assets.domain.errors import (
@@ -19,9 +20,12 @@ from learnings_assets.domain.errors import (
 from learnings_assets.domain.text.redaction import redact
 from learnings_assets.domain.text.strings import one_line
 from learnings_assets.domain.tickets.tracker import TrackerError
+from learnings_assets.files import write_atomically
 from learnings_assets.git import GitError, RemoteError
+from learnings_assets.home.paths import Paths
 
 T = TypeVar("T")
+LEFT_UNDONE = "left-undone.txt"
 _COUNTING = threading.Lock()
 # DuckDB, SQLite and git give no error number, so the words are all that they have in common.
 _UNWRITABLE = re.compile(
@@ -31,7 +35,7 @@ _UNWRITABLE = re.compile(
 
 
 def stop_for(error: BaseException | None) -> StopError | None:
-    """Why nothing more can be written, if `error` or one that led to it says so.
+    """Return why nothing more can be written, if `error` or one that led to it says so.
 
     A tracker's or a remote's disk is not ours, and holds up nothing else.
     """
@@ -52,8 +56,29 @@ def stop_for(error: BaseException | None) -> StopError | None:
 
 
 def describe(error: BaseException) -> str:
+    """Return an error as one redacted line."""
     cause = str(error) if isinstance(error, LearningsError | OSError) else f"{type(error).__name__}: {error}"
     return one_line(redact(cause), 400)
+
+
+@dataclass(frozen=True)
+class Undone:
+    """Work that a run left undone, and the partitions that it belongs to."""
+
+    kind: type[Exception]
+    cause: str
+    message: str  # the cause, after what could not be done
+    days: frozenset[date]  # the first day of each partition
+
+    @property
+    def is_failure(self) -> bool:
+        """Whether something went wrong. Otherwise the work only waits, as for tomorrow's budget."""
+        return issubclass(self.kind, HaltedError) or not issubclass(self.kind, DeferredError)
+
+    @property
+    def is_setback(self) -> bool:
+        """Whether the analyst left it for a later try."""
+        return issubclass(self.kind, DeferredError | BadReplyError)
 
 
 @dataclass
@@ -63,27 +88,44 @@ class RunReport:
     summarized: set[str] = field(default_factory=set)  # session ids
     triaged: set[str] = field(default_factory=set)
     highlights: list[str] = field(default_factory=list)
+    memory_changes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)  # input that was passed over
-    failures: list[str] = field(default_factory=list)  # work that an error left undone
-    setbacks: list[LearningsError] = field(default_factory=list)  # why the analyst has work left for later
-    _passing: set[str] = field(default_factory=set)  # the failures that are setbacks
+    undone: list[Undone] = field(default_factory=list)
+
+    @property
+    def failures(self) -> list[str]:
+        """What errors left undone, each said once."""
+        return list(dict.fromkeys(work.message for work in self.undone if work.is_failure))
 
     @property
     def delays(self) -> list[str]:
         """Why work is waiting, where nothing has gone wrong."""
-        waits = (e for e in self.setbacks if isinstance(e, DeferredError) and not isinstance(e, HaltedError))
-        return list(dict.fromkeys(map(str, waits)))
+        return list(dict.fromkeys(work.cause for work in self.undone if not work.is_failure))
+
+    @property
+    def setbacks(self) -> list[str]:
+        """Why the analyst has work left for later."""
+        return list(dict.fromkeys(work.cause for work in self.undone if work.is_setback))
+
+    @property
+    def halt(self) -> HaltedError | None:
+        """Why no further call to the model can succeed, if that is so."""
+        return next((HaltedError(work.cause) for work in self.undone if work.kind is HaltedError), None)
 
     def forget_setbacks(self) -> None:
-        """Before the same work is tried again."""
-        self.setbacks.clear()
-        self.failures[:] = [failure for failure in self.failures if failure not in self._passing]
+        """Drop the analyst's setbacks, before the same work is tried again."""
+        self.undone[:] = [work for work in self.undone if not work.is_setback]
+
+    def save_setbacks(self, paths: Paths) -> None:
+        """Keep the setbacks for `status` and `doctor`, until the next run."""
+        write_atomically(paths.folder / LEFT_UNDONE, "\n".join(self.setbacks))
 
     def count(self, name: str, more: int = 1) -> None:
         with _COUNTING:
             self.tally[name] += more
 
     def track(self, task: str, steps: Collection[T]) -> Iterator[T]:
+        """Yield the steps, and show the progress through them."""
         for done, step in enumerate(steps):
             self.on_progress(task, done, len(steps))
             yield step
@@ -91,25 +133,26 @@ class RunReport:
             self.on_progress(task, len(steps), len(steps))
 
     @contextmanager
-    def attempt(self, what: str) -> Iterator[None]:
-        """One bad input never stops the night: it is named, stays pending, and the rest goes on."""
+    def attempt(self, what: str, days: Iterable[date] = ()) -> Iterator[None]:
+        """Note an error in the block, and go on: one bad input never stops the night. A full disk does."""
         try:
             yield
         except Exception as error:
             if stop := stop_for(error):
                 raise stop from None
-            self.note(what, error)
+            self.note(what, error, days)
 
-    def note(self, what: str, error: Exception) -> None:
-        message = (
-            describe(error) if isinstance(error, HaltedError) else f"Could not {what}: {describe(error)}"
-        )
-        if isinstance(error, DeferredError | BadReplyError):
-            self.setbacks.append(error)
-            self._passing.add(message)
+    def note(self, what: str, error: Exception, days: Iterable[date] = ()) -> None:
+        """Note that `what` was not done for these partitions. A parked subject is only a warning."""
+        cause = describe(error)
+        message = cause if isinstance(error, HaltedError) else f"Could not {what}: {cause}"
         if isinstance(error, ParkedError):
             self.warnings.append(f"{message}.")
-        elif message not in self.failures and (
-            isinstance(error, HaltedError) or not isinstance(error, DeferredError)
-        ):
-            self.failures.append(message)
+        else:
+            self.undone.append(Undone(type(error), cause, message, frozenset(days)))
+
+
+def last_setbacks(paths: Paths) -> list[str]:
+    """Return why the last run left the analyst's work pending."""
+    file = paths.folder / LEFT_UNDONE
+    return file.read_text("utf-8", "replace").splitlines() if file.exists() else []

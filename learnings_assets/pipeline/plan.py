@@ -1,115 +1,109 @@
-"""The planner: compares what the inputs are with what was built, and returns the partitions due."""
+"""The planner: turns what is due into requests, in the order of the asset graph."""
 
-from contextlib import suppress
+from collections.abc import Iterator
+from dataclasses import dataclass
 from datetime import date
+from typing import Protocol, Self
 
-from learnings_assets.domain.periods import DAY, PLAUSIBLE_YEARS, Period, days_among, local_day
-from learnings_assets.domain.sessions.session import subject_of
+from learnings_assets.domain.errors import UsageError
+from learnings_assets.domain.periods import Level, Period, stretches
 from learnings_assets.home.home import Home
-from learnings_assets.home.model_client import parked_sessions
-from learnings_assets.pipeline.items.triage import unprocessed_sessions
-from learnings_assets.pipeline.rollups.build import sealing_rule, unfinished_days
-from learnings_assets.pipeline.rollups.inputs import gather_briefs, inputs_of, period_states
-from learnings_assets.pipeline.sessions.forced_progress import ForcedProgress
-from learnings_assets.pipeline.sessions.pending import (
-    days_to_summarize,
-    pending_session_days,
-    session_files,
-    survey,
-)
-from learnings_assets.pipeline.transcripts import all_transcripts
+from learnings_assets.pipeline.audit import broken_seals
+from learnings_assets.pipeline.due import active_periods, due_periods, periods_between, unsummarized_periods
+from learnings_assets.pipeline.graph import GRAPH, ORDER, ROLLUPS, Request
+from learnings_assets.pipeline.sessions.batches import is_awaiting_batch
 from learnings_assets.warehouse.database import Warehouse
 
 
-def pending_periods(home: Home, tables: Warehouse) -> set[Period]:
-    return {Period("daily", day) for day in pending_session_days(home, tables) if day <= home.today}
+@dataclass(frozen=True)
+class Backfill:
+    """Some days to build, with the weeks, months and years that hold them, in place of all that is due."""
+
+    first: date
+    last: date
+    is_forced: bool = False
+    is_batched: bool = False
+    shard_count: int = 0
+
+    @classmethod
+    def between(cls, first: str, last: str, is_forced: bool, is_batched: bool, shard_count: int) -> Self:
+        """Return the backfill from the start of one day or period to the end of another."""
+        start, end = Period.parse(first).start, Period.parse(last).end
+        if start > end:
+            raise UsageError(f"--from {first} is after --to {last}. Swap them.")
+        if is_batched and shard_count:
+            raise UsageError("--batch leaves nothing for workers to do. Give either it or --shards.")
+        return cls(start, end, is_forced, is_batched, shard_count)
 
 
-def due_periods(home: Home, tables: Warehouse) -> set[Period]:
-    """Late sessions and missed nights need no rule of their own: their inputs differ from what was built."""
-    if not home.settings.is_host:
-        return pending_periods(home, tables)
-    states = period_states(tables)
-    unfinished, rule = unfinished_days(home, tables), sealing_rule(home, tables)
-    days = unfinished | {session.day for session in unprocessed_sessions(tables)}
-    due = {Period("daily", day) for day in days}
-    # Items that are yet to be found will also be in the pattern windows of the days that follow.
-    reach = range(1, home.settings.pattern_window_days)
-    following = {Period("daily", day + DAY * n) for day in pending_session_days(home, tables) for n in reach}
-    due |= {period for period in following if period in states and states[period].counts.item_count}
-    due |= {period for period, state in states.items() if not state.revision}
-    open_periods = [period for period, state in states.items() if state.revision and not state.is_sealed]
-    for brief in gather_briefs(home, tables, states, open_periods, is_whole=False):
-        if inputs_of(brief) != states[brief.period].inputs or rule.allows(brief.period, unfinished):
-            due.add(brief.period)
-    # What is narrated from a part that is due is due itself, unless it is sealed or would be empty.
-    for whole in {whole for period in due if period.start <= home.today for whole in period.wholes()}:
-        if not states[whole].is_sealed if whole in states else any(map(whole.holds, days)):
-            due.add(whole)
-    return {period for period in due if period.start <= home.today}
+class Records(Protocol):
+    """What the UI shows of earlier runs."""
+
+    def materialized(self, asset: str) -> set[date]:
+        """Return the first day of each partition that is green."""
+
+    def is_current(self, asset: str) -> bool:
+        """Return whether the asset was materialized today, and its checks passed."""
 
 
-def active_periods(home: Home, tables: Warehouse) -> set[Period]:
-    """Every period, up to today's, that has sessions or will once they are summarized."""
-    days = [Period("daily", day) for day in pending_session_days(home, tables)]
-    periods = {*period_states(tables), *days, *(whole for day in days for whole in day.wholes())}
-    return {period for period in periods if period.start <= home.today}
+def wanted_periods(home: Home, tables: Warehouse, backfill: Backfill | None) -> set[Period]:
+    """Return the periods that a night, or a backfill, has work in."""
+    if backfill:
+        return periods_between(home, tables, backfill.first, backfill.last, backfill.is_forced)
+    return due_periods(home, tables)
 
 
-def periods_between(home: Home, tables: Warehouse, first: date, last: date, is_forced: bool) -> set[Period]:
-    """What a backfill of these days touches. Forced, it takes only the days that can be analysed again."""
-    days = days_among(active_periods(home, tables))
-    if is_forced:
-        files = session_files(tables)
-        days = {
-            day
-            for digest in survey(home, tables)
-            for day in [
-                *digest.pending_days,
-                *(f.day for f in files.get(digest.session_id, ()) if f.watermark),
-            ]
-        }
-    chosen = {Period("daily", day) for day in days if first <= day <= min(last, home.today)}
-    return chosen | {whole for day in chosen for whole in day.wholes()}
+def plan_night(home: Home, backfill: Backfill | None, records: Records | None) -> Iterator[Request]:
+    """Yield the night's requests. Run each before asking for the next, as it changes what is due."""
+    periods: set[Period] = set()
+    is_planned = False
+    for asset in ORDER:
+        if backfill and backfill.is_batched and asset not in ("transcripts", "sessions", "published"):  # noqa: SIM102
+            if is_awaiting_batch(home.model, home.report):
+                continue  # or the rest would be paid for again after each batch
+        if not (level := GRAPH[asset].level):
+            yield Request(asset)
+            is_planned = False  # what it brought in, from transcripts or trackers, can make more periods due
+            continue
+        requests = []
+        with home.report.attempt(f"plan {asset}"), home.database.tables() as tables:
+            if not is_planned:
+                periods |= wanted_periods(home, tables, backfill)
+                is_planned = True
+            skipped = set() if asset == "sessions" else unsummarized_periods(home, tables)
+            if records:
+                green = {Period(level, day) for day in records.materialized(asset)}
+                if not backfill:
+                    periods |= _unrecorded(home, level, active_periods(home, tables) - skipped, green)
+                    if not records.is_current(asset) or (asset in ROLLUPS and broken_seals(tables, level)):
+                        periods.add(Period.of(level, home.clock.today))  # for its freshness and its checks
+                skipped -= green  # their step takes the green away
+            chosen = {period for period in periods - skipped if period.level == level}
+            requests = _requests(home, asset, chosen, backfill)
+        yield from requests
 
 
-def buildable(home: Home, tables: Warehouse, periods: set[Period]) -> set[Period]:
-    """Without the periods whose every session is still waiting for the analyst."""
-    days = [Period("daily", day) for day in pending_session_days(home, tables)]
-    waiting = {*days, *(whole for day in days for whole in day.wholes())} - period_states(tables).keys()
-    return {period for period in periods if period not in waiting or period.holds(home.today)}
-
-
-def sessions_to_summarize(home: Home, tables: Warehouse, periods: set[Period], is_forced: bool) -> set[str]:
-    files, redone = session_files(tables), ForcedProgress(home) if is_forced else None
-    parked = {} if is_forced else parked_sessions(home.settings, tables)
+def _unrecorded(home: Home, level: Level, active: set[Period], green: set[Period]) -> set[Period]:
+    """Return what the UI would show as missing or failed: active periods, today's, and short gaps between."""
+    wanted = {period for period in active if period.level == level} | {Period.of(level, home.clock.today)}
     return {
-        digest.session_id
-        for digest in survey(home, tables)
-        for day in days_to_summarize(digest, files, redone)
-        if Period("daily", day) in periods and subject_of(digest.session_id, day) not in parked
-    }
+        period for stretch in stretches(wanted, home.settings.short_gap_days) for period in stretch
+    } - green
 
 
-def first_day(home: Home) -> date:
-    """Where the history starts, as far as can be told without the lock and without reading transcripts.
-
-    Reading them must not move it forward: a run loads the definitions anew, and would lack a partition
-    that the UI offered.
-    """
-    days, moments = [home.today], list[int]()
-    for file in (home.archive / "sessions").glob("*/*.md"):
-        with suppress(ValueError):
-            days.append(date.fromisoformat(file.name[:10]))
-    unread = all_transcripts(home)
-    if home.snapshot.exists():
-        with home.published() as tables:
-            days += filter(None, tables.column("sessions/select_first_day"))
-    if (home.folder / "digests").exists():
-        with home.digests() as digests:
-            days += [day for digest in digests.all() for day in digest.pending_days]
-            unread = digests.unread(unread, will_read=False)
-            moments += filter(None, [digests.began_at])
-    moments += [transcript.began_at() for transcript in unread]
-    days += [local_day(at, home.settings.zone) for at in moments]
-    return min(day for day in days if day.year in PLAUSIBLE_YEARS)
+def _requests(home: Home, asset: str, periods: set[Period], backfill: Backfill | None) -> list[Request]:
+    """Return a request for each unbroken stretch of the periods, in the order to run them."""
+    gap_days = home.settings.short_gap_days
+    if asset == "sessions":
+        how = backfill or Backfill(date.min, date.max)
+        since = min((period.start for period in periods), default=None)
+        return [
+            Request(asset, tuple(stretch), how.is_forced, how.is_batched, how.shard_count, since)
+            for stretch in reversed(stretches(periods, gap_days))  # a short budget goes to the newest
+        ]
+    # Rollups are restated once, when nothing is left for later. A gap that is filled would be restated too.
+    is_forced = bool(backfill and backfill.is_forced and asset in ROLLUPS and not home.report.setbacks)
+    return [
+        Request(asset, tuple(stretch), is_forced)
+        for stretch in stretches(periods, 0 if is_forced else gap_days)
+    ]

@@ -16,13 +16,18 @@ def publish(home: Home) -> str | None:
     """Returns the commit, if anything had changed."""
     with home.writing():
         apply_tombstones(home)
-        with home.tables() as tables:
-            captured = min([read_through(home), *(day - DAY for day in pending_session_days(home, tables))])
+        with home.database.tables() as tables:
+            captured = min(
+                [
+                    read_through(home.digests, home.settings.zone),
+                    *(day - DAY for day in pending_session_days(home, tables)),
+                ]
+            )
         if captured > date.min:
-            write_heartbeat(home.archive, Heartbeat(home.settings.machine, captured))
+            write_heartbeat(home.paths.archive, Heartbeat(home.settings.machine, captured))
         commit = _commit(home)
         _remember(home)  # before the network, which may be slow
-        with home.journal.attempt("push the archive, whose commits are kept for next time"):
+        with home.report.attempt("push the archive, whose commits are kept for next time"):
             home.repository.push(home.settings.is_host, lambda: _obey_pulled(home))
         _remember(home)  # a push that was behind has pulled
         return commit
@@ -35,7 +40,7 @@ def _obey_pulled(home: Home) -> None:
 
 
 def _remember(home: Home) -> None:
-    with home.journal.attempt("write the memory"):
+    with home.report.attempt("write the memory"):
         refresh_memory(home)
 
 
@@ -43,19 +48,19 @@ def pull(home: Home) -> None:
     """Shared settings that come with it hold at once: the host may have changed."""
     if home.repository.remote:
         _commit(home)
-        before = (home.folder / SHARED_FILE).read_bytes()
+        before = (home.paths.folder / SHARED_FILE).read_bytes()
         has_pulled = home.repository.pull(home.settings.is_host)
-        if (home.folder / SHARED_FILE).read_bytes() != before:
-            home.settings = load_settings(home.folder)
+        if (home.paths.folder / SHARED_FILE).read_bytes() != before:
+            home.use_settings(load_settings(home.paths.folder))
         if has_pulled:
             _obey_pulled(home)
 
 
 def _commit(home: Home) -> str | None:
-    home.invalidate_listing()
-    with home.tables() as tables:
+    home.database.invalidate_listing()
+    with home.database.tables() as tables:
         withheld = [fault["path"] for fault in tables.rows("warehouse/select_faults") if fault["is_withheld"]]
     try:
         return home.repository.commit(withheld)
     except GitError as error:
-        raise GitError(f"The archive {home.archive} could not be committed: {error}") from None
+        raise GitError(f"The archive {home.paths.archive} could not be committed: {error}") from None

@@ -9,18 +9,17 @@ from learnings_assets.domain.sessions.events import Place
 from learnings_assets.domain.text.strings import plural
 from learnings_assets.git import GitError
 from learnings_assets.home.home import Home
-from learnings_assets.home.run_report import describe
+from learnings_assets.home.run_report import RunReport
 from learnings_assets.parallel import ProcessPool
 from learnings_assets.pipeline.forget.apply_tombstones import apply_tombstones
 from learnings_assets.pipeline.published import pull
-from learnings_assets.pipeline.rollups.build import restate_blanked
+from learnings_assets.pipeline.rollups.restate import restate_blanked
 from learnings_assets.pipeline.sessions.exclusion import Exclusion
+from learnings_assets.pipeline.sessions.unread import all_transcripts, unread_transcripts
 from learnings_assets.repositories.checkouts import likely_checkout, live_checkout
 from learnings_assets.transcripts.digests.store import Digest, Digests
-from learnings_assets.transcripts.discovery import find_transcripts, transcript_folders
-from learnings_assets.transcripts.read_ahead import ReadAhead
+from learnings_assets.transcripts.read_ahead import read_ahead
 from learnings_assets.transcripts.source import Batch, Transcript
-from learnings_assets.warehouse.database import Warehouse
 
 _CLOCK_SLACK_SECONDS = 300
 
@@ -36,10 +35,10 @@ def capture_remotely(home: Home) -> None:
     try:
         pull(home)
     except GitError as error:
-        home.journal.warnings.append(
+        home.report.warnings.append(
             f"The archive could not be pulled, so this run may lack other machines' work: {error}"
         )
-    home.collect_batches()
+    home.model.collect_batches()
     apply_tombstones(home)
     restate_blanked(home)
 
@@ -50,71 +49,45 @@ def capture_locally(home: Home, handed: Sequence[Path] = ()) -> list[Digest]:
     return grown
 
 
-def all_transcripts(home: Home, handed: Sequence[Path] = ()) -> list[Transcript]:
-    """A transcript that a hook has handed over may be of a client with another config folder."""
-
-    def report(error: OSError) -> None:
-        home.journal.warnings.append(f"A transcript or folder cannot be read: {describe(error)}")
-
-    handed = handed if home.settings.read_agent_folders else ()
-    found = find_transcripts(transcript_folders(home.settings), report, handed)
-    # A folder of transcripts may hold the home, whose digests and ledger are JSONL too.
-    ours = (f"{home.folder}/digests/", f"{home.archive}/")
-    return [transcript for transcript in found if not transcript.file.startswith(ours)]
-
-
-def unread_transcripts(
-    home: Home,
-    tables: Warehouse,
-    digests: Digests,
-    found: list[Transcript] | None = None,
-    will_read: bool = False,
-) -> list[Transcript]:
-    return Exclusion(home.settings, tables).allowed(
-        digests.unread(all_transcripts(home) if found is None else found, will_read)
-    )
-
-
 def read_transcripts(home: Home, handed: Sequence[Path] = ()) -> list[Digest]:
-    began = int(home.clock().timestamp())
+    began = int(home.clock.now().timestamp())
     found = all_transcripts(home, handed)
-    home.journal.tally["transcripts found"] = len(found)
-    with home.digests() as digests:
+    home.report.tally["transcripts found"] = len(found)
+    with home.digests.open() as digests:
         sizes = {digest.session_id: digest.size for digest in digests.all()}
-        with home.tables() as tables:
+        with home.database.tables() as tables:
             unread = unread_transcripts(home, tables, digests, found, will_read=True)
         if unread:
             digests.note_beginning(min(transcript.began_at() for transcript in unread))
-        _read_all(home, digests, unread)
+        _read_all(home.report, home.pool, digests, unread)
         if (last := digests.scanned_at) and last > began + _CLOCK_SLACK_SECONDS:
-            home.journal.warnings.append(
+            home.report.warnings.append(
                 "The clock is earlier than at the last run. Sessions of later days wait until it gets there."
             )
         digests.set_scanned_at(began)
         return [digest for digest in digests.all() if digest.size != sizes.get(digest.session_id)]
 
 
-def _read_all(home: Home, digests: Digests, unread: list[Transcript]) -> None:
+def _read_all(report: RunReport, pool: ProcessPool, digests: Digests, unread: list[Transcript]) -> None:
     cursors = {transcript: digests.cursor(transcript) for transcript in unread}
-    with ProcessPool() as pool:
-        reading = ReadAhead(pool, cursors)
-        for transcript in home.journal.track("Reading transcripts", cursors):
-            with home.journal.attempt(f"read {transcript.name}"):
-                _read(home, digests, transcript, reading.next_batches())
+    tracked = report.track("Reading transcripts", cursors)
+    for transcript, batches in zip(tracked, read_ahead(pool, cursors), strict=True):
+        with report.attempt(f"read {transcript.name}"):
+            _read(report, digests, transcript, batches)
 
 
-def _read(home: Home, digests: Digests, transcript: Transcript, batches: Iterable[Batch]) -> None:
+def _read(report: RunReport, digests: Digests, transcript: Transcript, batches: Iterable[Batch]) -> None:
     try:
         faults, damaged_count = digests.read(transcript, batches)
     except FileNotFoundError:
         if transcript.path.exists():
             raise
-        home.journal.warnings.append(f"{transcript.name} was deleted before it could be read.")
+        report.warnings.append(f"{transcript.name} was deleted before it could be read.")
         return
-    home.journal.tally["transcripts read"] += 1
+    report.tally["transcripts read"] += 1
     if damaged_count:
-        home.journal.tally["damaged lines"] += damaged_count
-        home.journal.warnings.append(
+        report.tally["damaged lines"] += damaged_count
+        report.warnings.append(
             f"{transcript.name}: {plural(damaged_count, 'damaged line')} passed over "
             f"(the file's first is line {faults.first_damaged_line}); the rest was read."
         )
@@ -122,11 +95,11 @@ def _read(home: Home, digests: Digests, transcript: Transcript, batches: Iterabl
 
 def _name_projects(home: Home, grown: list[Digest]) -> None:
     """Looks at each folder now, while it is likeliest to exist, and records what it is."""
-    with home.tables() as tables:
+    with home.database.tables() as tables:
         projects = Projects(tables.select(Naming, "transcripts/select_namings"), home.settings.machine)
         exclusion = Exclusion(home.settings, tables)
     named = {naming.folder: naming for naming in projects.here}
-    with home.digests() as digests:
+    with home.digests.open() as digests:
         unnamed = [
             digest
             for digest in digests.all()
@@ -138,7 +111,7 @@ def _name_projects(home: Home, grown: list[Digest]) -> None:
             places[normal_path(digest.place.folder)] = digest.place
     live = {
         folder: live_checkout(place.folder)
-        for folder, place in home.journal.track("Finding projects", places.items())
+        for folder, place in home.report.track("Finding projects", places.items())
     }
 
     namings = []
@@ -149,4 +122,4 @@ def _name_projects(home: Home, grown: list[Digest]) -> None:
             continue
         checkout = checkout or likely_checkout(places[folder], map(Checkout.of, projects.here))
         namings.append(projects.name(folder, checkout))
-    home.record(namings)
+    home.ledger.record(namings)

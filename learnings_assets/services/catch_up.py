@@ -2,20 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import date, datetime, time
 from pathlib import Path
 
-from learnings_assets import idle
-from learnings_assets.domain.periods import DAY, days_among
-from learnings_assets.files import write_atomically
+from learnings_assets.domain.periods import days_among
 from learnings_assets.home.home import Home
+from learnings_assets.pipeline.due import pending_periods
 from learnings_assets.pipeline.forget.apply_tombstones import apply_tombstones
 from learnings_assets.pipeline.memory.refresh import embed_documents
-from learnings_assets.pipeline.plan import pending_periods
 from learnings_assets.pipeline.published import publish
+from learnings_assets.pipeline.sessions.pending import Selection
 from learnings_assets.pipeline.sessions.summarize import summarize_days
 from learnings_assets.pipeline.transcripts import capture, capture_locally
-from learnings_assets.settings import load_settings
 
 WORKER_FAULT = "worker-fault.txt"
 
@@ -34,23 +31,9 @@ def catch_up(home: Home) -> None:
             _summarize(home, None)
         finally:
             publish(home)
-        embed_documents(home)
-        if not home.journal.failures:
-            (home.folder / WORKER_FAULT).unlink(missing_ok=True)
-
-
-def note_if_idle(home: Home, day: date, folders: list[str], transcripts: str, report: str) -> None:
-    """Spares the next `catch-up` of the `day` on which this one began. A remote must always be asked."""
-    midnight = datetime.combine(day + DAY, time(), home.settings.zone).timestamp()
-    with home.locked():
-        note = idle.note(str(home.folder), folders, transcripts, midnight, report)
-        # Somebody may have edited a file since we read it.
-        if (
-            home.repository.is_clean
-            and not home.repository.remote
-            and load_settings(home.folder) == home.settings
-        ):
-            write_atomically(home.folder / idle.FILE, note)
+        embed_documents(home.embedder)
+        if not home.report.failures:
+            (home.paths.folder / WORKER_FAULT).unlink(missing_ok=True)
 
 
 def capture_handed(home: Home, handed: Sequence[Handed]) -> None:
@@ -66,7 +49,7 @@ def capture_handed(home: Home, handed: Sequence[Handed]) -> None:
 
 
 def _summarize(home: Home, only: dict[str, bool] | None) -> None:
-    with home.tables() as tables:
+    with home.database.tables() as tables:
         days = days_among(pending_periods(home, tables))
-    summarize_days(home, days, only=only)
-    home.note_setbacks()
+    summarize_days(home, Selection(frozenset(days)), only)
+    home.report.save_setbacks(home.paths)

@@ -27,7 +27,7 @@ def chosen_project(home: Home, given: str | None) -> str | None:
     with home.published() as tables:
         known = tables.column("transcripts/select_projects")
     if given is None:
-        return project_of(read_json(str(home.folder / FILE)), str(Path.cwd()))
+        return project_of(read_json(str(home.paths.folder / FILE)), str(Path.cwd()))
     return known_project(home, given, known)
 
 
@@ -41,7 +41,7 @@ def remembered(home: Home, project: str | None, session_id: str | None = None) -
         ]
     elif project:
         entries = [entry for entry in entries if entry.project == project or entry.is_shared]
-    marks = {name: state_of(home, name).marks for name in {entry.project for entry in entries}}
+    marks = {name: state_of(home.paths, name).marks for name in {entry.project for entry in entries}}
     return [_row(entry, marks[entry.project].get(entry.id)) for entry in entries]
 
 
@@ -58,12 +58,12 @@ def _row(entry: MemoryEntry, mark: Mark | None) -> Row:
 def search(home: Home, text: str, chosen: Filter, limit: int) -> list[Row]:
     if not words(text) and not text.strip().isalnum():
         raise UsageError("There is nothing to search for. Give a few words.")
-    home.require_archive()
-    index = SearchIndex(home.folder)
+    home.paths.require_archive()
+    index = SearchIndex(home.paths.folder)
     try:
         return index.search(text, chosen, limit, home.embedder)
     except sqlite3.DatabaseError:  # missing, damaged, or another version's
-        with home.locked():
+        with home.lock.held():
             index.file.unlink(missing_ok=True)
         refresh_memory(home, is_forced=True)
         return index.search(text, chosen, limit, home.embedder)
@@ -71,11 +71,11 @@ def search(home: Home, text: str, chosen: Filter, limit: int) -> list[Row]:
 
 def curate(home: Home, given: Sequence[str], action: CurationAction) -> list[str]:
     """Any item can be pinned, also one that the analyst would not have remembered. Returns the whole ids."""
-    home.require_archive()
+    home.paths.require_archive()
     with home.writing():
-        with home.tables() as tables:
+        with home.database.tables() as tables:
             ids = [_identified(tables, name.strip()) for name in given]
-        home.record(Curation(name, action, home.today) for name in ids)
+        home.ledger.record(Curation(name, action, home.clock.today) for name in ids)
         publish(home)
     return ids
 
@@ -100,15 +100,15 @@ def add_note(home: Home, text: str, project: str, topic: str, author: str, is_sh
         text,
         one_line(redact(topic).lower(), 40),
         author,
-        home.today,
+        home.clock.today,
     )
     with home.writing():
-        with home.tables() as tables:
+        with home.database.tables() as tables:
             is_new = all(
                 earlier.note_id != note.note_id for earlier in tables.select(Note, "memory/select_notes")
             )
-        home.record([note] * is_new)
+        home.ledger.record([note] * is_new)
         if author == "user":
-            home.record([Curation(note.note_id, "share" if is_shared else "pin", home.today)])
+            home.ledger.record([Curation(note.note_id, "share" if is_shared else "pin", home.clock.today)])
         publish(home)
     return note.note_id

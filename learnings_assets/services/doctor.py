@@ -20,8 +20,8 @@ from learnings_assets.domain.errors import LearningsError
 from learnings_assets.domain.text.strings import one_line, plural
 from learnings_assets.git import GitError
 from learnings_assets.home.home import Home
-from learnings_assets.home.run_report import describe
-from learnings_assets.pipeline.transcripts import unread_transcripts
+from learnings_assets.home.run_report import describe, last_setbacks
+from learnings_assets.pipeline.sessions.unread import unread_transcripts
 from learnings_assets.services.catch_up import WORKER_FAULT
 from learnings_assets.services.daily import LAST_ROUND
 from learnings_assets.services.install import receipt_of
@@ -45,7 +45,7 @@ class Finding(Struct, frozen=True):
 def examine(home: Home, events: Sequence[str], hook_fault: str) -> list[Finding]:
     checks: dict[str, Callable[[], Found]] = {
         "home": lambda: _home(home),
-        "hooks": lambda: _hooks(home, events, home.folder / hook_fault),
+        "hooks": lambda: _hooks(home, events, home.paths.folder / hook_fault),
         "timer": lambda: _timer(home),
         "remote": lambda: _remote(home),
         "host": lambda: _host(home),
@@ -69,17 +69,19 @@ def examine(home: Home, events: Sequence[str], hook_fault: str) -> list[Finding]
 
 
 def _age_days(home: Home, at: float) -> float:
-    return (home.clock().timestamp() - at) / _DAY_SECONDS
+    return (home.clock.now().timestamp() - at) / _DAY_SECONDS
 
 
 def _home(home: Home) -> Found:
-    if not home.folder.exists():
-        yield "warning", f"{home.folder} is not set up yet.", "Run `learnings run`."
+    if not home.paths.folder.exists():
+        yield "warning", f"{home.paths.folder} is not set up yet.", "Run `learnings run`."
         return
     if home.repository.exists and not home.repository.is_ours_to_mend:
         home.repository.require_settled()
     try:
-        for folder in filter(Path.is_dir, (home.folder, home.archive, home.folder / "digests")):
+        for folder in filter(
+            Path.is_dir, (home.paths.folder, home.paths.archive, home.paths.folder / "digests")
+        ):
             if not folder.stat().st_mode & 0o200:
                 raise PermissionError(f"{folder} is read-only")
             with tempfile.TemporaryFile(dir=folder) as file:
@@ -91,7 +93,7 @@ def _home(home: Home) -> Found:
             "Make it writable, with room on its disk.",
         )
     else:
-        yield "ok", str(home.folder), ""
+        yield "ok", str(home.paths.folder), ""
 
 
 def _hooks(home: Home, events: Sequence[str], fault: Path) -> Found:
@@ -114,21 +116,21 @@ def _hooks(home: Home, events: Sequence[str], fault: Path) -> Found:
         yield "warning", "Both the plugin and the settings run them.", "Disable the plugin."
     elif commands and (absent := [event for event in events if event not in dict(settings.commands)]):
         yield "broken", f"There is none for {', '.join(absent)}.", _INSTALL
-    elif others := [words[2] for words in commands if words[2:] and Path(words[2]) != home.folder]:
+    elif others := [words[2] for words in commands if words[2:] and Path(words[2]) != home.paths.folder]:
         yield "warning", f"They capture into another home, {others[0]}.", _INSTALL
     else:
         yield "ok", "From the plugin." if has_plugin else f"In {settings.file}.", ""
     if fault.exists() and _age_days(home, fault.stat().st_mtime) < _NOTICE_DAYS:
         said = one_line(fault.read_text("utf-8", "replace"), 200)
         yield "warning", f"A hook did nothing: {said}.", f"Run `learnings catch-up`, and delete {fault}."
-    if (failed := home.folder / WORKER_FAULT).exists():
+    if (failed := home.paths.folder / WORKER_FAULT).exists():
         said = one_line(failed.read_text("utf-8", "replace"), 300).rstrip(".")
         yield "broken", f"The last capture failed: {said}.", "Then run `learnings catch-up`."
 
 
 def _timer(home: Home) -> Found:
     timer = next((timer for timer in all_timers().values() if timer.present()), None)
-    last = home.folder / LAST_ROUND
+    last = home.paths.folder / LAST_ROUND
     if not timer:
         remedy = _INSTALL if usual_timer() else "Have something run `learnings daily` hourly."
         yield "warning", "There is none, so nothing runs by itself at night.", remedy
@@ -166,7 +168,7 @@ def _remote(home: Home) -> Found:
 
 def _host(home: Home) -> Found:
     host = home.settings.host
-    if not home.settings.is_host and not heartbeat_file(home.archive, host).exists():
+    if not home.settings.is_host and not heartbeat_file(home.paths.archive, host).exists():
         remedy = "Run `learnings run` there, or choose another with `learnings init --host NAME`."
         yield "warning", f"{host} has not been heard from, and only it files and seals.", remedy
 
@@ -201,7 +203,7 @@ def _analyst(home: Home) -> Found:
         return
     for model in settings.models if settings.analyst != "offline" else ():
         cost_usd(model, Usage(), settings.prices)
-    if settings.analyst != "offline" and (undone := home.setbacks):
+    if settings.analyst != "offline" and (undone := last_setbacks(home.paths)):
         yield "warning", f"The last run left work pending: {undone[0]}", "See `learnings status`."
     else:
         yield (
@@ -212,12 +214,15 @@ def _analyst(home: Home) -> Found:
 
 
 def _database(home: Home) -> Found:
-    if not home.database.exists():
+    if not home.paths.database.exists():
         yield "ok", "The next run builds it.", ""
         return
     try:
-        with FileLock(home.folder / "lock", timeout=0), Warehouse(home.database, is_read_only=True) as tables:
-            yield "ok", f"{plural(tables.rows('count_everything')[0]['sessions'], 'session')}.", ""
+        with (
+            FileLock(home.paths.folder / "lock", timeout=0),
+            Warehouse(home.paths.database, is_read_only=True) as tables,
+        ):
+            yield "ok", f"{plural(tables.rows('status/count_everything')[0]['sessions'], 'session')}.", ""
     except Timeout:
         yield "ok", "A run is writing it.", ""
     except OutdatedDatabaseError:
@@ -228,7 +233,7 @@ def _database(home: Home) -> Found:
 
 def _snapshot(home: Home) -> Warehouse:
     try:
-        return Warehouse(home.snapshot, is_read_only=True)
+        return Warehouse(home.paths.snapshot, is_read_only=True)
     except (DamagedDatabaseError, OutdatedDatabaseError):
         return Warehouse(None)
 
@@ -238,9 +243,11 @@ def _files(home: Home) -> Found:
         faults = tables.rows("warehouse/select_faults")
     for fault in faults:
         yield "warning", f"{fault['path']}: {fault['message']}.", "Correct the file in the archive."
-    kept = [file for file in (home.folder / "quarantine").rglob("*") if file.is_file()]
+    kept = [file for file in (home.paths.folder / "quarantine").rglob("*") if file.is_file()]
     if kept:
-        found = f"{plural(len(kept), 'malformed file')} in {home.folder / 'quarantine'}, since regenerated."
+        found = (
+            f"{plural(len(kept), 'malformed file')} in {home.paths.folder / 'quarantine'}, since regenerated."
+        )
         yield "warning", found, "Copy back what you need, and delete the folder."
     if not faults and not kept:
         yield "ok", "None is malformed or quarantined.", ""
@@ -249,8 +256,8 @@ def _files(home: Home) -> Found:
 def _transcripts(home: Home) -> Found:
     unknown: set[str] = set()
     oldest = 0.0
-    if os.access(home.folder / "digests", os.W_OK):
-        with _snapshot(home) as tables, home.digests() as digests:
+    if os.access(home.paths.folder / "digests", os.W_OK):
+        with _snapshot(home) as tables, home.digests.open() as digests:
             unknown = {name for faults in digests.faults().values() for name in faults.unknown_types}
             unread = unread_transcripts(home, tables, digests)
         oldest = max((_age_days(home, transcript.modified_ns / 1e9) for transcript in unread), default=0)

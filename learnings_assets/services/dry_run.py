@@ -2,9 +2,9 @@
 
 import shutil
 import tempfile
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import replace
 from datetime import date
 from pathlib import Path
 
@@ -23,14 +23,17 @@ from learnings_assets.domain.sessions.turns import Turns
 from learnings_assets.domain.tickets.ticket import Source
 from learnings_assets.domain.tickets.tracker import Existing
 from learnings_assets.home.home import Home
-from learnings_assets.pipeline.plan import sessions_to_summarize
+from learnings_assets.home.paths import Paths
+from learnings_assets.pipeline.due import pending_periods
+from learnings_assets.pipeline.graph import Request, build
+from learnings_assets.pipeline.night import run_night
+from learnings_assets.pipeline.plan import Backfill, wanted_periods
 from learnings_assets.pipeline.sessions.forced_progress import ForcedProgress
+from learnings_assets.pipeline.sessions.pending import Selection, due_sessions
 from learnings_assets.pipeline.sessions.summarize import summarize_days
-from learnings_assets.pipeline.steps import analyse_days, roll_up
 from learnings_assets.pipeline.transcripts import capture_locally, read_transcripts
 from learnings_assets.settings import Settings
 from learnings_assets.transcripts.digests.store import linked_copy
-from learnings_assets.warehouse.database import Warehouse
 
 
 class DryRun(Struct, frozen=True):
@@ -74,48 +77,48 @@ class DryRunAnalyst:
         return self._claude.classify(examples)
 
 
-@dataclass(frozen=True)
-class Plan:
-    periods: Callable[[Home, Warehouse], set[Period]]
-    is_forced: bool = False
-    is_batched: bool = False
-    is_capture_only: bool = False
-
-
-def dry_run(real: Home, plan: Plan) -> DryRun:
-    estimator = Estimator(real.settings.prices, plan.is_batched)
+def dry_run(real: Home, backfill: Backfill | None = None, is_catch_up: bool = False) -> DryRun:
+    """Return what a night, a backfill or a catch-up would build, and what that would cost."""
+    estimator = Estimator(real.settings.prices, bool(backfill and backfill.is_batched))
     has_model = real.settings.analyst != "offline"
+    is_forced = bool(backfill and backfill.is_forced)
     with _scratch_home(real, DryRunAnalyst(real.settings, estimator) if has_model else None) as home:
         capture_locally(home) if has_model else read_transcripts(home)
-        with home.tables() as tables:
-            periods = plan.periods(home, tables)
-            sessions = sessions_to_summarize(home, tables, periods, plan.is_forced)
-            spent = tables.rows("calls/select_spending", machine=home.settings.machine, since=home.today)
-        if has_model and plan.is_capture_only:
-            summarize_days(home, days_among(periods))
+        with home.database.tables() as tables:
+            periods = pending_periods(home, tables) if is_catch_up else wanted_periods(home, tables, backfill)
+            selection = Selection(frozenset(days_among(periods)), is_forced)
+            sessions = due_sessions(home, tables, selection, retries_parked=is_forced)
+            spent = tables.rows(
+                "calls/select_spending", machine=home.settings.machine, since=home.clock.today
+            )
+        if has_model and is_catch_up:
+            summarize_days(home, selection)
         elif has_model:
-            analyse_days(home, periods, plan.is_forced)
-            roll_up(home, periods, plan.is_forced)
-
+            run_night(home, backfill and replace(backfill, is_batched=False), _build_inside)
     return DryRun(periods, len(sessions), estimator.estimates(), sum(row["cost_usd"] for row in spent))
+
+
+def _build_inside(home: Home, request: Request) -> None:
+    """Build the assets with partitions. The others reach outside, to remotes, trackers and hooks."""
+    if request.periods:
+        build(home, request)
 
 
 @contextmanager
 def _scratch_home(real: Home, analyst: DryRunAnalyst | None) -> Iterator[Home]:
-    """With no analyst nothing is written to the archive, which then need not be copied."""
+    """Yield a throwaway copy of the home. Offline nothing is written to the archive, so that is shared."""
     with tempfile.TemporaryDirectory(prefix="learnings-") as scratch:
-        home = Home(Path(scratch), real.settings, real.clock, analyst or OfflineAnalyst())
-        home.journal = real.journal
-        if real.archive.exists():
-            with real.locked():
-                linked_copy(real.folder / "digests", home.folder / "digests")
-                if ForcedProgress(real).span:
-                    shutil.copyfile(ForcedProgress(real).file, ForcedProgress(home).file)
+        paths = Paths.of(Path(scratch))
+        if real.paths.archive.exists():
+            with real.lock.held():
+                linked_copy(real.paths.digests, paths.digests)
+                if (progress := ForcedProgress(real.paths, real.settings)).span:
+                    shutil.copy(progress.file, paths.folder)
                 if analyst:
-                    shutil.copytree(real.archive, home.archive, ignore=shutil.ignore_patterns(".git"))
-                elif real.snapshot.exists():
-                    shutil.copyfile(real.snapshot, home.database)
-        if not analyst:
-            home.archive = real.archive
-        with home.locked():
+                    shutil.copytree(real.paths.archive, paths.archive, ignore=shutil.ignore_patterns(".git"))
+                elif real.paths.snapshot.exists():
+                    shutil.copyfile(real.paths.snapshot, paths.database)
+        paths = paths if analyst else replace(paths, archive=real.paths.archive)
+        home = Home(paths, real.settings, real.clock.now, analyst or OfflineAnalyst(), real.report)
+        with home.lock.held():
             yield home

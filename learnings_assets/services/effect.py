@@ -1,20 +1,21 @@
 """Joins the injection log with the digests, to measure what remembered fixes do. Both are this machine's."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from datetime import UTC
-from itertools import chain
+from functools import partial
+from pathlib import Path
 
 from learnings_assets.analysts.offline.recoveries import KnownErrors, recoveries
 from learnings_assets.domain.evaluation.effect import Effect, Fix, Trial, measure
 from learnings_assets.domain.memory import MemoryEntry
 from learnings_assets.domain.sessions.turns import in_order
 from learnings_assets.home.home import Home
-from learnings_assets.home.second_core import FORK_BYTES, ahead
+from learnings_assets.parallel import POOL_BYTES, ProcessPool
 from learnings_assets.pipeline.memory.injections import Injection, injections
 from learnings_assets.pipeline.memory.refresh import all_entries
 from learnings_assets.pipeline.memory.render import symptoms_of
-from learnings_assets.transcripts.digests.store import Digest
+from learnings_assets.transcripts.digests.store import Digest, read_windows
 from learnings_assets.warehouse.database import Warehouse
 
 
@@ -53,25 +54,35 @@ def _trials(
     """By session."""
     merged_into = {name: entry.id for entry in entries for name in (entry.id, *entry.source_ids)}
     logged: dict[str, list[Injection]] = defaultdict(list)
-    for injection in injections(home.folder):
+    for injection in injections(home.paths.folder):
         logged[injection.session_id].append(injection)
 
-    def tried(digest: Digest) -> Iterator[tuple[str, Trial]]:
-        project, log = projects[digest.session_id], logged[digest.session_id]
-        errors: dict[str, int | None] = {}
-        starts = [injection.at for injection in log]
-        for events in digests.windows(digest):
-            starts += [event.at for event in events[:1]]
-            found = recoveries(in_order(events), known[project], digest.place.folder if digest.place else "")
-            errors |= {name: calls for name, calls in found.items() if name not in errors}
-        offered = frozenset(merged_into[name] for one in log for name in one.entries if name in merged_into)
-        is_withheld, share = (log[0].is_withheld, log[0].holdout_share) if log else (False, 0)
-        yield (
-            digest.session_id,
-            Trial(project, min(starts, default=0), errors, bool(log), is_withheld, share, offered),
-        )
-
-    with home.digests() as digests:
+    with home.digests.open() as digests:
         chosen = [digest for digest in digests.all() if digest.session_id in projects]
-        with ahead(tried, chosen, sum(digest.size for digest in chosen) >= FORK_BYTES) as done:
-            return dict(chain.from_iterable(done))
+    jobs = ((digest, known[projects[digest.session_id]]) for digest in chosen)
+    is_long = sum(digest.size for digest in chosen) >= POOL_BYTES
+    trials = {}
+    with ProcessPool() as pool:
+        results = pool.map(partial(known_errors_in, home.paths.digests), jobs, is_long)
+        for digest, result in zip(chosen, results, strict=True):
+            (starts, errors), log = result.result(), logged[digest.session_id]
+            began = min([*starts, *(injection.at for injection in log)], default=0)
+            offered = frozenset(merged_into[n] for one in log for n in one.entries if n in merged_into)
+            is_withheld, share = (log[0].is_withheld, log[0].holdout_share) if log else (False, 0)
+            trials[digest.session_id] = Trial(
+                projects[digest.session_id], began, errors, bool(log), is_withheld, share, offered
+            )
+    return trials
+
+
+def known_errors_in(
+    digests: Path, job: tuple[Digest, KnownErrors]
+) -> tuple[list[int], dict[str, int | None]]:
+    """Return when a session's windows begin, and the calls that it took to get past each known error."""
+    digest, known = job
+    starts: list[int] = []
+    errors: dict[str, int | None] = {}
+    for events in read_windows(digests, digest):
+        starts += [event.at for event in events[:1]]
+        errors = recoveries(in_order(events), known, digest.place.folder if digest.place else "") | errors
+    return starts, errors

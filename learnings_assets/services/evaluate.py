@@ -1,5 +1,6 @@
 """Scores an analyst on the bundled sessions, in a scratch home. Its calls go on the real home's budget."""
 
+import dataclasses
 import tempfile
 from collections import defaultdict
 from datetime import date
@@ -11,7 +12,8 @@ from msgspec.structs import replace
 from learnings_assets.domain.evaluation.scoring import Scores, score
 from learnings_assets.domain.sessions.session import Claim, Item
 from learnings_assets.home.home import Home
-from learnings_assets.pipeline.sessions.pending import pending_session_days
+from learnings_assets.home.paths import Paths
+from learnings_assets.pipeline.sessions.pending import Selection, pending_session_days
 from learnings_assets.pipeline.sessions.summarize import summarize_days
 from learnings_assets.pipeline.transcripts import capture
 
@@ -32,15 +34,15 @@ def evaluate(real: Home) -> Evaluation:
         return _scored(real)
     with real.writing():
         before = _spent(real)
-        real.retry_parked()
+        real.model.retry_parked()
         scored = _scored(real)
         count, cost = (after - earlier for after, earlier in zip(_spent(real), before, strict=True))
     return replace(scored, call_count=int(count), cost_usd=round(cost, 6))
 
 
 def _spent(home: Home) -> tuple[float, float]:
-    with home.tables() as tables:
-        rows = tables.rows("calls/count_spending", today=home.today)
+    with home.database.tables() as tables:
+        rows = tables.rows("calls/count_spending", today=home.clock.today)
     return sum(row["call_count"] for row in rows), sum(row["total_usd"] for row in rows)
 
 
@@ -48,7 +50,7 @@ def _scored(real: Home) -> Evaluation:
     from learnings_assets.demo.cases import write_cases
 
     with tempfile.TemporaryDirectory(prefix="learnings-") as scratch:
-        folders, cases = write_cases(Path(scratch) / "cases", real.clock())
+        folders, cases = write_cases(Path(scratch) / "cases", real.clock.now())
         settings = replace(
             real.settings,
             timezone="UTC",
@@ -56,18 +58,19 @@ def _scored(real: Home) -> Evaluation:
             exclude=(),
             transcript_folders=tuple(map(str, folders)),
         )
-        home = Home(Path(scratch) / "home", settings, real.clock, analyst := real.analyst)
-        home.journal, home.replies = real.journal, real.replies
+        paths = dataclasses.replace(Paths.of(Path(scratch) / "home"), replies=real.paths.replies)
+        analyst = real.model.consult()
+        home = Home(paths, settings, real.clock.now, analyst, real.report)
         with home.writing():
             capture(home)
-            with home.tables() as tables:
+            with home.database.tables() as tables:
                 days = pending_session_days(home, tables)
-            summarize_days(home, days)
-            with home.tables() as tables:
+            summarize_days(home, Selection(frozenset(days)))
+            with home.database.tables() as tables:
                 claims = tables.select(
                     Claim, "items/select_claims", first=date.min, last=date.max, projects=None
                 )
-    found: dict[str, list[Item]] = defaultdict(list, {name: [] for name in home.journal.summarized})
+    found: dict[str, list[Item]] = defaultdict(list, {name: [] for name in home.report.summarized})
     for claim in claims:
         found[claim.session_id].append(claim.item)
     return Evaluation(

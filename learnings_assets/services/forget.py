@@ -14,8 +14,8 @@ from learnings_assets.pipeline.forget.apply_tombstones import apply_tombstones, 
 from learnings_assets.pipeline.forget.erase_archive import session_paths
 from learnings_assets.pipeline.patterns.files import update_pattern_files
 from learnings_assets.pipeline.published import publish, pull
-from learnings_assets.pipeline.rollups.build import restate_blanked
-from learnings_assets.pipeline.transcripts import all_transcripts
+from learnings_assets.pipeline.rollups.restate import restate_blanked
+from learnings_assets.pipeline.sessions.unread import all_transcripts
 from learnings_assets.services.lookup import ids_starting
 from learnings_assets.warehouse.database import Warehouse
 
@@ -38,10 +38,10 @@ class Reach:
 
 
 def reach_of(home: Home, given: str) -> Reach:
-    if not home.archive.is_dir():  # a `run` would capture the session first
-        raise LearningsError(f"There is nothing in {home.folder} yet. Start with `learnings init`.")
-    with home.locked(), home.tables() as tables:
-        tombstones = read_tombstones(home.archive)
+    if not home.paths.archive.is_dir():  # a `run` would capture the session first
+        raise LearningsError(f"There is nothing in {home.paths.folder} yet. Start with `learnings init`.")
+    with home.lock.held(), home.database.tables() as tables:
+        tombstones = read_tombstones(home.paths.archive)
         session_id = _identified(home, tables, given.strip(), tombstones)
         traces = traces_of(tables, session_id, tombstones)
         items = tables.rows(
@@ -52,7 +52,7 @@ def reach_of(home: Home, given: str) -> Reach:
         ]
         files = session_paths(tables, {session_id})
     due = [left for left in unsettled([*tombstones, traces]) if left.session_id == session_id]
-    revisions = {period: revision_files(home.archive, period) for period in periods_of(due)}
+    revisions = {period: revision_files(home.paths.archive, period) for period in periods_of(due)}
     outside = [f for f in filings if f.tracker and not f.tracker.startswith(ARCHIVED)]
     return Reach(
         session_id,
@@ -77,7 +77,7 @@ def _identified(home: Home, tables: Warehouse, given: str, tombstones: list[Tomb
     """Also one that is not summarized or read yet: capturing it first would send it and push it."""
     known = set(ids_starting(tables, given, "session"))
     known |= {tombstone.session_id for tombstone in tombstones}
-    with home.digests() as digests:
+    with home.digests.open() as digests:
         known |= {digest.session_id for digest in digests.all()}
     named = [t for t in all_transcripts(home) if given and given in t.short_name]
     owners = {transcript.owner() for transcript in named}
@@ -100,13 +100,13 @@ def forget_session(home: Home, session_id: str) -> Reach:
     """Returns what it has reached, which a pull may have added to."""
     with home.writing():
         # First of all, so that a kill or a dead network cannot lose it. Obeying it follows the lineage.
-        with home.tables() as tables:
-            home.record([traces_of(tables, session_id, [])])
+        with home.database.tables() as tables:
+            home.ledger.record([traces_of(tables, session_id, [])])
         apply_tombstones(home)
         try:
             pull(home)
         except GitError as error:
-            home.journal.warnings.append(f"The archive could not be pulled: {error}")
+            home.report.warnings.append(f"The archive could not be pulled: {error}")
         if home.settings.is_host:
             update_pattern_files(home)
         restate_blanked(home)

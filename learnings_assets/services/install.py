@@ -36,7 +36,7 @@ class Change:
 def receipt_of(home: Home) -> dict[str, list[str]]:
     """For each file that `install` has changed, what was there and empty before."""
     with suppress(OSError, msgspec.DecodeError):
-        return msgspec.json.decode((home.folder / _RECEIPT).read_bytes(), type=dict[str, list[str]])
+        return msgspec.json.decode((home.paths.folder / _RECEIPT).read_bytes(), type=dict[str, list[str]])
     return {}
 
 
@@ -54,13 +54,13 @@ def timer_job(home: Home) -> Job:
     folders = (f for f in path if f.startswith("/") and any((Path(f) / name).exists() for name in needed))
     environment = {
         "PATH": os.pathsep.join(dict.fromkeys([*folders, "/usr/bin", "/bin"])),
-        "LEARNINGS_HOME": str(home.folder),
+        "LEARNINGS_HOME": str(home.paths.folder),
         **{name: value for name in _PASSED_ON if (value := os.environ.get(name)) and redact(value) == value},
     }
     command = [str(program("learnings")), "daily"]
     if not "".join([*command, *environment.values()]).isprintable():
         raise LearningsError("A timer cannot be given a path with a line end in it. Rename that folder.")
-    return Job(command, environment, home.settings.nightly_time.minute, home.folder / "daily.log")
+    return Job(command, environment, home.settings.nightly_time.minute, home.paths.folder / "daily.log")
 
 
 def plan_install(home: Home, events: Sequence[str], timer: Timer | None) -> Iterator[Change]:
@@ -78,7 +78,7 @@ def plan_install(home: Home, events: Sequence[str], timer: Timer | None) -> Iter
 
         def save() -> None:
             write_atomically(
-                home.folder / _RECEIPT, msgspec.json.encode(receipt_of(home) | {name: vacancies})
+                home.paths.folder / _RECEIPT, msgspec.json.encode(receipt_of(home) | {name: vacancies})
             )
             settings.save()
 
@@ -86,9 +86,9 @@ def plan_install(home: Home, events: Sequence[str], timer: Timer | None) -> Iter
             lines = [*(f"- {line}" for line in before), *(f"+ {line}" for line in settings.ours)]
             yield Change(f"{what} in {settings.file}", lines, save)
 
-    command = shlex.join([to_text(program(PROGRAM)), "--home", to_text(home.folder)])
+    command = shlex.join([to_text(program(PROGRAM)), "--home", to_text(home.paths.folder)])
     yield from change("Hooks", hooks, partial(hooks.add_hooks, events, command))
-    server = to_text(program("learnings")), to_text(home.folder)
+    server = to_text(program("learnings")), to_text(home.paths.folder)
     yield from change("An MCP server", servers, partial(servers.add_server, *server))
     if timer:
         yield from _remove_timers(but=timer.name)
@@ -110,7 +110,7 @@ def plan_uninstall(home: Home) -> Iterator[Change]:
 
 
 def forget_receipt(home: Home) -> None:
-    (home.folder / _RECEIPT).unlink(missing_ok=True)
+    (home.paths.folder / _RECEIPT).unlink(missing_ok=True)
 
 
 def _remove_timers(but: str = "") -> Iterator[Change]:

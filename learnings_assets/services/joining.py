@@ -18,12 +18,14 @@ def join(home: Home, remote: str) -> None:
     """An archive that shares no history with the remote's is set aside, whole."""
     if home.repository.connect(remote):
         return
-    joined = Repository(home.folder / "archive.joining")
+    joined = Repository(home.paths.folder / "archive.joining")
     shutil.rmtree(joined.folder, ignore_errors=True)
     joined.create()
     joined.connect(remote)
-    for file in (file for top in _BROUGHT for file in (home.archive / top).rglob("*") if file.is_file()):
-        copy = joined.folder / file.relative_to(home.archive)
+    for file in (
+        file for top in _BROUGHT for file in (home.paths.archive / top).rglob("*") if file.is_file()
+    ):
+        copy = joined.folder / file.relative_to(home.paths.archive)
         if file.name.endswith(_LEFT) or (copy.exists() and file.suffix != ".jsonl"):
             continue
         copy.parent.mkdir(parents=True, exist_ok=True)
@@ -31,9 +33,9 @@ def join(home: Home, remote: str) -> None:
             target.writelines(
                 line for line in file.read_bytes().splitlines(True) if _FOR_A_PATTERN not in line
             )
-    aside = home.archive.rename(home.folder / f"archive.before-{home.clock():%Y%m%dT%H%M%S}")
-    joined.folder.rename(home.archive)
-    home.journal.warnings.append(
+    aside = home.paths.archive.rename(home.paths.folder / f"archive.before-{home.clock.now():%Y%m%dT%H%M%S}")
+    joined.folder.rename(home.paths.archive)
+    home.report.warnings.append(
         f"This home had an archive of its own. Its sessions and tickets came along, "
         f"and all of it is in {aside}."
     )

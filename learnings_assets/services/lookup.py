@@ -72,7 +72,7 @@ def _identify(tables: Warehouse, given: str) -> tuple[str, str]:
 
 
 def trace(home: Home, given: str) -> Trace:
-    named = {"today": home.today, "yesterday": home.today - DAY}
+    named = {"today": home.clock.today, "yesterday": home.clock.today - DAY}
     with home.published() as tables:
         noun, name = _identify(tables, str(named.get(given.strip().lower(), given.strip())))
         period = Period.parse(name) if noun == "period" else None
@@ -110,7 +110,7 @@ def trace(home: Home, given: str) -> Trace:
 def file_text(home: Home, row: Row) -> str | None:
     """The text of the archive file behind a row, if it has one."""
     path = row.get("path") or row.get("location")
-    file = home.archive / to_path(path or "")
+    file = home.paths.archive / to_path(path or "")
     # A location comes from the ledger, which another machine may have written.
-    is_ours = file.resolve().is_relative_to(home.archive.resolve()) or file.match(".tickets/*.md")
+    is_ours = file.resolve().is_relative_to(home.paths.archive.resolve()) or file.match(".tickets/*.md")
     return redact(decode(file.read_bytes())) if is_ours and file.is_file() else None

@@ -20,11 +20,11 @@ def write_report(home: Home, file: Path) -> None:
         ever = {"first": date.min, "last": date.max}
         rollups = tables.frame("report/select_all_rollups")
         report = Report(
-            made_at=home.clock().astimezone(settings.zone),
+            made_at=home.clock.now().astimezone(settings.zone),
             machine=settings.machine,
             holdout_share=settings.holdout_share,
             counts=tables.rows("status/count_everything")[0],
-            silent_machines=audit.silent_machines(home, tables),
+            silent_machines=audit.silent_machines(tables, settings, home.clock.today),
             machine_count=len(tables.rows("transcripts/select_heartbeats")),
             fault_count=len(tables.rows("warehouse/select_faults")),
             tables=Tables(
@@ -36,7 +36,7 @@ def write_report(home: Home, file: Path) -> None:
                 pattern_evidence=tables.frame("report/select_pattern_sessions"),
                 tickets=tables.frame("tickets/select_all_tickets"),
                 ticket_paths=tables.frame("report/select_ticket_paths"),
-                spending=tables.frame("calls/count_spending", today=home.today),
+                spending=tables.frame("calls/count_spending", today=home.clock.today),
                 daily_spending=tables.frame("report/select_daily_spending", **ever),
             ),
             effect=effect_of_memory(home, tables),

@@ -52,9 +52,9 @@ def _ticket(tables: Warehouse, given: str) -> Row:
 
 def decide(home: Home, ids: Sequence[str], decision: Decision, title: str = "", text: str = "") -> list[Row]:
     """Records all of the decisions or none. Returns their tickets as they were."""
-    home.require_archive()
+    home.paths.require_archive()
     with home.writing():
-        with home.tables() as tables:
+        with home.database.tables() as tables:
             rows = [_ticket(tables, given.strip()) for given in ids]
             items = {
                 filing.ticket_id: filing.item_ids
@@ -66,8 +66,8 @@ def decide(home: Home, ids: Sequence[str], decision: Decision, title: str = "", 
             if row["state"] == "filed" and (title or text):
                 raise LearningsError(f"{row['ticket_id']} is already filed. Edit it at {row['location']}.")
         wording = one_line(redact(title), TITLE_LENGTH), one_line(redact(text))
-        home.record(
-            Review(row["ticket_id"], decision, home.today, items[row["ticket_id"]], *wording)
+        home.ledger.record(
+            Review(row["ticket_id"], decision, home.clock.today, items[row["ticket_id"]], *wording)
             for row in rows
             if row["decision"] != decision or any(wording)
         )

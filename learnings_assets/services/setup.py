@@ -9,6 +9,7 @@ from pathlib import Path
 from learnings_assets.domain.errors import LearningsError, UsageError
 from learnings_assets.git import GitError
 from learnings_assets.home.home import Home
+from learnings_assets.home.paths import Paths
 from learnings_assets.pipeline.memory.refresh import refresh_memory
 from learnings_assets.pipeline.published import publish
 from learnings_assets.services.joining import free_name, join
@@ -19,41 +20,42 @@ from learnings_assets.settings import (
     load_settings,
     save_settings,
 )
-from learnings_assets.warehouse.database import remove_database
 
 
 def initialize(home: Home, remote: str | None, chosen: Mapping[str, str]) -> Home:
     """`chosen` are settings, already checked. Returns the home as it then is."""
-    with home.locked():
+    with home.lock.held():
         if not home.repository.exists:
             home.repository.create()
-        is_renaming_host = (home.folder / MACHINE_FILE).exists() and load_settings(home.folder, {}).is_host
+        is_renaming_host = (home.paths.folder / MACHINE_FILE).exists() and load_settings(
+            home.paths.folder, {}
+        ).is_host
         root = home.repository.root
         if remote:
             try:
                 join(home, str(Path(remote).absolute()) if Path(remote).exists() else remote)
             except GitError as error:
                 raise LearningsError(f"The remote cannot be used: {error}") from None
-        is_new = not (home.folder / SHARED_FILE).exists()
+        is_new = not (home.paths.folder / SHARED_FILE).exists()
         has_joined = home.repository.root != root and not is_new
-        host = load_settings(home.folder).host
+        host = load_settings(home.paths.folder).host
         if has_joined:
             is_renaming_host = False
             if "machine" not in chosen and not os.environ.get("LEARNINGS_MACHINE"):
-                chosen = {**chosen, "machine": free_name(home.archive, home.settings.machine, host)}
+                chosen = {**chosen, "machine": free_name(home.paths.archive, home.settings.machine, host)}
         home.set_up()
         shared = {name: value for name, value in chosen.items() if name not in MACHINE_SETTINGS}
         if "machine" in chosen and (is_new or is_renaming_host):
             shared.setdefault("host", chosen["machine"])
         save_settings(
-            home.folder / MACHINE_FILE, {name: chosen[name] for name in chosen if name in MACHINE_SETTINGS}
+            home.paths.folder / MACHINE_FILE,
+            {name: chosen[name] for name in chosen if name in MACHINE_SETTINGS},
         )
-        save_settings(home.folder / SHARED_FILE, shared)
-    ready = Home(home.folder, load_settings(home.folder), home.clock)
-    ready.journal = home.journal
+        save_settings(home.paths.folder / SHARED_FILE, shared)
+    ready = Home(home.paths, load_settings(home.paths.folder), home.clock.now, report=home.report)
     is_newly_named = has_joined or ("machine" in chosen and not is_new and not is_renaming_host)
     if is_newly_named and ready.settings.machine == ready.settings.host == host:
-        ready.journal.warnings.append(_second_host(host))
+        ready.report.warnings.append(_second_host(host))
     publish(ready)
     return ready
 
@@ -70,10 +72,9 @@ def _second_host(host: str) -> str:
 
 def rebuild(home: Home) -> None:
     """Loads the archive into a new database. It asks no analyst and files nothing."""
-    home.require_archive()
+    home.paths.require_archive()
     with home.writing():
-        home.close_database()
-        remove_database(home.database)
+        home.database.remove()
         refresh_memory(home, is_forced=True)
 
 
@@ -93,4 +94,4 @@ def demo_home(folder: Path) -> Home:
             "transcript_folders": [str(path) for path in sources],
         },
     )
-    return Home(folder, load_settings(folder, {}))
+    return Home(Paths.of(folder), load_settings(folder, {}))

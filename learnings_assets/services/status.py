@@ -4,9 +4,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 from learnings_assets.domain.text.redaction import redact
 from learnings_assets.home.home import Home
+from learnings_assets.home.run_report import last_setbacks
 from learnings_assets.pipeline import audit
 from learnings_assets.pipeline.sessions.forced_progress import ForcedProgress
-from learnings_assets.pipeline.transcripts import all_transcripts, unread_transcripts
+from learnings_assets.pipeline.sessions.unread import all_transcripts, unread_transcripts
 from learnings_assets.warehouse.database import Row, Warehouse
 
 
@@ -14,28 +15,28 @@ def status(home: Home) -> Row:
     settings = home.settings
     with (
         home.published() as tables,
-        home.digests() as digests,
+        home.digests.open() as digests,
         home.published() as other,
         ThreadPoolExecutor(1) as pool,
     ):
         totals = pool.submit(_totals, home, other)  # DuckDB lets go of the interpreter, so both cores work
         found = all_transcripts(home)
         return {
-            "home": str(home.folder),
+            "home": str(home.paths.folder),
             "machine": settings.machine,
             "host": settings.host,
             "analyst": settings.analyst,
             "timezone": settings.timezone,
             "remote": redact(home.repository.remote or "") or None,
             "daily_budget_usd": settings.daily_budget_usd,
-            "left_undone": home.setbacks,
-            "unfinished_forced_days": ForcedProgress(home).span,
+            "left_undone": last_setbacks(home.paths),
+            "unfinished_forced_days": ForcedProgress(home.paths, settings).span,
             "transcript_count": len(found),
             "unread_transcript_count": len(unread_transcripts(home, tables, digests, found)),
             "pending_sessions": audit.pending_sessions(home, tables),
             "unbuilt_partitions": audit.unbuilt_partitions(home, tables),
-            "late_periods": audit.late_periods(home, tables),
-            "silent_machines": audit.silent_machines(home, tables),
+            "late_periods": audit.late_periods(tables),
+            "silent_machines": audit.silent_machines(tables, home.settings, home.clock.today),
             "transcript_faults": [
                 {
                     "transcript": name,
@@ -50,7 +51,7 @@ def status(home: Home) -> Row:
 
 
 def _totals(home: Home, tables: Warehouse) -> Row:
-    spending = tables.rows("calls/count_spending", today=home.today)
+    spending = tables.rows("calls/count_spending", today=home.clock.today)
     return {
         "counts": tables.rows("status/count_everything")[0],
         "held_tickets": tables.rows("status/count_held_tickets"),
@@ -61,6 +62,6 @@ def _totals(home: Home, tables: Warehouse) -> Row:
         "spent_today_usd": round(sum(row["today_usd"] for row in spending), 6),
         "spending": spending,
         "rejections": tables.rows("status/count_rejections"),
-        "tickets_without_evidence": audit.tickets_without_evidence(home, tables),
+        "tickets_without_evidence": audit.tickets_without_evidence(tables),
         "faults": tables.rows("warehouse/select_faults"),
     }

@@ -1,7 +1,6 @@
 """One DuckDB file, and the statements in `sql/` that read and write it."""
 
 import os
-import re
 import shutil
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -42,19 +41,6 @@ def _statement(name: str) -> str:
     return bundled("sql", f"{name}.sql")
 
 
-@cache
-def _views() -> dict[str, str]:
-    return dict(re.findall(r"(?s)CREATE VIEW ([\w.]+) AS\n(.*?);\n", "".join(schema())))
-
-
-@cache
-def _reads(query: str) -> frozenset[str]:
-    """The raw tables that it may read. A public view must follow FROM or JOIN, and not a comma."""
-    names = set(re.findall(r"raw\.\w+|(?<=FROM |JOIN )\w+", query))
-    views = (_views()[name] for name in names & _views().keys() if _views()[name] != query)
-    return frozenset(name.removeprefix("raw.") for name in names if "." in name).union(*map(_reads, views))
-
-
 @contextmanager
 def _as_usage_errors(query: str) -> Iterator[None]:
     """Turns what is wrong with a user's own query into one line."""
@@ -71,7 +57,7 @@ class Warehouse:
         """Opens the file, creating it if need be. With no path, it is an empty one in memory."""
         is_new = path is None or not path.exists()
         self._answers: dict[tuple[str, str], tuple[list[str], list[tuple[Any, ...]]]] = {}
-        self._shaped: dict[tuple[str, str], list[Any]] = {}
+        self._derived: dict[str, list[Any]] = {}
         try:
             self._db = duckdb.connect(to_text(path or ":memory:"), is_read_only, _CONFIG)
         except duckdb.Error as error:
@@ -107,7 +93,7 @@ class Warehouse:
         self._db.close()
 
     def _fetch(self, query: str, parameters: Mapping[str, object]) -> list[Row]:
-        """Answers are kept until a table that they read changes: planning one takes 10 ms or more."""
+        """Run a query. Its answer is kept until any row changes: planning one takes 10 ms or more."""
         key = query, repr(parameters)
         if key not in self._answers:
             cursor = self._db.execute(query, parameters or None)
@@ -130,17 +116,15 @@ class Warehouse:
 
     def select(self, shape: type[T], statement: str, /, **parameters: object) -> list[T]:
         return self.derived(
-            statement,
-            repr((shape, parameters)),
+            repr((statement, shape, parameters)),
             lambda: msgspec.convert(self.rows(statement, **parameters), list[shape]),  # type: ignore[valid-type]
         )
 
-    def derived(self, statement: str, name: str, make: Callable[[], list[T]]) -> list[T]:
-        """What is made from a statement's answer is kept as long as that answer is."""
-        key = _statement(statement), name
-        if key not in self._shaped:
-            self._shaped[key] = make()
-        return list(self._shaped[key])
+    def derived(self, key: str, make: Callable[[], list[T]]) -> list[T]:
+        """Return what `make` works out from the tables, which is kept under `key` until any row changes."""
+        if key not in self._derived:
+            self._derived[key] = make()
+        return list(self._derived[key])
 
     def ask(self, query: str) -> list[Row]:
         """Runs a user's own query."""
@@ -161,10 +145,8 @@ class Warehouse:
         Each row is a JSON object.
         """
         listed = msgspec.json.encode(list(paths)).decode()
-        changed = {*filled, *rows}
-        for kept in (self._answers, self._shaped):
-            for key in [key for key in kept if _reads(key[0]) & changed]:
-                del kept[key]
+        self._answers.clear()
+        self._derived.clear()
         self._db.begin()
         for table in self._shapes.keys() & filled:
             self._db.execute(_statement("warehouse/delete_rows").format(table=table), {"paths": listed})

@@ -1,1 +1,1 @@
-SELECT day, project, session_id, prompt_count, tool_call_count, overview FROM sessions WHERE day BETWEEN $first AND $last;
+SELECT day, project, session_id[:8] AS session, overview FROM sessions WHERE day BETWEEN $first AND $last;

@@ -6,7 +6,9 @@ from datetime import date
 import pytest
 
 from learnings_assets.analysts.offline.analyst import OfflineAnalyst
-from learnings_assets.pipeline.sessions.batches import summarize_in_batches
+from learnings_assets.pipeline.night import run_night
+from learnings_assets.pipeline.plan import Backfill
+from learnings_assets.services.batches import run_in_rounds
 from learnings_assets.services.status import status
 from tests.analysts.test_claude_budget import dearest, spent, summarized
 from tests.analysts.test_claude_failures import OVERLOADED, STOPS, pending
@@ -16,7 +18,7 @@ BOTH = {"s1", "s2"}
 
 
 class Killed(BaseException):
-    """Nothing on the way out of `summarize_in_batches` writes to the ledger, so this is as good as a kill."""
+    """Nothing on the way out of `run_in_rounds` writes to the ledger, so this is as good as a kill."""
 
 
 def die(*_):
@@ -37,9 +39,10 @@ def batch(world, is_forced=False, on_waiting=lambda: None):
             assert len(rounds) < 20
             on_waiting()
 
-    home.journal.on_progress = on_progress
-    summarize_in_batches(home, date(2026, 3, 1), date(2026, 3, 10), is_forced)
-    return home.journal
+    home.report.on_progress = on_progress
+    chosen = Backfill(date(2026, 3, 1), date(2026, 3, 10), is_forced, is_batched=True)
+    run_in_rounds(home, is_forced, lambda: run_night(home, chosen))
+    return home.report
 
 
 def leave_waiting(world, model):
@@ -185,9 +188,9 @@ def test_a_request_that_was_cancelled_or_not_paid_for_is_not_sent_again(world, m
 def test_a_session_that_batches_keep_failing_on_is_parked_and_named(world, model, two):
     results = [Text("No.", "refusal"), Text("Hm."), error(400, "invalid_request_error", "too long")]
     model.answers["summarize"] = lambda asked: results.pop() if asked.session == "s1" else None
-    journal = batch(world)
+    report = batch(world)
     assert model.sessions().count("s1") == 3
-    assert [line for line in journal.warnings if "s1" in line and "parked" in line]
+    assert [line for line in report.warnings if "s1" in line and "parked" in line]
     assert pending(world).keys() == {"s1"}
 
 

@@ -9,8 +9,7 @@ import pytest
 
 from learnings_assets.analysts.claude.budget import Budget
 from learnings_assets.domain.errors import DeferredError
-from learnings_assets.pipeline.plan import due_periods
-from learnings_assets.services.dry_run import Plan, dry_run
+from learnings_assets.services.dry_run import dry_run
 from learnings_assets.services.status import status
 from tests.model import Text
 from tests.world import days_ago, git
@@ -234,7 +233,7 @@ def test_a_dry_run_foresees_the_calls_that_are_then_made(world, model):
     for number in range(3):
         world.stated(f"s{number}", "03-09", problems=[f"Upload {number} stalls (unresolved)"])
         world.chat(f"c{number}", "03-09")
-    foreseen = dry_run(world.home(), Plan(due_periods)).estimates
+    foreseen = dry_run(world.home()).estimates
     assert not world.home_folder.exists()
     world.night()
     made = dict(world.rows("select judgement, count(*) from calls group by all"))

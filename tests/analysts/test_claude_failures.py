@@ -2,12 +2,10 @@
 
 import json
 
-import dagster
 import pytest
 
-from learnings_assets.defs.nightly import run_backfill
-from learnings_assets.pipeline.plan import periods_between
-from learnings_assets.services.dry_run import Plan, dry_run
+from learnings_assets.pipeline.plan import Backfill
+from learnings_assets.services.dry_run import dry_run
 from learnings_assets.services.status import status
 from tests.analysts.test_claude_budget import busy_day, summarized
 from tests.model import Http, Text, error, summary
@@ -78,12 +76,12 @@ def test_a_parked_session_holds_up_no_seal_and_force_tries_it_again(world, model
     assert world.rows(sealed) == [(1, 1)]
     assert "not the JSON" in pending(world)["bad"]
 
-    forced = Plan(lambda home, tables: periods_between(home, tables, day, day, True), is_forced=True)
+    forced = Backfill(day, day, is_forced=True)
     assert [e.call_count for e in dry_run(world.home(), forced).estimates if e.judgement == "summarize"] == [
         2
     ]
     model.answers.clear()
-    run_backfill(world.home(), dagster.DagsterInstance.ephemeral(), day, day, is_forced=True)
+    world.night(backfill=forced)
     assert world.rows(sealed) == [(2, 2)]
     assert not pending(world)
 

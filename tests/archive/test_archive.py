@@ -33,8 +33,8 @@ def test_a_rebuild_gives_the_same_rows_without_an_analyst_or_a_commit(world, har
             database.write_bytes(content[:20_000] if harm == "truncated" else b"x" * 50_000)
 
     world.parts["analyst"] = Absent()
-    journal = world.night()
-    assert ("is damaged" in str(journal.warnings)) == (harm != "deleted")
+    report = world.night()
+    assert ("is damaged" in str(report.warnings)) == (harm != "deleted")
     assert world.tables() == tables
     rebuild(world.home())
     assert (world.tables(), world.head(), git(world.archive, "status", "--porcelain")) == (tables, head, "")
@@ -79,7 +79,7 @@ class Slow(OfflineAnalyst):
 def test_no_connection_is_held_across_a_model_call(world, monkeypatch):
     monkeypatch.setenv("LEARNINGS_PARALLEL_CALLS", "1")  # or the probes would lock each other out
     history(world)
-    analyst = world.parts["analyst"] = Slow(world.home().database)
+    analyst = world.parts["analyst"] = Slow(world.home().paths.database)
     world.night()
     assert analyst.statuses == [0, 0]
 
@@ -88,5 +88,5 @@ def test_a_reader_is_not_held_up_by_a_writer(world):
     history(world)
     world.night()
     home = world.home()
-    with home.writing(), home.tables():
+    with home.writing(), home.database.tables():
         assert world.json("sql", "select count(*) as n from sessions") == [{"n": 2}]

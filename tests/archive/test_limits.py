@@ -8,6 +8,7 @@ from learnings_assets.domain.errors import LearningsError
 from learnings_assets.pipeline.published import publish
 from learnings_assets.pipeline.transcripts import capture
 from learnings_assets.settings import load_settings
+from learnings_assets.transcripts.digests.store import read_windows
 
 BODY = (
     "<!-- BEGIN_SESSION_SUMMARY -->\n### Overview\nDone.\n### Decisions\n{}\n<!-- END_SESSION_SUMMARY -->\n"
@@ -58,9 +59,9 @@ def test_a_transcript_line_that_is_nested_too_deeply_costs_that_line(world):
     file = script.reply("Done.").save()
     file.write_text(file.read_text().replace('"DEEP"', nested(200_000)).replace('"FINE"', nested(200)))
     capture(home := world.home())
-    assert "s1.jsonl: 1 damaged line" in home.journal.warnings[0]
-    with home.digests() as digests:
-        (events,) = digests.windows(*digests.all())
+    assert "s1.jsonl: 1 damaged line" in home.report.warnings[0]
+    with home.digests.open() as digests:
+        (events,) = read_windows(digests.folder, *digests.all())
     assert [event.kind for event in events if event.kind in ("prompt", "call")] == ["prompt", "call"]
 
 

@@ -65,8 +65,8 @@ def test_an_archive_of_format_1_is_read_whole(world, monkeypatch):
     }
 
     tickets = world.files("tickets/*/*")
-    journal = world.night()
-    assert (world.files("tickets/*/*"), journal.tally["new items"], world.rows("from faults")) == (
+    report = world.night()
+    assert (world.files("tickets/*/*"), report.tally["new items"], world.rows("from faults")) == (
         tickets,
         1,
         [],

@@ -51,14 +51,14 @@ def test_run_ends_with_a_few_plain_lines_in_any_locale(world):
     with world.chat("s2", days_ago(1)).path.open("ab") as file:
         file.write(b"{broken\n")
     ascii_only = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
-    done = world.cli("run", **ascii_only)
+    done = world.cli("run", is_fresh=True, **ascii_only)
 
     assert done.stdout.startswith("2 sessions summarized, 1 new item, 1 ticket filed, 4 rollups written")
     assert "(мой проект): Загрузка зависает" in done.stdout
     assert len(done.stdout.splitlines()) <= 5
     assert re.search(r"Warning: .*s2.jsonl: 1 damaged line", done.stderr)
-    assert "Загрузка зависает" in world.cli("trace", "s1", **ascii_only).stdout
-    assert "1 damaged line" in world.cli("status", **ascii_only).stdout
+    assert "Загрузка зависает" in world.cli("trace", "s1", is_fresh=True, **ascii_only).stdout
+    assert "1 damaged line" in world.cli("status", is_fresh=True, **ascii_only).stdout
     head = world.head()
     world.cli("run")
     assert world.head() == head
@@ -189,14 +189,8 @@ def test_two_runs_at_once_take_turns(world):
     assert (len(world.files("tickets/*/*")), git(world.archive, "rev-list", "--count", "HEAD")) == (1, "1")
 
 
-def test_a_bare_status_imports_no_parser_and_no_analyst_and_still_explains_a_mistake(world):
-    said = world.cli("status", status=1, PYTHONPROFILEIMPORTTIME="1").stderr
-    assert "Start with `learnings run`" in said and "services.status" in said
-    assert not re.search("pydantic|cli.main|offline.analyst|Traceback", said)
-
-
-def test_reading_commands_do_not_import_dagster():
-    check = "import sys, learnings_assets.cli.main; sys.exit('dagster' in sys.modules)"
+def test_reading_commands_import_neither_dagster_nor_pandas():
+    check = "import sys, learnings_assets.cli.main; sys.exit(bool({'dagster', 'pandas'} & {*sys.modules}))"
     assert subprocess.run([sys.executable, "-c", check]).returncode == 0
 
 

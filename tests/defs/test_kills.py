@@ -4,11 +4,10 @@ import os
 import random
 import shutil
 import signal
-from contextlib import closing
 
 import pytest
 
-from tests.forks import Forks
+from tests.forks import FORKS
 from tests.world import at, git
 
 KILLS, MOST_KILLS, KILLS_A_HOME = 50, 56, 26
@@ -17,7 +16,6 @@ FACT = ["The staging proxy drops idle connections"]
 
 
 def history(world, checkout):
-    """In a year that is past, since Dagster's partitions end at the real today."""
     checkout.add("app-12ab", "Rework the export")
     world.stated("s1", "2025-02-28", checkout.root, problems=[STALL], discoveries=FACT)
     world.stated("s2", "2025-03-01", "/code/b", incomplete=["Add an admin page"], discoveries=FACT)
@@ -58,29 +56,28 @@ class Restorer:
 def test_a_nightly_that_is_killed_anywhere_ends_like_an_undisturbed_one(world, checkout):
     history(world, checkout)
     restore, dice = Restorer(world, checkout), random.Random(os.environ.get("KILL_SEED", "1"))
-    with closing(Forks()) as forks:
-        undisturbed = forks.run(world, "run")
-        assert (undisturbed.status, undisturbed.said) == (0, [])
-        expected = outcome(world, checkout)
-        assert {"bug", "task", "note"} <= set(world.column("select type from tickets where state = 'filed'"))
-        assert world.column("select status from patterns") == ["actioned"]
-        assert set(world.column("select level from rollups where sealed_at is not null")) >= {"monthly"}
+    undisturbed = FORKS.run(world, "run")
+    assert (undisturbed.status, undisturbed.said) == (0, [])
+    expected = outcome(world, checkout)
+    assert {"bug", "task", "note"} <= set(world.column("select type from tickets where state = 'filed'"))
+    assert world.column("select status from patterns") == ["actioned"]
+    assert set(world.column("select level from rollups where sealed_at is not null")) >= {"monthly"}
 
-        kills, stride = [], len(undisturbed.points) // KILLS_A_HOME
-        while len(kills) < KILLS:
-            restore()
-            passed, before = [], len(kills)
-            while True:  # each run gets further than the one before, by a random number of points
-                kill_at = dice.randint(1, 2 * stride) if len(kills) < MOST_KILLS else 0
-                done = forks.run(world, "run", passed=passed, kill_at=kill_at)
-                if done.status != -signal.SIGKILL:
-                    break
-                passed += done.points
-                kills.append(done.points[-1])
-            story = "\n".join(["Killed at:", *kills[before:]])
-            assert len(kills) > before
-            assert (done.status, done.said) == (0, []), story
-            for part, found in outcome(world, checkout).items():
-                assert found == expected[part], story
+    kills, stride = [], len(undisturbed.points) // KILLS_A_HOME
+    while len(kills) < KILLS:
+        restore()
+        passed, before = [], len(kills)
+        while True:  # each run gets further than the one before, by a random number of points
+            kill_at = dice.randint(1, 2 * stride) if len(kills) < MOST_KILLS else 0
+            done = FORKS.run(world, "run", passed=passed, kill_at=kill_at)
+            if done.status != -signal.SIGKILL:
+                break
+            passed += done.points
+            kills.append(done.points[-1])
+        story = "\n".join(["Killed at:", *kills[before:]])
+        assert len(kills) > before
+        assert (done.status, done.said) == (0, []), story
+        for part, found in outcome(world, checkout).items():
+            assert found == expected[part], story
     print(len(kills), "kills:", *kills, sep="\n")
     assert len({point.partition(":")[0] for point in kills}) >= 8

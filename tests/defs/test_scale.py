@@ -10,7 +10,7 @@ import sys
 import tempfile
 import threading
 from contextlib import ExitStack, contextmanager, suppress
-from datetime import date, timedelta
+from datetime import timedelta
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -20,34 +20,36 @@ from msgspec.structs import replace
 from learnings_assets.analysts.claude.api import Api
 from learnings_assets.domain.errors import HaltedError
 from learnings_assets.pipeline.sessions import shards
+from learnings_assets.pipeline.sessions.pending import Selection
 from learnings_assets.pipeline.sessions.shards import dealt, summarize_shard
 from learnings_assets.pipeline.sessions.summarize import summarize_days
+from learnings_assets.pipeline.transcripts import capture
 from tests.analysts.test_claude_budget import dearest
 from tests.world import World, days_ago, git, until
 
 TIME = re.compile(rb"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d|\b[0-9a-f]{64}\b")  # a seal hashes a time too
-ALWAYS = date(2020, 1, 1), date(2099, 1, 1)
+DAYS = frozenset(days_ago(count).date() for count in (2, 3))
 BACKFILL = "backfill", "--from", days_ago(9).date(), "--to", days_ago(0).date()
 needs_extra = pytest.mark.skipif(not find_spec("dagster_celery"), reason="the scale extra is not installed")
 
 
 def history(world, count):
-    world.now = days_ago(0)  # a worker's clock is the real one
     for number in range(count):
         script = world.script(f"s{number:02}", days_ago(3 - number % 2) + timedelta(minutes=number))
         script.prompt(f"Explain s{number:02}").shell("frobnicate --all", "ok")
         script.reply(f"TODO Look after part {number}").save()
+    capture(world.home())
 
 
 def in_shards(world, count, is_forced=False):
     home = world.home()
-    with dealt(home, *ALWAYS, is_forced, count) as round_:
-        before = home.database.stat().st_mtime_ns
-        for shard in range(count if round_ else 0):
-            summarize_shard(round_, shard)
-        assert home.database.stat().st_mtime_ns == before
+    with dealt(home, Selection(DAYS, is_forced), count) as shard_run:
+        before = home.paths.database.stat().st_mtime_ns
+        for shard in range(count if shard_run else 0):
+            summarize_shard(shard_run, shard)
+        assert home.paths.database.stat().st_mtime_ns == before
     assert not list(world.home_folder.glob("shards/*"))
-    return home.journal
+    return home.report
 
 
 class Killed(BaseException):
@@ -62,7 +64,7 @@ def test_shards_write_what_one_process_does_and_forcing_is_paid_once(world):
     assert len(in_shards(world, 2, is_forced=True).summarized) == 5
     assert not in_shards(world, 2, is_forced=True).summarized
     shutil.rmtree(world.archive / "sessions")
-    summarize_days(world.home(), {days_ago(n).date() for n in (2, 3)})
+    summarize_days(world.home(), Selection(DAYS))
     assert world.files("sessions/*/*") == written
 
 
@@ -71,9 +73,9 @@ def test_shards_share_what_is_left_of_the_budget_and_the_newest_get_it(world, mo
     monkeypatch.setenv("LEARNINGS_DAILY_BUDGET_USD", "1")
     history(world, 30)
     model.usage = dearest
-    journal = in_shards(world, 2)
-    assert {f"s{number:02}" for number in range(1, 30, 2)} <= journal.summarized  # the later day's
-    assert len(journal.summarized) < 20 and not journal.warnings
+    report = in_shards(world, 2)
+    assert {f"s{number:02}" for number in range(1, 30, 2)} <= report.summarized  # the later day's
+    assert len(report.summarized) < 20 and not report.warnings
     assert len(world.files("ledger/*/*/*-calls.*-1.jsonl")) == 2
     assert len(model.of("classify")) == 1
     assert 0.5 < model.billed_usd <= 1
@@ -90,16 +92,16 @@ def test_a_call_cut_short_by_a_kill_counts_against_its_shard_alone(world, model,
         send(*arguments)
         raise Killed
 
-    with dealt(world.home(), *ALWAYS, False, 2) as round_:
+    with dealt(world.home(), Selection(DAYS), 2) as shard_run:
         with monkeypatch.context() as patch, pytest.raises(Killed):
             patch.setattr(Api, "send", die)
             patch.setattr("learnings_assets.analysts.claude.accounts.Accounts.close", lambda *_: None)
-            patch.setattr(round_, "orders", lambda orders=round_.orders(): one_by_one(orders))  # noqa: B008
-            summarize_shard(round_, 0)
+            patch.setattr(shard_run, "orders", lambda orders=shard_run.orders(): one_by_one(orders))  # noqa: B008
+            summarize_shard(shard_run, 0)
         lost = len(model.of("summarize"))
-        retried, other = summarize_shard(round_, 0), summarize_shard(round_, 1)
+        retried, other = summarize_shard(shard_run, 0), summarize_shard(shard_run, 1)
         assert lost and len(retried.summarized) == len(other.summarized) - lost
-        assert summarize_shard(round_, 0) == retried  # as when Redis hands a step out twice
+        assert summarize_shard(shard_run, 0) == retried  # as when Redis hands a step out twice
     assert model.billed_usd <= world.column("select sum(cost_usd) from calls")[0] + 1e-9 <= 1
 
 
@@ -114,27 +116,27 @@ def test_a_shard_that_keeps_killing_workers_is_left_to_the_host(world, monkeypat
     history(world, 1)
     monkeypatch.setattr(shards, "summarize_days", die)
     home = world.home()
-    with dealt(home, *ALWAYS, False, 4) as round_:
+    with dealt(home, Selection(DAYS), 4) as shard_run:
         for _ in range(shards.MAX_ATTEMPTS):
             with pytest.raises(Killed):
-                summarize_shard(round_, 0)
-        summarize_shard(round_, 0)
-    assert home.journal.warnings == ["Shard 0 left work to this host: Its worker died 3 times."]
+                summarize_shard(shard_run, 0)
+        summarize_shard(shard_run, 0)
+    assert home.report.warnings == ["Shard 0 left work to this host: Its worker died 3 times."]
 
 
 def test_a_worker_stops_spending_when_its_host_is_gone(world, model):
     history(world, 6)
-    with dealt(world.home(), *ALWAYS, False, 2) as round_:
-        model.answers["summarize"] = lambda asked: round_.host_lock.unlink(missing_ok=True)
-        assert len(summarize_shard(round_, 0).summarized) == 1
+    with dealt(world.home(), Selection(DAYS), 2) as shard_run:
+        model.answers["summarize"] = lambda asked: shard_run.host_lock.unlink(missing_ok=True)
+        assert len(summarize_shard(shard_run, 0).summarized) == 1
         with pytest.raises(HaltedError, match="No host holds"):
-            summarize_shard(round_, 1)
+            summarize_shard(shard_run, 1)
     assert len(model.of("summarize")) == 1
 
 
 def test_an_ordinary_start_imports_none_of_it_and_a_missing_extra_is_named():
     code = (
-        "import sys; from learnings_assets.cli.main import main; import learnings_assets.defs.nightly;"
+        "import sys; from learnings_assets.cli.entry import main; import learnings_assets.defs.start;"
         "assert not {'celery', 'redis', 'psycopg2', 'dagster_celery'} & set(sys.modules);"
         "sys.modules['dagster_celery'] = None; main()"
     )

@@ -4,7 +4,6 @@ import os
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import closing
 
 import pytest
 
@@ -13,8 +12,7 @@ from learnings_assets.domain.errors import StopError
 from learnings_assets.pipeline.patterns.find import find_patterns
 from learnings_assets.services import review
 from learnings_assets.services.catch_up import WORKER_FAULT, Handed, capture_handed, catch_up
-from tests.defs.test_definitions import run
-from tests.forks import Forks
+from tests.forks import FORKS
 from tests.services.test_machines import BUG, machine
 from tests.services.test_review import decide
 from tests.world import at, days_ago, git, until
@@ -22,12 +20,6 @@ from tests.world import at, days_ago, git, until
 COUNTS = (
     "select (select count(*) from sessions), (select count(*) from tickets), (select count(*) from faults)"
 )
-
-
-@pytest.fixture(scope="module")
-def forks():
-    with closing(Forks()) as forks:
-        yield forks
 
 
 @pytest.fixture(autouse=True)
@@ -40,7 +32,7 @@ def tree(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
-def test_a_disk_that_fills_up_at_any_step_and_then_a_truncated_run_history(world, forks):
+def test_a_disk_that_fills_up_at_any_step_and_then_a_truncated_run_history(world):
     world.stated("s1", "2025-03-02", **BUG)
     world.now = at("2025-03-03")
     for command, step, room in [
@@ -52,23 +44,23 @@ def test_a_disk_that_fills_up_at_any_step_and_then_a_truncated_run_history(world
         ("run", "CREATE TABLE runs", 100),
         ("run", "verdicts", 50),
     ]:
-        done = forks.run(world, command, full_from=step, room=room)
+        done = FORKS.run(world, command, full_from=step, room=room)
         assert (done.status, len(done.said)) == (1, 1), (step, done.said)
         assert "disk is full" in done.said[0], step
     for database in (world.home_folder / "dagster").rglob("*.db"):
         os.truncate(database, 5000)
-    done = forks.run(world, "run")
+    done = FORKS.run(world, "run")
     assert (done.status, ["run history was begun anew" in line for line in done.said]) == (0, [True])
     assert (world.rows(COUNTS), len(world.files("tickets/*/*"))) == ([(1, 1, 0)], 1)
     assert git(world.archive, "status", "--porcelain") == ""
 
 
 @pytest.mark.skipif(os.geteuid() == 0 and sys.platform != "linux", reason="root writes anywhere")
-def test_a_read_only_archive(world, forks):
+def test_a_read_only_archive(world):
     catch_up(world.home())
     world.chat("s1", "03-09")
     subprocess.run(["chmod", "-R", "a-w", world.archive], check=True)
-    done, read = (forks.run(world, name, obeys_permissions=True) for name in ("run", "status"))
+    done, read = (FORKS.run(world, name, obeys_permissions=True) for name in ("run", "status"))
     subprocess.run(["chmod", "-R", "u+w", world.archive], check=True)
     assert done.said == [f"Error: {world.archive} is read-only. Make it writable and run again."]
     assert (done.status, read.status) == (1, 0)
@@ -90,7 +82,7 @@ def test_a_kill_between_a_patterns_file_and_its_sightings_loses_none(world, monk
     home, days = world.home(), {at("03-08").date(), at("03-09").date()}
     catch_up(home)
     with monkeypatch.context() as patch, pytest.raises(SystemExit):
-        patch.setattr(home, "record", lambda entries: sys.exit())
+        patch.setattr(home.ledger, "record", lambda entries: sys.exit())
         find_patterns(home, days)
     find_patterns(home, days)
     assert world.column("select noticed_on::text from pattern_evidence") == ["2026-03-09"] * 2
@@ -120,7 +112,7 @@ def test_a_database_that_has_lost_its_end_is_reported_and_rebuilt(world):
     for database in world.home_folder.glob("*.duckdb"):
         os.truncate(database, database.stat().st_size - 5000)
     catch_up(home := world.home())
-    assert (["is damaged" in line for line in home.journal.warnings], world.tables()) == ([True], tables)
+    assert (["is damaged" in line for line in home.report.warnings], world.tables()) == ([True], tables)
 
 
 UI_BACKFILL = """
@@ -132,18 +124,20 @@ print(flush=True)
 sys.stdin.readline()
 days = {f"dagster/asset_partition_range_{end}": sys.argv[1] for end in ("start", "end")}
 with dg.DagsterInstance.get() as instance:
-    defs.resolve_job_def("analyse_days").execute_in_process(instance=instance, tags=days)
+    chosen = [dg.AssetKey(name) for name in ("sessions", "items", "patterns")]
+    job = defs().resolve_implicit_global_asset_job_def()
+    job.execute_in_process(instance=instance, tags=days, asset_selection=chosen)
 """
 
 
 @pytest.mark.second_tier
-def test_twenty_hooks_two_runs_a_backfill_and_a_reader_at_once(world, forks):
+def test_twenty_hooks_two_runs_a_backfill_and_a_reader_at_once(world):
     world.now = days_ago(0)
     world.stated("first", world.now, **BUG)
     catch_up(home := world.home())
     scripts = [world.chat(f"s{number}", world.now) for number in range(20)]
-    with home.locked():
-        open_instance(home).dispose()
+    with home.lock.held():
+        open_instance(home.paths, home.report).dispose()
     quiet = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     backfill = subprocess.Popen(
         [sys.executable, "-c", UI_BACKFILL, str(world.now.date())],
@@ -153,7 +147,7 @@ def test_twenty_hooks_two_runs_a_backfill_and_a_reader_at_once(world, forks):
     )
     backfill.stdout.readline()
     with ThreadPoolExecutor(23) as pool:
-        runs = [pool.submit(forks.run, world, "run"), pool.submit(run)]
+        runs = [pool.submit(FORKS.run, world, "run"), pool.submit(world.night, is_recorded=True)]
         until(lambda: (world.home_folder / "being-written").exists() or runs[0].done(), "a run to begin")
         backfilled = pool.submit(backfill.communicate, "\n")
         hooks = [pool.submit(world.hook, "SessionEnd", script, waits=False) for script in scripts]
@@ -176,7 +170,7 @@ def upgrade(archive):
     git(archive, "commit", "-qam", "Upgrade")
 
 
-def test_an_archive_of_a_newer_format_is_refused_untouched(world, forks):
+def test_an_archive_of_a_newer_format_is_refused_untouched(world):
     catch_up(world.home())
     waiting, script = world.home(), world.chat("s1", "03-09")
     upgrade(world.archive)
@@ -184,14 +178,14 @@ def test_an_archive_of_a_newer_format_is_refused_untouched(world, forks):
     with pytest.raises(StopError, match="has format 2"):
         catch_up(waiting)
     for command in ("run", "init", "rebuild"):
-        done = forks.run(world, command)
+        done = FORKS.run(world, command)
         assert (done.status, ["has format 2" in line for line in done.said]) == (1, [True])
     world.hook("SessionEnd", script)
     assert "has format 2" in (world.home_folder / WORKER_FAULT).read_text()
     assert tree(world.archive) == before
 
 
-def test_a_newer_format_is_neither_pulled_nor_joined_nor_pushed_to(tmp_path, remote, forks):
+def test_a_newer_format_is_neither_pulled_nor_joined_nor_pushed_to(tmp_path, remote):
     desk, alone = machine(tmp_path, remote, "desk"), machine(tmp_path, None, "alone")
     git(tmp_path, "clone", "-q", remote, "newer")
     upgrade(tmp_path / "newer")
@@ -199,7 +193,7 @@ def test_a_newer_format_is_neither_pulled_nor_joined_nor_pushed_to(tmp_path, rem
     before, script = tree(remote), desk.stated("s1", "2025-03-09", **BUG)
     desk.now = at("2025-03-10")
     for world, *command in ((desk, "run"), (desk, "catch-up"), (alone, "init", "--remote", str(remote))):
-        head, done = world.head(), forks.run(world, *command)
+        head, done = world.head(), FORKS.run(world, *command)
         assert (done.status, ["has format 2" in line for line in done.said]) == (1, [True])
         assert (world.head(), git(world.archive, "status", "--porcelain")) == (head, "")
     assert git(alone.archive, "remote") == ""

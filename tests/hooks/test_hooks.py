@@ -88,13 +88,13 @@ def test_no_fault_fails_a_hook_and_doctor_names_each(world):
         assert (done.returncode, done.stdout, done.stderr) == (0, b"", b"")
     assert "its input was garbled" in doctor(0)
 
-    with duckdb.connect(world.home().database):
+    with duckdb.connect(world.home().paths.database):
         assert [world.hook(event, script, waits=False) != "" for event in ("Stop", "SessionEnd")] == [
             False
         ] * 2
         world.settle()
         assert doctor(1).count("Another program has") == 2
-    world.home().database.write_bytes(b"x" * 50_000)
+    world.home().paths.database.write_bytes(b"x" * 50_000)
     assert "learnings rebuild" in doctor(1)
     world.hook("SessionEnd", script)
     assert "1 session" in doctor(0)

@@ -12,9 +12,11 @@ from learnings_assets.defs.instance import open_instance
 from learnings_assets.demo.script import CodexScript, marked_summary
 from learnings_assets.domain.errors import UsageError
 from learnings_assets.git import GitError
+from learnings_assets.home.run_report import RunReport
 from learnings_assets.pipeline.forget import apply_tombstones as obey
+from learnings_assets.pipeline.sessions.unread import all_transcripts
 from learnings_assets.pipeline.tickets.file_tickets import file_tickets
-from learnings_assets.pipeline.transcripts import all_transcripts, read_transcripts
+from learnings_assets.pipeline.transcripts import read_transcripts
 from learnings_assets.recall.options import Options
 from learnings_assets.services.catch_up import Handed, capture_handed
 from learnings_assets.services.forget import forget_session, reach_of
@@ -60,7 +62,7 @@ def test_nothing_is_left_after_a_kill_and_neither_a_fork_nor_more_turns_bring_it
     world.stated("s2", "03-03", problems=[f"{STALL} (unresolved)"])
     world.stated("s3", "03-04", problems=[f"{STALL} (unresolved)"])
     world.night()
-    write_report(world.home(), world.home().report)
+    write_report(world.home(), world.home().paths.report)
     assert "report.html" in holders(world)
     (proposal,) = world.column("select ticket_id from tickets where title like 'CLAUDE.md%'")
     decide(world.home(), [proposal], "accept", f"Say {WORD}", f"It is {WORD}")
@@ -160,7 +162,7 @@ def test_what_a_model_made_of_it_goes_and_outside_tickets_are_listed(world, mode
     world.script("s2", "03-04", "/code/web").prompt("Go").reply("Rotate the rest").save()
     world.night()
     assert {"archive/patterns/ptr-001.md", "archive/rollups/daily/2026-03-04.md"} <= set(holders(world))
-    world.home().replies.put("leak 2026-03-02", "late", WORD.encode())
+    world.home().model.replies.put("leak 2026-03-02", "late", WORD.encode())
     (outside,) = reach_of(world.home(), "le").outside_tickets
     assert str(checkout.tickets) in outside
 
@@ -231,7 +233,7 @@ def test_the_command_asks_first_and_clears_dagsters_previews(world, monkeypatch,
     assert_clean(world)
     forget("leak", yes=True)
     assert "forgotten before" in capsys.readouterr().out
-    with open_instance(world.home()) as instance:
+    with open_instance(world.home().paths, RunReport()) as instance:
         assert all(instance.all_logs(run_id) for run_id in instance.get_run_ids())
 
 
@@ -251,7 +253,7 @@ def test_the_digest_index_keeps_no_open_question_or_waiting_title(world, is_read
         for transcript in digests.unread(all_transcripts(world.home())):
             digests.read(transcript)
 
-    with world.home().digests() as digests:
+    with world.home().digests.open() as digests:
         if is_read_first:
             read()
             assert any("index.sqlite" in name for name in holders(world))

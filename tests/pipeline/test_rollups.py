@@ -11,7 +11,8 @@ from learnings_assets.archive.rollups import SealedError, read_rollup, write_rol
 from learnings_assets.domain.errors import LearningsError
 from learnings_assets.domain.periods import Period
 from learnings_assets.pipeline import audit
-from learnings_assets.pipeline.rollups.build import build_rollups, restate
+from learnings_assets.pipeline.rollups.build import build_rollups
+from learnings_assets.pipeline.rollups.restate import restate
 from tests.world import at, git
 
 SEALED = "select period from rollups where sealed_at is not null order by period"
@@ -104,8 +105,10 @@ def test_a_silent_machine_is_waited_for_three_days(world):
     world.night("03-07")
     assert world.column(SEALED) == ["2026-03-02", "2026-03-03"]
     home = world.home()
-    with home.tables() as tables:
-        assert [row["machine"] for row in audit.silent_machines(home, tables)] == ["laptop"]
+    with home.database.tables() as tables:
+        assert [row["machine"] for row in audit.silent_machines(tables, home.settings, home.clock.today)] == [
+            "laptop"
+        ]
 
 
 def test_late_data_becomes_items_and_is_reported_until_it_is_restated(world):
@@ -181,10 +184,8 @@ def test_a_harmed_seal_is_reported_and_neither_rebuilt_nor_committed(world, harm
     files = world.files("rollups/daily/*")
     world.night()
     home = world.home()
-    with home.tables() as tables:
-        assert {row["path"] for row in audit.broken_seals(home, tables, "daily")} == {
-            "rollups/daily/2026-03-09.md"
-        }
+    with home.database.tables() as tables:
+        assert {row["path"] for row in audit.broken_seals(tables, "daily")} == {"rollups/daily/2026-03-09.md"}
     assert world.files("rollups/daily/*") == files
     assert git(world.archive, "diff", head, "HEAD", "--", "rollups/daily") == ""
 

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from learnings_assets.analysts.offline.analyst import OfflineAnalyst
 from learnings_assets.demo.script import CodexScript, marked_summary
 from learnings_assets.files import bundled
+from learnings_assets.pipeline.sessions.pending import Selection
 from learnings_assets.pipeline.sessions.summarize import summarize_days
 from learnings_assets.pipeline.transcripts import capture
 from tests.archive.test_summary_files import FILE
@@ -24,9 +25,9 @@ def test_a_growing_session_is_extended_and_its_items_keep_their_ids(world):
     world.night()
     before = world.rows("select item_id, text from items")
     script.prompt("Go on").commit("Store the queue in Postgres").reply("The queue is stored.").save()
-    journal = world.night()
+    report = world.night()
 
-    assert journal.tally["new items"] == 1
+    assert report.tally["new items"] == 1
     assert world.rows("select item_id, text from items")[:1] == before
     assert world.rows(COUNTS) == [("s1", "2026-03-10", 2, 2, 300)]
     assert world.column("select is_processed from sessions") == [True]
@@ -36,8 +37,8 @@ def test_a_second_night_changes_nothing(world):
     world.stated("s1", "03-09", problems=["Uploads stall at 99% (unresolved)"])
     world.night()
     head, tables = world.head(), world.tables()
-    journal = world.night("03-10 18:00")
-    assert (world.head(), world.tables(), journal.summarized) == (head, tables, set())
+    report = world.night("03-10 18:00")
+    assert (world.head(), world.tables(), report.summarized) == (head, tables, set())
 
 
 @settings(max_examples=6)
@@ -189,9 +190,9 @@ def test_a_malformed_file_is_regenerated_from_its_digest_and_kept(world):
     world.night()
     tables, (file,) = world.tables(), world.archive.glob("sessions/*/*.md")
     file.write_text("---\nproject: [app\n---\nmy notes")
-    journal = world.night()
+    report = world.night()
     assert world.tables() == tables
-    assert "regenerated" in journal.warnings[0]
+    assert "regenerated" in report.warnings[0]
     assert [kept.read_text() for kept in world.home_folder.glob("quarantine/**/*.md")] == [
         "---\nproject: [app\n---\nmy notes"
     ]
@@ -211,7 +212,7 @@ def test_somebody_elses_summary_stands_for_its_day_and_later_days_are_ours(world
     file = world.put("sessions/kiln/2026-03-09-007.md", FILE)
     world.chat("007", "03-09").jump(at("03-10 08:00")).prompt("More").reply("Here.").save()
     world.night()
-    summarize_days(world.home(), {date(2026, 3, 9)}, is_forced=True)
+    summarize_days(world.home(), Selection(frozenset({date(2026, 3, 9)}), is_forced=True))
     assert file.read_text("utf-8") == FILE.replace("processed: false", "processed: true")
     assert world.rows("select day::text, analyst from sessions") == [
         ("2026-03-09", None),

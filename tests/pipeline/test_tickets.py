@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from learnings_assets.analysts.offline.analyst import OfflineAnalyst
 from learnings_assets.demo.script import marked_summary
 from learnings_assets.domain.tickets.ticket import headline
+from learnings_assets.pipeline.sessions.pending import Selection
 from learnings_assets.pipeline.sessions.summarize import summarize_days
 from tests.archive.test_summary_files import FILE
 
@@ -208,7 +209,7 @@ def test_a_forced_analysis_keeps_the_lineage_of_filed_tickets(world):
     assert world.column("select state from tickets") == ["filed"]
 
     world.parts.clear()
-    summarize_days(world.home(), {date(2026, 3, 9)}, is_forced=True)
+    summarize_days(world.home(), Selection(frozenset({date(2026, 3, 9)}), is_forced=True))
     world.night()
     assert set(world.rows("from lineage")) >= set(lineage)
     assert world.column("select state from tickets") == ["filed"]

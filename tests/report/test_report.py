@@ -49,8 +49,8 @@ class Page(HTMLParser):
 
 
 def report_of(world):
-    write_report(home := world.home(), home.report)
-    page = Page(home.report.read_text("utf-8"))
+    write_report(home := world.home(), home.paths.report)
+    page = Page(home.paths.report.read_text("utf-8"))
     assert page.links - {f"#{name}" for name in page.texts} <= {"#-", "#top", "data:,"}
     assert not page.tags & {"script", "img", "iframe"}
     return page.texts
@@ -168,7 +168,7 @@ def test_in_chromium_offline_in_light_and_dark_on_a_laptop_and_a_phone(lived):
 
     report_of(lived)
     chromium = shutil.which("chromium") or pytest.skip("chromium is not on PATH")
-    address, backgrounds, seen = lived.home().report.as_uri(), set(), []
+    address, backgrounds, seen = lived.home().paths.report.as_uri(), set(), []
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium)
         for width, scheme in ((1280, "light"), (360, "dark")):

@@ -9,7 +9,7 @@ TASKS = ["Migrate the billing table to the new schema", "Backfill the invoices o
 
 def handed(world, script, has_ended=False):
     capture_handed(home := world.home(), [Handed(script.session_id, script.save(), has_ended)])
-    assert not home.journal.failures
+    assert not home.report.failures
 
 
 def test_knowledge_comes_at_once_and_loose_ends_only_at_the_end(world):

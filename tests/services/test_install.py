@@ -136,10 +136,9 @@ def test_each_timer_is_installed_once_and_taken_out_again(world, system, user, m
 def test_the_cron_line_runs_the_nightly_once(world, system, user):
     world.stated("s1", days_ago(1), incomplete=["Port the index"])
     world.cli("install", "--timer", "cron")
+    bare = {name: os.environ[name] for name in ("HOME", "PYTHONPATH", "TEST_NOW")}
     for _ in range(2):
-        subprocess.run(
-            (user / "crontab").read_text().split(" ", 5)[5], shell=True, check=True, env={"HOME": str(user)}
-        )
+        subprocess.run((user / "crontab").read_text().split(" ", 5)[5], shell=True, check=True, env=bare)
     log = (world.home_folder / "daily.log").read_text()
     assert "1 ticket filed" in log and "Nothing new" not in log
 

@@ -42,9 +42,9 @@ def laptop(tmp_path, remote, desk):
 def caught_up(world, when=None, may_fail=False):
     world.now = at(when) if when else world.now
     catch_up(home := world.home())
-    assert may_fail or not home.journal.failures
+    assert may_fail or not home.report.failures
     assert not list(world.archive.glob(".git/rebase-*"))
-    return home.journal
+    return home.report
 
 
 def test_a_second_machine_captures_and_reads_and_the_host_files(tmp_path, remote):
@@ -89,12 +89,12 @@ def test_the_host_loses_nothing_when_its_own_push_meets_the_extension(desk, lapt
     script = laptop.stated("s1", "03-10 08:00", **BUG)
     caught_up(laptop)
 
-    def meanwhile(home, periods):
+    def meanwhile(_):
         script.prompt("Go on").commit("Add the retry button").save()
         caught_up(laptop)
 
     with monkeypatch.context() as patch:
-        patch.setattr("tests.world.roll_up", meanwhile)
+        patch.setattr("learnings_assets.pipeline.graph.refresh_memory", meanwhile)
         desk.night()
     desk.night()
     assert desk.rows("select count(*), count(verdict) from items") == [(2, 2)]
@@ -212,6 +212,7 @@ def test_three_homes_push_at_once_and_converge(tmp_path, remote, desk, laptop):
     git(travelling.archive, "remote", "set-url", "origin", remote)
     for world in worlds:
         world.chat(f"{world.folder.name}-1", days_ago(1))
+        world.now = days_ago(0)
     runs = [
         subprocess.Popen(
             ["learnings", "catch-up"], env=os.environ | {"LEARNINGS_HOME": str(world.home_folder)}
@@ -220,7 +221,6 @@ def test_three_homes_push_at_once_and_converge(tmp_path, remote, desk, laptop):
     ]
     assert [run.wait() for run in runs] == [0, 0, 0]
     for world in worlds:
-        world.now = days_ago(0)
         caught_up(world)
     assert {world.head() for world in worlds} == {git(remote, "rev-parse", "main")}
     expected = ["desk-1", "laptop-1", *(f"travelling-{age}" for age in (1, 2, 3, 4))]
@@ -264,7 +264,7 @@ def test_machines_of_one_name_that_are_set_up_in_one_second_do_not_become_two_ho
 
 def test_taking_the_hosts_name_is_warned_of_with_a_remedy_that_works(tmp_path, remote, desk):
     def warnings(world, remote, **chosen):
-        return " ".join(initialize(world.home(), remote, chosen).journal.warnings)
+        return " ".join(initialize(world.home(), remote, chosen).report.warnings)
 
     new = World(tmp_path / "new")
     assert "`learnings init --machine OTHER-NAME --host desk`" in warnings(new, str(remote), machine="desk")
@@ -290,9 +290,9 @@ def test_a_remote_that_wants_a_password_is_never_waited_for(desk, user, monkeypa
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         git(desk.archive, "remote", "set-url", "origin", f"http://127.0.0.1:{server.server_port}/a.git")
         desk.chat("s1", "03-09")
-        journal = caught_up(desk, may_fail=True)
+        report = caught_up(desk, may_fail=True)
         server.shutdown()
-    assert "prompts disabled" in str(journal.failures) and not (user / "asked").exists()
+    assert "prompts disabled" in str(report.failures) and not (user / "asked").exists()
     assert "sessions/app/" in git(desk.archive, "ls-files")
 
 

@@ -10,7 +10,7 @@ import pytest
 
 from learnings_assets.domain.ledger import Filing
 from learnings_assets.domain.tickets.tracker import Board, Existing
-from learnings_assets.home.home import Home
+from learnings_assets.home.ledger import Ledger
 from learnings_assets.pipeline.tickets.file_tickets import file_tickets
 from learnings_assets.pipeline.tickets.filer import TicketFiler
 from learnings_assets.services import review
@@ -204,7 +204,7 @@ def kill_after(monkeypatch, steps):
 
     names = ("create", "add_note", "reopen")
     for owner, name in [
-        (Home, "record"),
+        (Ledger, "record"),
         (TicketFiler, "_look_up"),
         *((t, n) for t in (TkFolder, GitHub) for n in names),
     ]:
@@ -226,7 +226,7 @@ def test_killed_after_each_step_there_is_one_ticket_and_one_reopening(world, req
         "s1", "03-09", incomplete=[f"Two tables are left in ticket {'#1' if hub else 'ap-1a2b'}"], **BUG
     )
     with monkeypatch.context() as patch:
-        patch.setattr("tests.world.file_tickets", lambda home: None)
+        patch.setattr("learnings_assets.pipeline.graph.file_tickets", lambda home: None)
         world.night()
 
     for steps in range(1, 10):  # four for the bug, and five for the reopening

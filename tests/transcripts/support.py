@@ -8,7 +8,7 @@ import pytest
 from learnings_assets.demo.script import ClaudeScript, CodexScript
 from learnings_assets.domain.sessions.session import Session, Summary
 from learnings_assets.domain.sessions.turns import counted, in_order, uncovered_days
-from learnings_assets.transcripts.digests.store import Digests
+from learnings_assets.transcripts.digests.store import Digests, read_windows
 from learnings_assets.transcripts.discovery import find_transcripts
 
 AT = datetime(2026, 3, 2, 9, tzinfo=UTC)
@@ -43,7 +43,9 @@ class Machine:
             for transcript in digests.unread(list(found)):
                 digests.read(transcript)
             return {
-                digest.session_id: [event for window in digests.windows(digest) for event in window]
+                digest.session_id: [
+                    event for window in read_windows(digests.folder, digest) for event in window
+                ]
                 for digest in digests.all()
             }
 

@@ -64,7 +64,8 @@ def test_each_scenario_alone(corpus, tmp_path, name):
 def test_together_a_fork_keeps_only_its_own_turn(corpus, tmp_path):
     originals = {row for name, row in ALONE.items() if name not in (*FORKS, "plain")}
     forks = {(ALONE[name][0], 1, 0, 50, 0) for name in FORKS}
-    assert counts(Machine(tmp_path, corpus / "client")) == originals | forks
+    folders = [corpus / "client" / name for name in ALONE]
+    assert counts(Machine(tmp_path, *folders)) == originals | forks
 
 
 def test_an_api_error_is_no_session(scenario):

@@ -116,14 +116,14 @@ def test_no_bytes_cost_the_lines_around_them(tmp_path, pieces):
 COUNT_CALLS = """
 import sys
 from pathlib import Path
-from learnings_assets.transcripts.digests.store import Digests
+from learnings_assets.transcripts.digests.store import Digests, read_windows
 from learnings_assets.transcripts.discovery import find_transcripts
-from learnings_assets.transcripts.read_ahead import ReadAhead
+from learnings_assets.transcripts.read_ahead import read_ahead
 from learnings_assets.parallel import ProcessPool
 with Digests(Path(sys.argv[2])) as digests, ProcessPool() as pool:
     (transcript,) = find_transcripts([Path(sys.argv[1])], print)
-    digests.read(transcript, ReadAhead(pool, {transcript: None}).next_batches())
-    calls = sum(e.kind == "call" for d in digests.all() for window in digests.windows(d) for e in window)
+    digests.read(transcript, next(read_ahead(pool, {transcript: None})))
+    calls = sum(e.kind == "call" for d in digests.all() for w in read_windows(digests.folder, d) for e in w)
 print(calls)
 """
 

@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 from learnings_assets.domain.text.file_names import file_name
 from learnings_assets.transcripts.digests import store as digests_module
 from learnings_assets.transcripts.digests.index import INDEX
-from learnings_assets.transcripts.digests.store import Digests, linked_copy
+from learnings_assets.transcripts.digests.store import Digests, linked_copy, read_windows
 from learnings_assets.transcripts.discovery import find_transcripts
 from tests.transcripts.support import Machine, lines_of, texts
 
@@ -175,7 +175,7 @@ def test_windows_hold_every_event_and_split_no_line(machine, monkeypatch):
     expected = machine.scan(busy(machine.claude()))["s1"]
     monkeypatch.setattr(digests_module, "WINDOW_BYTES", 300)
     with Digests(machine.digests) as digests:
-        windows = list(digests.windows(digests.all()[0]))
+        windows = list(read_windows(digests.folder, digests.all()[0]))
     assert len(windows) > 2
     assert [event for window in windows for event in window] == expected
     assert sum(len({e.line for e in window}) for window in windows) == len({e.line for e in expected})

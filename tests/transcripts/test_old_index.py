@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from learnings_assets.transcripts.digests import index
-from learnings_assets.transcripts.digests.store import Digests
+from learnings_assets.transcripts.digests.store import Digests, read_windows
 from learnings_assets.transcripts.discovery import find_transcripts
 from learnings_assets.transcripts.source import Faults
 from tests.transcripts.support import digest_bytes, texts
@@ -29,7 +29,9 @@ def found():
 
 
 def events_in(digests):
-    return {d.session_id: [e for window in digests.windows(d) for e in window] for d in digests.all()}
+    return {
+        d.session_id: [e for window in read_windows(digests.folder, d) for e in window] for d in digests.all()
+    }
 
 
 def grow():

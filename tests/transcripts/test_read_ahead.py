@@ -4,14 +4,15 @@ import os
 import signal
 import subprocess
 import sys
+from concurrent.futures.process import BrokenProcessPool
 
 import pytest
 
 from learnings_assets import parallel
 from learnings_assets.domain.errors import LearningsError
+from learnings_assets.transcripts import read_ahead
 from learnings_assets.transcripts.digests.store import Digests
 from learnings_assets.transcripts.discovery import find_transcripts
-from learnings_assets.transcripts.read_ahead import ReadAhead
 from learnings_assets.transcripts.source import BATCH_BYTES, Batch, Transcript
 from tests.transcripts.support import Machine, digest_bytes
 
@@ -33,6 +34,7 @@ class Failing(Transcript, frozen=True):
 def transcripts(tmp_path, monkeypatch):
     """More than the pool takes at once, with a fork, a subagent and one of several batches."""
     monkeypatch.setattr(os, "sched_getaffinity", lambda _: {0, 1}, raising=False)
+    monkeypatch.setattr(read_ahead, "_GROUP_BYTES", 4000)
     machine = Machine(tmp_path)
     long = machine.claude("long").prompt("Go")
     for number in range(5):
@@ -49,10 +51,10 @@ def read_all(folder, transcripts, pool_bytes):
     errors = {}
     with pytest.MonkeyPatch.context() as patch, Digests(folder) as digests, parallel.ProcessPool() as pool:
         patch.setattr(parallel, "POOL_BYTES", pool_bytes)
-        reading = ReadAhead(pool, dict.fromkeys(transcripts))
-        for transcript in transcripts:
+        reading = read_ahead.read_ahead(pool, dict.fromkeys(transcripts))
+        for transcript, batches in zip(transcripts, reading, strict=True):
             try:
-                digests.read(transcript, reading.next_batches())
+                digests.read(transcript, batches)
             except Exception as error:
                 errors[transcript.name] = type(error)
         assert {transcript.name for transcript in digests.unread(transcripts, False)} == set(errors)
@@ -73,19 +75,11 @@ def test_a_transcript_that_fails_or_kills_its_process_does_not_disturb_the_other
     expected, _ = read_all(tmp_path / "alone", transcripts, 2**40)
     for position, name in enumerate(("raising", "killed", "stuck")):
         transcripts.insert(3 * position, Failing(name, good_batches, 0))
-    errors = {"raising": ValueError, "killed": LearningsError, "stuck": LearningsError}
+    errors = {"raising": ValueError, "killed": BrokenProcessPool, "stuck": LearningsError}
     assert read_all(tmp_path / "pooled", transcripts, 0) == (expected, errors)
 
 
-def test_one_process_reads_all_where_no_other_can_be_started(tmp_path, transcripts, monkeypatch):
-    def refuse(*_):
-        raise OSError("no semaphores")
-
-    monkeypatch.setattr(parallel, "ProcessPoolExecutor", refuse)
-    assert read_all(tmp_path / "pooled", transcripts, 0) == read_all(tmp_path / "alone", transcripts, 2**40)
-
-
 def test_a_worker_imports_nothing_heavy():
-    code = "import sys, learnings_assets.parallel, learnings_assets.transcripts.agents; print(*sys.modules)"
+    code = "import sys, learnings_assets.transcripts.read_ahead; print(*sys.modules)"
     imported = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"duckdb", "dagster", "pandas", "anthropic", "sqlite3"} & set(imported)

@@ -11,6 +11,7 @@ from learnings_assets.pipeline.transcripts import all_transcripts, read_transcri
 from learnings_assets.services.catch_up import catch_up
 from learnings_assets.services.forget import reach_of
 from learnings_assets.transcripts import agents
+from learnings_assets.transcripts.digests.store import read_windows
 from learnings_assets.transcripts.discovery import transcript_folders
 from tests.transcripts.made_up_agents import DocumentSource, TableSource
 from tests.transcripts.support import AT, texts
@@ -53,10 +54,13 @@ def write_document(user, session_id, said):
 def read(world, handed=()):
     """Returns how many transcripts were read, and all that each session has said."""
     read_transcripts(home := world.home(), handed)
-    assert home.journal.failures == home.journal.warnings == []
-    with home.digests() as digests:
-        said = {d.session_id: "".join(texts(*digests.windows(d), "prompt", "reply")) for d in digests.all()}
-    return home.journal.tally["transcripts read"], said
+    assert home.report.failures == home.report.warnings == []
+    with home.digests.open() as digests:
+        said = {
+            d.session_id: "".join(texts(*read_windows(digests.folder, d), "prompt", "reply"))
+            for d in digests.all()
+        }
+    return home.report.tally["transcripts read"], said
 
 
 @pytest.mark.parametrize("write", [write_rows, write_document])
@@ -76,7 +80,7 @@ def test_a_source_gets_its_own_cursor_back(world, user):
     read(world)
     write_rows(user, "one", "ABCD")
     (transcript,) = all_transcripts(home := world.home())
-    with home.digests() as digests:
+    with home.digests.open() as digests:
         assert [event.text for _, event in transcript.read(digests.cursor(transcript)).events] == ["D"]
         assert digests.unread_span(transcript) == (START + 180, START + 240)
 
@@ -114,5 +118,5 @@ def test_a_damaged_file_is_named_and_the_others_are_read(world, user):
     write_document(user, "three", "Z")
     home = world.home()
     assert [digest.session_id for digest in read_transcripts(home)] == ["three"]
-    ((warning,), (failure,)) = home.journal.warnings, home.journal.failures
+    ((warning,), (failure,)) = home.report.warnings, home.report.failures
     assert "tables.db: file is not a database" in warning and "two.chat.json" in failure

@@ -266,6 +266,10 @@ class Classifier:
         self._cached = cached
         self._memo = lru_cache(_MEMO_SIZE)(self._uses)
 
+    def __reduce__(self) -> tuple[object, ...]:
+        """Pickle it without the memo, for a pool's processes."""
+        return Classifier, (self._cached,)
+
     def classify(self, call: Event) -> list[ToolClass]:
         """Return one class for each command of a shell line, or one for any other tool."""
         uses = self._memo(call.tool, call.action, call.text)

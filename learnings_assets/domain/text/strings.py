@@ -3,6 +3,7 @@
 import hashlib
 import re
 import unicodedata
+from collections.abc import Sequence
 
 # It begins with one class, which `re` finds several times faster than a choice.
 _CONTROL = re.compile(
@@ -12,6 +13,7 @@ _WORD = re.compile(r"\w+(?:['.]\w+)*(?:(?:\+\+|#)(?!\w))?|(?<=[\w)] )(?:[<>]=?|[
 _FILLER = frozenset({"a", "an", "the", "is", "are", "was", "were", "be", "it", "that", "this", "still"})
 _NEGATIONS = frozenset({"no", "not", "never", "without", "cannot", "avoid", "stop"})
 NEARLY_THE_SAME = 0.8
+MAX_LISTED = 8
 
 
 def printable(text: str) -> str:
@@ -66,3 +68,9 @@ def nearly_same(one: list[str], other: list[str]) -> bool:
         elif word in _NEGATIONS or word.endswith("n't") or any(c.isdigit() for c in word):
             return False
     return matched == len(short)
+
+
+def shortlist(lines: Sequence[str], rest: str) -> list[str]:
+    """Return at most a few lines, and then one that counts the others. `rest` says where to find those."""
+    more = len(lines) - MAX_LISTED
+    return [*lines[:MAX_LISTED], f"… and {more:,} more{rest}"] if more > 1 else list(lines)

@@ -27,11 +27,11 @@ def traces_of(tables: Warehouse, session_id: str, tombstones: Sequence[Tombstone
 
 def apply_tombstones(home: Home, has_pulled: bool = False) -> bool:
     """Returns whether anything was erased. Call it under the lock, and outside any use of the tables."""
-    if not (tombstones := read_tombstones(home.archive)):
+    if not (tombstones := read_tombstones(home.paths.archive)):
         return False
     discard_replies(home)
-    stamp, session_ids = home.folder / OBEYED, {tombstone.session_id for tombstone in tombstones}
-    with home.digests() as digests:
+    stamp, session_ids = home.paths.folder / OBEYED, {tombstone.session_id for tombstone in tombstones}
+    with home.digests.open() as digests:
         digests.forget(session_ids)
     is_new = not stamp.exists() or stamp.read_bytes() != fingerprint(tombstones).encode()
     if (
@@ -42,19 +42,19 @@ def apply_tombstones(home: Home, has_pulled: bool = False) -> bool:
         return False
 
     write_atomically(stamp, "")
-    with home.tables() as tables:
+    with home.database.tables() as tables:
         found = [traces_of(tables, session_id, tombstones) for session_id in sorted(session_ids)]
     # Before anything is erased, since the lineage goes with it.
-    home.record(traces for traces in found if traces != merged(traces.session_id, tombstones))
-    tombstones = read_tombstones(home.archive)
+    home.ledger.record(traces for traces in found if traces != merged(traces.session_id, tombstones))
+    tombstones = read_tombstones(home.paths.archive)
     has_erased = erase_archive(home, Scope.of(tombstones))
     if _must_settle(home, tombstones):
-        home.record(replace(left, is_settled=True) for left in unsettled(tombstones))
+        home.ledger.record(replace(left, is_settled=True) for left in unsettled(tombstones))
     elif has_erased:
-        home.record([Tombstone(tombstones[-1].session_id)])
+        home.ledger.record([Tombstone(tombstones[-1].session_id)])
     if is_new or has_erased:
         erase_home(home, tombstones)
-    write_atomically(stamp, fingerprint(read_tombstones(home.archive)))
+    write_atomically(stamp, fingerprint(read_tombstones(home.paths.archive)))
     return is_new or has_erased or home.settings.is_host
 
 
@@ -64,5 +64,5 @@ def _must_settle(home: Home, tombstones: Sequence[Tombstone]) -> bool:
 
 def _may_be_back(home: Home, tombstones: Sequence[Tombstone]) -> bool:
     """A pull can bring what a machine wrote before it knew."""
-    with home.tables() as tables:
+    with home.database.tables() as tables:
         return bool(unsettled(tombstones) or session_paths(tables, {t.session_id for t in tombstones}))

@@ -33,7 +33,7 @@ def session_paths(tables: Warehouse, session_ids: set[str]) -> list[str]:
 
 def erase_archive(home: Home, scope: Scope) -> bool:
     """Returns whether there was anything to erase."""
-    with home.tables() as tables:
+    with home.database.tables() as tables:
         paths = session_paths(tables, scope.session_ids)
         sealed = set(tables.column("forget/select_sealed_files"))
         linked = set(tables.column("forget/select_linked_items"))
@@ -52,18 +52,20 @@ def erase_archive(home: Home, scope: Scope) -> bool:
         *_ledger(home, scope, linked, titled),
     ]
     for path in paths:
-        (home.archive / to_path(path)).unlink(missing_ok=True)
+        (home.paths.archive / to_path(path)).unlink(missing_ok=True)
     return bool(paths) or any(changes)
 
 
 def _rollups(home: Home, scope: Scope, sealed: set[str]) -> Iterator[bool]:
     for period in sorted(scope.due_periods):
-        for revision, file in erasing.revision_files(home.archive, period).items():
+        for revision, file in erasing.revision_files(home.paths.archive, period).items():
             path, before = rollup_path(period, revision), file.read_bytes()
             content = erasing.blanked_rollup(before, path, period, revision).encode()
             if content != before and path in sealed:  # first, or a kill would leave the seal broken for good
                 sha256 = hashlib.sha256(content).hexdigest()
-                home.record([Seal(period.level, period.start, revision, path, sha256, is_blanked=True)])
+                home.ledger.record(
+                    [Seal(period.level, period.start, revision, path, sha256, is_blanked=True)]
+                )
             yield write_atomically(file, content)
 
 
@@ -76,7 +78,7 @@ def _patterns(home: Home, scope: Scope, claims: dict[str, Claim]) -> Iterator[bo
             pattern, mentions = parse_pattern(text, path)
         except MalformedError:
             if text != before:
-                home.journal.warnings.append(f"{path} cannot be read. Check its wording yourself.")
+                home.report.warnings.append(f"{path} cannot be read. Check its wording yourself.")
             return text
         if text != before and not mentions:
             return ""
@@ -91,9 +93,9 @@ def _patterns(home: Home, scope: Scope, claims: dict[str, Claim]) -> Iterator[bo
         # A fix is quoted there without its session. The host writes the others again.
         return with_section(text, "Solved Elsewhere", []) if scope.is_due else text
 
-    for file in sorted((home.archive / "patterns").rglob("*.md")):
+    for file in sorted((home.paths.archive / "patterns").rglob("*.md")):
         with suppress(MalformedError):  # it is not text
-            change = partial(erased, file.relative_to(home.archive).as_posix())
+            change = partial(erased, file.relative_to(home.paths.archive).as_posix())
             if (before := decode(file.read_bytes())) and not change(before):
                 file.unlink()
                 yield True
@@ -103,7 +105,7 @@ def _patterns(home: Home, scope: Scope, claims: dict[str, Claim]) -> Iterator[bo
 
 def _tickets(home: Home, scope: Scope, retitled: set[str]) -> Iterator[bool]:
     erased = partial(erasing.erased_ticket, session_ids=scope.session_ids, ticket_ids=scope.due_ticket_ids)
-    for file in sorted((home.archive / ARCHIVED).rglob("*.md")):
+    for file in sorted((home.paths.archive / ARCHIVED).rglob("*.md")):
         with suppress(MalformedError):  # it is not text
             yield edit_text(file, partial(erased, is_retitled=file.stem in retitled))
 
@@ -112,5 +114,7 @@ def _ledger(home: Home, scope: Scope, linked: set[str], titled: set[str]) -> Ite
     """Reviews go after filings, since only they tell which titles were a person's."""
     ids = any_of({*scope.session_ids, *scope.item_ids, *scope.ticket_ids, *linked, *titled})
     change = partial(scope.without_text, linked=linked, titled=titled)
-    for file in sorted((home.archive / "ledger").rglob("*.jsonl"), key=lambda file: "reviews" in file.name):
+    for file in sorted(
+        (home.paths.archive / "ledger").rglob("*.jsonl"), key=lambda file: "reviews" in file.name
+    ):
         yield write_atomically(file, erasing.erased_ledger(file.read_bytes(), ids, change))

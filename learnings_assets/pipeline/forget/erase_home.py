@@ -14,39 +14,38 @@ from learnings_assets.archive.sessions import is_named_after
 from learnings_assets.domain.forgetting import Scope, any_of, periods_of
 from learnings_assets.domain.ledger import Tombstone
 from learnings_assets.files import TEMPORARY_SUFFIX, bundled, decode_as_saved
-from learnings_assets.home.home import LEFT_UNDONE, Home
+from learnings_assets.home.home import Home
+from learnings_assets.home.run_report import LEFT_UNDONE
 from learnings_assets.pipeline.memory.refresh import refresh_memory
 from learnings_assets.recall import options
-from learnings_assets.warehouse.database import publish_snapshot, remove_database
 
 _TEXTS = ("message", "user_message", "description", "stack", "metadata", "metadata_entries")
 
 
 def erase_home(home: Home, tombstones: Sequence[Tombstone]) -> None:
-    folder = home.folder
+    folder = home.paths.folder
     _erase_set_aside(folder, tombstones)
     _erase_events(folder / "dagster" / "history")
     for log in [*folder.glob("*.log"), *folder.glob("dagster/*.log")]:
         log.write_bytes(b"")  # in place, since it may be open as our own output
     left_by_kills = (file for file in folder.rglob(f"*{TEMPORARY_SUFFIX}") if file.is_file())
-    _remove([*folder.glob("*-fault.txt"), folder / LEFT_UNDONE, home.report, *left_by_kills])
-    home.journal.highlights.clear()  # they would be printed into the log
-    home.close_database()
-    remove_database(home.database)
-    _remove([home.snapshot, folder / f"{home.database.name}.tmp", folder / "shards"])
+    _remove([*folder.glob("*-fault.txt"), folder / LEFT_UNDONE, home.paths.report, *left_by_kills])
+    home.report.memory_changes.clear()
+    home.report.highlights.clear()  # they would be printed into the log
+    home.database.remove()
+    _remove([home.paths.snapshot, folder / f"{home.paths.database.name}.tmp", folder / "shards"])
     # The hooks' settings hold no text, and only the next writer would put them back.
     _remove([path for path in folder.glob("memory/*") if path != folder / options.FILE])
     refresh_memory(home, is_forced=True)
-    home.close_database()
-    publish_snapshot(home.database, home.snapshot)
+    home.database.publish()
 
 
 def discard_replies(home: Home) -> None:
     """Also those that a batch delivers after the session was forgotten."""
-    if any(home.replies.folder.glob("*/*")):
-        with home.tables() as tables:
+    if any(home.model.replies.folder.glob("*/*")):
+        with home.database.tables() as tables:
             for subject in tables.column("forget/select_forgotten_subjects"):
-                home.replies.discard(subject)
+                home.model.replies.discard(subject)
 
 
 def _remove(paths: Iterable[Path]) -> None:
@@ -93,4 +92,4 @@ def _erase_events(history: Path) -> None:
     for file in history.glob("event_log.db"):
         with closing(sqlite3.connect(file, timeout=60)) as events:
             events.create_function("blanked", 1, blanked)
-            events.executescript(bundled("sql", "sqlite/blank_dagster_events.sql"))
+            events.executescript(bundled("sql", "sqlite/dagster/blank_events.sql"))

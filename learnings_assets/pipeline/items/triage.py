@@ -1,14 +1,14 @@
 """Gives every item a verdict, once, and records it in the ledger."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from datetime import date
-from functools import partial
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from learnings_assets.archive.sessions import mark_processed
+from learnings_assets.domain.analyst import Analyst
 from learnings_assets.domain.ledger import Link, Verdict
 from learnings_assets.domain.sessions.session import Claim
 from learnings_assets.home.home import Home
@@ -27,16 +27,22 @@ class Unprocessed(Struct, frozen=True):
 
 
 def unprocessed_sessions(tables: Warehouse) -> list[Unprocessed]:
+    """Return the sessions with an item that has no verdict, or whose flag does not say that all have one."""
     return tables.select(Unprocessed, "items/select_unprocessed_sessions")
 
 
+def untriaged_days(tables: Warehouse) -> set[date]:
+    return {session.day for session in unprocessed_sessions(tables) if session.item_ids}
+
+
 def triage_days(home: Home, days: Collection[date]) -> None:
+    """Give the items of these days their verdicts and links, one project's at a time."""
     if not home.settings.is_host:
         return
     with home.writing():
         due: dict[str, list[Unprocessed]] = defaultdict(list)
         claims: dict[str, list[Claim]] = defaultdict(list)
-        with home.tables() as tables:
+        with home.database.tables() as tables:
             for session in unprocessed_sessions(tables):
                 if session.day in days:
                     due[session.project].append(session)
@@ -48,22 +54,35 @@ def triage_days(home: Home, days: Collection[date]) -> None:
             ):
                 claims[claim.project].append(claim)
             triaged = set(tables.column("items/select_triaged_items"))
-        work = {
-            f"triage the items of {project}": partial(
-                _triage_project, home, sessions, claims[project], triaged
-            )
-            for project, sessions in due.items()
-        }
-        home.work("Triaging items", work)
+        analyst = home.model.consult()
+
+        def triage(project: str) -> None:
+            sessions = due[project]
+            days_left = {session.day for session in sessions}
+            with home.report.attempt(f"triage the items of {project}", days_left):
+                for entries, days_done in _judged(analyst, sessions, claims[project], triaged):
+                    home.ledger.record(entries)
+                    home.report.count("new items", sum(isinstance(entry, Verdict) for entry in entries))
+                    days_left -= days_done
+                home.report.triaged.update(session.session_id for session in sessions if session.is_ours)
+                for session in (session for session in sessions if not session.is_processed):
+                    mark_processed(home.paths.archive, session.path)
+
+        with home.model.map(triage, due) as results:
+            for _, result in zip(home.report.track("Triaging items", due), results, strict=True):
+                result.result()
 
 
-def _triage_project(home: Home, sessions: list[Unprocessed], claims: list[Claim], triaged: set[str]) -> None:
-    analyst = home.analyst
+def _judged(
+    analyst: Analyst, sessions: list[Unprocessed], claims: list[Claim], triaged: set[str]
+) -> Iterator[tuple[list[Link | Verdict], set[date]]]:
+    """Yield one project's new ledger entries, a request at a time, with the days that they complete."""
     owners = {item_id: session for session in sessions for item_id in session.item_ids}
     waiting = [claim for claim in claims if claim.item.item_id in owners]
     known = [claim for claim in claims if claim.item.item_id in triaged and claim.item.item_id not in owners]
-    for start in range(0, len(waiting), analyst.items_at_once):
-        new = {claim.item.item_id: claim for claim in waiting[start : start + analyst.items_at_once]}
+    while waiting:
+        new = {claim.item.item_id: claim for claim in waiting[: analyst.items_at_once]}
+        del waiting[: analyst.items_at_once]
         judged = analyst.triage(list(new.values()), known)
         verdicts = [
             _overruled(replace(entry, analyst=analyst.name), new[entry.item_id], owners[entry.item_id])
@@ -71,18 +90,13 @@ def _triage_project(home: Home, sessions: list[Unprocessed], claims: list[Claim]
             if isinstance(entry, Verdict)
         ]
         # Links go first: an item with a verdict is not looked at again.
-        home.record([*(entry for entry in judged if isinstance(entry, Link)), *verdicts])
-        home.journal.count("new items", len(verdicts))
+        links = [entry for entry in judged if isinstance(entry, Link)]
+        yield [*links, *verdicts], {c.day for c in new.values()} - {c.day for c in waiting}
         known = sorted([*known, *new.values()], key=lambda claim: claim.order)
-    for session in sessions:
-        if session.is_ours:
-            home.journal.triaged.add(session.session_id)
-        if not session.is_processed:
-            mark_processed(home.archive, session.path)
 
 
 def _overruled(verdict: Verdict, claim: Claim, session: Unprocessed) -> Verdict:
-    """What no analyst may file or remember."""
+    """Return the verdict without what no analyst may file or remember."""
     item = claim.item
     verdict = replace(verdict, was_resolved=item.is_resolved)
     if session.has_arrived_processed:

@@ -14,9 +14,10 @@ from learnings_assets.domain.ledger import Curation, Labeling, Naming, Note
 from learnings_assets.domain.memory import MemoryEntry, Statement, gather
 from learnings_assets.domain.text.file_names import file_name
 from learnings_assets.domain.text.strings import fingerprint
+from learnings_assets.embeddings import Embedder
 from learnings_assets.files import to_path, write_atomically
 from learnings_assets.home.home import Home
-from learnings_assets.home.second_core import ahead
+from learnings_assets.home.paths import Paths
 from learnings_assets.pipeline.memory.changes import STATE, State, changes, marks_of
 from learnings_assets.pipeline.memory.render import render
 from learnings_assets.recall import notes, projects
@@ -25,7 +26,6 @@ from learnings_assets.warehouse.database import Row, Warehouse
 
 _STAMP, _UNTOLD, TOLD = "memory/.inputs", "memory/.new-changes.txt", "memory/.last-changes.txt"
 _MOST_UNTOLD = 1000
-FORK_ENTRIES = 1500  # fewer are rendered in this process
 
 
 def all_entries(home: Home, tables: Warehouse) -> list[MemoryEntry]:
@@ -58,22 +58,22 @@ def all_entries(home: Home, tables: Warehouse) -> list[MemoryEntry]:
     ]
 
 
-def folder_of(home: Home, project: str) -> Path:
-    return home.folder / "memory" / to_path(file_name(project) if project else projects.EVERYWHERE)
+def folder_of(paths: Paths, project: str) -> Path:
+    return paths.folder / "memory" / to_path(file_name(project) if project else projects.EVERYWHERE)
 
 
-def state_of(home: Home, project: str) -> State:
+def state_of(paths: Paths, project: str) -> State:
     with suppress(OSError, msgspec.DecodeError):
-        return msgspec.json.decode((folder_of(home, project) / STATE).read_bytes(), type=State)
+        return msgspec.json.decode((folder_of(paths, project) / STATE).read_bytes(), type=State)
     return State()
 
 
 def refresh_memory(home: Home, is_forced: bool = False, is_dry_run: bool = False) -> list[str]:
     """Returns what changed, which is also kept for the next run to tell."""
-    with home.writing(), home.tables() as tables:
+    with home.writing(), home.database.tables() as tables:
         (stamps,) = tables.column("memory/select_memory_stamps")
-        inputs, stamp = fingerprint(home.today, home.settings, stamps), home.folder / _STAMP
-        index = SearchIndex(home.folder)
+        inputs, stamp = fingerprint(home.clock.today, home.settings, stamps), home.paths.folder / _STAMP
+        index = SearchIndex(home.paths.folder)
         if not is_forced and index.file.exists() and stamp.exists() and stamp.read_bytes() == inputs.encode():
             return []
         entries = all_entries(home, tables)
@@ -82,22 +82,20 @@ def refresh_memory(home: Home, is_forced: bool = False, is_dry_run: bool = False
         for labeling in tables.select(Labeling, "tickets/select_labelings"):
             labels[labeling.project][labeling.target] = labeling.labels
 
-        def write(project: str) -> Iterator[str]:
-            return _write(home, project, shelves[project], labels[project], is_forced, is_dry_run)
-
-        by_size = sorted(shelves, key=lambda project: len(shelves[project]))  # for even shares
-        with ahead(write, by_size, len(entries) >= FORK_ENTRIES) as written:
-            changed = dict(zip(by_size, map(list, written), strict=True))
-        told = [change for project in shelves for change in changed[project]]
+        told = [
+            change
+            for project, held in shelves.items()
+            for change in _write(home, project, held, labels[project], is_forced, is_dry_run)
+        ]
         if is_dry_run:
             return told
-        kept = {folder_of(home, project) for project in shelves}
+        kept = {folder_of(home.paths, project) for project in shelves}
         for folder in [
-            path for path in (home.folder / "memory").iterdir() if path.is_dir() and path not in kept
+            path for path in (home.paths.folder / "memory").iterdir() if path.is_dir() and path not in kept
         ]:
             shutil.rmtree(folder)
         write_atomically(
-            home.folder / projects.FILE, json.dumps(_whereabouts(home, tables, set(shelves) - {""}))
+            home.paths.folder / projects.FILE, json.dumps(_whereabouts(home, tables, set(shelves) - {""}))
         )
         index.update(
             json.loads(stamps),
@@ -105,7 +103,7 @@ def refresh_memory(home: Home, is_forced: bool = False, is_dry_run: bool = False
             {name: entry.retired for entry in entries if entry.retired for name in entry.source_ids},
             {name for entry in entries if entry.is_shared and not entry.retired for name in entry.source_ids},
         )
-        write_atomically(home.folder / _UNTOLD, "\n".join([*_untold(home), *told][-_MOST_UNTOLD:]))
+        write_atomically(home.paths.folder / _UNTOLD, "\n".join([*_untold(home), *told][-_MOST_UNTOLD:]))
         write_atomically(stamp, inputs)
     return told
 
@@ -113,20 +111,17 @@ def refresh_memory(home: Home, is_forced: bool = False, is_dry_run: bool = False
 def take_changes(home: Home) -> list[str]:
     """Those that nobody has been told of: a worker has no one to tell."""
     if lines := _untold(home):
-        (home.folder / _UNTOLD).replace(home.folder / TOLD)
+        (home.paths.folder / _UNTOLD).replace(home.paths.folder / TOLD)
     return lines
 
 
 def _untold(home: Home) -> list[str]:
-    file = home.folder / _UNTOLD
+    file = home.paths.folder / _UNTOLD
     return list(dict.fromkeys(file.read_text("utf-8", "replace").splitlines())) if file.exists() else []
 
 
-def memory_sizes(home: Home) -> list[Row]:
-    with home.tables() as tables:
-        states = {
-            project: state_of(home, project) for project in tables.column("transcripts/select_projects")
-        }
+def memory_sizes(paths: Paths, tables: Warehouse) -> list[Row]:
+    states = {project: state_of(paths, project) for project in tables.column("transcripts/select_projects")}
     return [
         {
             "project": project,
@@ -138,10 +133,10 @@ def memory_sizes(home: Home) -> list[Row]:
     ]
 
 
-def embed_documents(home: Home) -> None:
+def embed_documents(embedder: Embedder) -> None:
     """Ahead of the first search."""
-    if home.embedder.is_installed and (texts := SearchIndex(home.folder).texts()) and home.embedder.is_ready:
-        home.embedder.vectors(texts)
+    if embedder.is_installed and (texts := SearchIndex(embedder.home).texts()) and embedder.is_ready:
+        embedder.vectors(texts)
 
 
 def _shelves(entries: list[MemoryEntry]) -> dict[str, list[MemoryEntry]]:
@@ -164,12 +159,12 @@ def _write(
     is_forced: bool,
     is_dry_run: bool,
 ) -> Iterator[str]:
-    folder, before = folder_of(home, project), state_of(home, project)
-    inputs = fingerprint(home.today, msgspec.json.encode((entries, labels)))
+    folder, before = folder_of(home.paths, project), state_of(home.paths, project)
+    inputs = fingerprint(home.clock.today, msgspec.json.encode((entries, labels)))
     if inputs == before.inputs and not is_forced and (folder / notes.INDEX).exists():
         return
     standing = [entry for entry in entries if not entry.retired]
-    rendering = render(project, standing, labels, home.today)
+    rendering = render(project, standing, labels, home.clock.today)
     after = State(inputs, marks_of(entries, rendering))
     yield from changes([entry for entry in entries if entry.project == project], before.marks, after.marks)
     if is_dry_run:

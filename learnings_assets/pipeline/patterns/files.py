@@ -37,8 +37,8 @@ def _moment(home: Home, at: datetime) -> str:
 
 def edit_pattern(home: Home, path: str, change: Callable[[str], str]) -> None:
     """Only the time of a person's edit tells when they resolved it, so that is noted before any change."""
-    file = home.archive / to_path(path)
-    edited_at = min(datetime.fromtimestamp(file.stat().st_mtime, home.settings.zone), home.clock())
+    file = home.paths.archive / to_path(path)
+    edited_at = min(datetime.fromtimestamp(file.stat().st_mtime, home.settings.zone), home.clock.now())
 
     def changed(text: str) -> str:
         pattern, _ = parse_pattern(text, path)
@@ -51,16 +51,16 @@ def edit_pattern(home: Home, path: str, change: Callable[[str], str]) -> None:
 
 
 def update_pattern_files(home: Home) -> None:
-    with home.tables() as tables:
+    with home.database.tables() as tables:
         if not tables.rows("patterns/select_catalogue"):
             return
-        home.record(tables.select(Actioning, "patterns/select_unrecorded_actionings"))
+        home.ledger.record(tables.select(Actioning, "patterns/select_unrecorded_actionings"))
         for path in tables.column("patterns/select_undated_resolutions"):
             edit_pattern(home, path, str)
-    with home.tables() as tables:
+    with home.database.tables() as tables:
         standings = tables.select(_Standing, "patterns/select_pattern_standings")
     for standing in standings:
-        with home.journal.attempt(f"update {standing.path}"):
+        with home.report.attempt(f"update {standing.path}"):
             edit_pattern(home, standing.path, partial(_updated, home, standing))
 
 
@@ -83,9 +83,9 @@ def _updated(home: Home, standing: _Standing, text: str) -> str:
     told = one_line(pattern.description, 90)
     if status != pattern.status:
         text = frontmatter.updated(text, {"status": status})
-        home.journal.highlights.append(f"Pattern {pattern.pattern_id}: {told}")
+        home.report.highlights.append(f"Pattern {pattern.pattern_id}: {told}")
     if again and frontmatter.split(text).text("recurred_on") != str(again[-1].day):
-        home.journal.highlights.append(f"Pattern {pattern.pattern_id} was resolved, and is back: {told}")
+        home.report.highlights.append(f"Pattern {pattern.pattern_id} was resolved, and is back: {told}")
     text = with_evidence(frontmatter.updated(text, fields), [], standing.stale_item_ids)
     text = with_section(text, "Solved Elsewhere", list(_solved_elsewhere(standing.cases)))
     return with_section(text, "Recurrence", [f"After it was resolved: {mention.line}" for mention in again])
@@ -101,7 +101,7 @@ def _solved_elsewhere(cases: list[_Case]) -> Iterator[str]:
 
 
 def _path(home: Home, pattern_id: str) -> str:
-    with home.tables() as tables:
+    with home.database.tables() as tables:
         found = tables.rows("lookup/select_patterns", ids=[pattern_id])
     if not found:
         raise LearningsError(
@@ -116,17 +116,21 @@ def mark_actioned(home: Home, pattern_id: str, ticket: str) -> None:
         return frontmatter.updated(text, {"status": "actioned", "tickets_created": tickets})
 
     edit_pattern(home, _path(home, pattern_id), actioned)
-    home.record([Actioning(pattern_id, ticket)])
+    home.ledger.record([Actioning(pattern_id, ticket)])
 
 
 def resolve_pattern(home: Home, pattern_id: str, note: str) -> None:
     """Resolving one again accepts the recurrences so far."""
 
     def resolved(text: str) -> str:
-        text = frontmatter.updated(text, {"status": "resolved", "resolved_at": _moment(home, home.clock())})
-        return with_remark(text, "Resolution", f"{home.today}: {redact(note)}") if note.strip() else text
+        text = frontmatter.updated(
+            text, {"status": "resolved", "resolved_at": _moment(home, home.clock.now())}
+        )
+        return (
+            with_remark(text, "Resolution", f"{home.clock.today}: {redact(note)}") if note.strip() else text
+        )
 
-    home.require_archive()
+    home.paths.require_archive()
     with home.writing():
         edit_pattern(home, _path(home, pattern_id), resolved)
         if home.settings.is_host:

@@ -20,6 +20,7 @@ from learnings_assets.files import write_atomically
 from learnings_assets.git import ask_git
 from learnings_assets.home.home import Home
 from learnings_assets.pipeline.patterns.files import edit_pattern, update_pattern_files
+from learnings_assets.settings import Settings
 from learnings_assets.warehouse.database import Warehouse
 
 
@@ -28,10 +29,9 @@ class _Known(Struct):
     path: str
 
 
-def unscanned_windows(home: Home, tables: Warehouse) -> list[Scan]:
-    return tables.select(
-        Scan, "patterns/select_unscanned_windows", window_days=home.settings.pattern_window_days
-    )
+def unscanned_windows(tables: Warehouse, settings: Settings) -> list[Scan]:
+    """Return the days whose window has changed since it was searched for patterns."""
+    return tables.select(Scan, "patterns/select_unscanned_windows", window_days=settings.pattern_window_days)
 
 
 def find_patterns(home: Home, days: Collection[date]) -> None:
@@ -39,8 +39,8 @@ def find_patterns(home: Home, days: Collection[date]) -> None:
         return
     reach = DAY * (home.settings.pattern_window_days - 1)
     with home.writing():
-        with home.tables() as tables:
-            scans = [scan for scan in unscanned_windows(home, tables) if scan.day in days]
+        with home.database.tables() as tables:
+            scans = [scan for scan in unscanned_windows(tables, home.settings) if scan.day in days]
             if not scans:
                 return
             claims = tables.select(
@@ -48,13 +48,13 @@ def find_patterns(home: Home, days: Collection[date]) -> None:
             )
             catalogue = _Catalogue(home, tables)
         done = []
-        for scan in home.journal.track("Finding patterns", scans):
-            with home.journal.attempt(f"find the patterns of {scan.day}"):
+        for scan in home.report.track("Finding patterns", scans):
+            with home.report.attempt(f"find the patterns of {scan.day}", [scan.day]):
                 catalogue.scan(
                     scan.day, [claim for claim in claims if scan.day - reach <= claim.day <= scan.day]
                 )
                 done.append(scan)
-                if home.analyst.model:  # too dear to do again after a kill
+                if home.model.has_model:  # too dear to do again after a kill
                     catalogue.finish(done)
         catalogue.finish(done)
 
@@ -71,13 +71,15 @@ class _Catalogue:
             path for path in tables.column("warehouse/select_malformed_files") if path.startswith("patterns/")
         ):
             with suppress(MalformedError):
-                pattern, _ = parse_pattern("\n".join(ask_git(home.archive, "show", f"HEAD:{path}")), path)
+                pattern, _ = parse_pattern(
+                    "\n".join(ask_git(home.paths.archive, "show", f"HEAD:{path}")), path
+                )
                 if self.patterns.setdefault(pattern.pattern_id, pattern) is pattern:
                     self.unreadable[pattern.pattern_id] = path
         self.found: dict[str, list[tuple[date, Claim]]] = defaultdict(list)  # and not written yet
         self.sighted: set[str] = set(tables.column("patterns/select_sighted_items"))
         self.last_number: int = tables.column("patterns/select_last_pattern_number")[0]
-        self.intent = home.folder / "sightings.json"
+        self.intent = home.paths.folder / "sightings.json"
         if self.intent.exists():
             self._record_interrupted(tables)
 
@@ -88,7 +90,7 @@ class _Catalogue:
         }
         with suppress(msgspec.DecodeError):
             meant = msgspec.json.decode(self.intent.read_bytes(), type=list[Sighting])
-            self.home.record(entry for entry in meant if (entry.pattern_id, entry.item_id) in written)
+            self.home.ledger.record(entry for entry in meant if (entry.pattern_id, entry.item_id) in written)
         self.intent.unlink()
 
     def finish(self, done: list[Scan]) -> None:
@@ -104,13 +106,13 @@ class _Catalogue:
             else:
                 self.paths[pattern_id] = pattern_path(pattern_id)
                 text = with_evidence(new_pattern(self.patterns[pattern_id]), mentions)
-                write_atomically(self.home.archive / self.paths[pattern_id], text)
-            self.home.record(sightings)
+                write_atomically(self.home.paths.archive / self.paths[pattern_id], text)
+            self.home.ledger.record(sightings)
             self.intent.unlink()
         self.found.clear()
         if done:
             update_pattern_files(self.home)
-            self.home.record(done)
+            self.home.ledger.record(done)
             done.clear()
 
     def scan(self, day: date, window: list[Claim]) -> None:
@@ -118,7 +120,7 @@ class _Catalogue:
         unsighted = {claim.item.item_id: claim for claim in window if claim.item.item_id not in self.sighted}
         if not unsighted:
             return
-        for group in self.home.analyst.find_patterns(
+        for group in self.home.model.consult().find_patterns(
             day, list(unsighted.values()), list(self.patterns.values())
         ):
             claims = [unsighted.pop(item_id) for item_id in group.item_ids if item_id in unsighted]
@@ -127,7 +129,7 @@ class _Catalogue:
                 warning = (
                     f"New evidence was not added to {self.unreadable[pattern_id]}, which cannot be read."
                 )
-                self.home.journal.warnings += [warning] * (warning not in self.home.journal.warnings)
+                self.home.report.warnings += [warning] * (warning not in self.home.report.warnings)
                 continue
             if pattern_id not in self.patterns:
                 if len({claim.session_id for claim in claims}) < OBSERVED_AT_SESSIONS:

@@ -3,17 +3,19 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import date
+from pathlib import Path
 
 import msgspec
 from msgspec import Struct
 
 from learnings_assets.archive.rollups import read_rollup
+from learnings_assets.domain.patterns import PromotionRule
 from learnings_assets.domain.periods import Period
 from learnings_assets.domain.rollups import Brief, Counts, Overview
 from learnings_assets.domain.sessions.activity import Activity, mean_activity
 from learnings_assets.domain.sessions.session import Claim
 from learnings_assets.domain.text.strings import fingerprint, one_line, plural
-from learnings_assets.home.home import Home
+from learnings_assets.settings import Settings
 from learnings_assets.warehouse.database import Row, Warehouse
 
 
@@ -59,7 +61,7 @@ class _PatternDay(Struct):
 
 
 def period_states(tables: Warehouse) -> dict[Period, PeriodState]:
-    """Of every period that has sessions or a rollup."""
+    """Return the state of every period that has sessions or a rollup."""
     rows: dict[object, Row] = defaultdict(dict)
     for row in [*tables.rows("rollups/select_periods"), *tables.rows("rollups/select_revisions")]:
         rows[*row["period"].values()] |= row
@@ -67,18 +69,20 @@ def period_states(tables: Warehouse) -> dict[Period, PeriodState]:
 
 
 def inputs_of(brief: Brief) -> str:
+    """Return a hash of a brief. An open rollup is rebuilt when that changes."""
     parts = [(part.period.name, part.narrative) for part in brief.parts]
     return fingerprint(brief.contents, brief.open_items, brief.patterns, parts)
 
 
 def gather_briefs(
-    home: Home,
+    archive: Path,
+    settings: Settings,
     tables: Warehouse,
     states: dict[Period, PeriodState],
     periods: Sequence[Period],
     is_whole: bool = True,
 ) -> list[Brief]:
-    """Each period as it stood on its last day: what happened later belongs to later rollups.
+    """Return what each period's rollup is made from, as it stood on the period's last day.
 
     Unless `is_whole`, a brief has only what `inputs_of` needs.
     """
@@ -114,7 +118,9 @@ def gather_briefs(
             if first <= end.day <= last and not (end.resolved_on and end.resolved_on <= last):
                 open_items.setdefault(end.key, end.line)
         patterns = {
-            day.pattern_id: _standing(home, day) for day in history if first <= day.noticed_on <= last
+            day.pattern_id: _standing(settings.promotion_rule, day)
+            for day in history
+            if first <= day.noticed_on <= last
         }
         paths = (states[part].path for part in period.parts() if part in states)
         briefs.append(
@@ -131,15 +137,15 @@ def gather_briefs(
                 tuple(patterns.items()),
                 tuple(held) if period.level == "daily" else (),
                 tuple(claims[first]) if period.level == "daily" else (),
-                tuple(read_rollup(home.archive, path) for path in paths if path),
+                tuple(read_rollup(archive, path) for path in paths if path),
                 mean_activity([(e.activity, 1 + e.tool_call_count) for e in within if e.activity]),
             )
         )
     return briefs
 
 
-def _standing(home: Home, day: _PatternDay) -> str:
-    """By its counts on that day. Whether it has been dealt with since is for its own file to say."""
-    status = home.settings.promotion_rule.status("observation", day.session_count, day.project_count)
+def _standing(rule: PromotionRule, day: _PatternDay) -> str:
+    """Describe a pattern by its counts on that day. Its own file says what has become of it since."""
+    status = rule.status("observation", day.session_count, day.project_count)
     seen = f"{plural(day.session_count, 'session')} in {plural(day.project_count, 'project')}"
     return f"{one_line(day.description, 200)} ({status}, {seen})"

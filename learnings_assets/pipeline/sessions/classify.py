@@ -10,18 +10,18 @@ from learnings_assets.home.home import Home
 
 
 def classifier_for(home: Home, events: Iterable[Event]) -> Classifier:
-    """The events are read only if there is a model to ask. Its failure holds no summary up."""
-    with home.tables() as tables:
+    """Return a classifier of tools. A model is asked about the events' unknown ones, and may fail at that."""
+    with home.database.tables() as tables:
         entries = tables.select(Classification, "sessions/select_classifications")
-    if home.analyst.model and (unknown := _classifier(entries).unknown(events)):
+    if home.model.has_model and (unknown := _classifier(entries).unknown(events)):
         try:
-            learned = home.analyst.classify(unknown)
+            learned = home.model.consult().classify(unknown)
         except BadReplyError as error:
-            home.journal.warnings.append(f"Some tools stay unclassified: {error}.")
+            home.report.warnings.append(f"Some tools stay unclassified: {error}.")
         except DeferredError:
             pass  # the summaries meet the same, and say so
         else:
-            home.record(learned)
+            home.ledger.record(learned)
             entries += learned
     return _classifier(entries)
 

@@ -5,13 +5,16 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from learnings_assets.domain.sessions.events import Event
 from learnings_assets.domain.sessions.session import Item
 from learnings_assets.domain.text.strings import nearly_same, words
 from learnings_assets.files import to_text
 from learnings_assets.pipeline.memory.injections import injections
-from learnings_assets.warehouse.database import Warehouse
+
+if TYPE_CHECKING:  # the processes that summarize need no DuckDB
+    from learnings_assets.warehouse.database import Warehouse
 
 _READING = (
     r"\blearnings (?:show|trace|search|sql|memory|patterns|review|status)\b"
@@ -19,7 +22,7 @@ _READING = (
 )
 
 
-def told_texts(home: Path, tables: Warehouse, session_ids: Collection[str]) -> dict[str, list[str]]:
+def told_texts(home: Path, tables: "Warehouse", session_ids: Collection[str]) -> dict[str, list[str]]:
     """The entries that hooks have injected into each of these sessions."""
     told: dict[str, set[str]] = defaultdict(set)
     for injection in injections(home) if session_ids else ():

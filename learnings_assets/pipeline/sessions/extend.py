@@ -22,7 +22,7 @@ _AFTER = " After that: "
 class Extender:
     analyst: Analyst
     classifier: Classifier
-    told: Mapping[str, Sequence[str]]  # by session
+    told: Sequence[str]  # what hooks have injected into the session
     topics: Mapping[str, Sequence[str]]  # by project
 
     def extended(
@@ -58,7 +58,7 @@ class Extender:
             subject_of(session.session_id, session.day),
             lead,
             session.day,
-            self.told.get(session.session_id, ()),
+            self.told,
             self.topics.get(session.project, ()),
             is_ongoing,
             session.ongoing is not None and not is_ongoing,

@@ -1,16 +1,16 @@
-"""Summarizing by other processes, in shards: the host deals the sessions, and a worker does one shard.
+"""Has other machines summarize, in shards: the host deals the sessions, and a worker does one shard.
 
-The host holds the home's lock throughout. All that workers need is in one folder of the shared home, a
-round, and they spend only while the host that made it is alive. A shard has one worker at a time.
+The host holds the home's lock throughout. All that workers need is in one folder of the shared home,
+and they spend only while the host that made it is alive. A shard has one worker at a time.
 """
 
+import dataclasses
 import fcntl
 import secrets
 import shutil
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from datetime import date
-from functools import partial
 from itertools import chain
 from pathlib import Path
 
@@ -19,31 +19,33 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from learnings_assets.analysts.claude.budget import Budget, Spending
-from learnings_assets.analysts.claude.replies import Replies
 from learnings_assets.archive import ledger
 from learnings_assets.domain.errors import HaltedError
 from learnings_assets.domain.ledger import AnyEntry, Call, Judgement
-from learnings_assets.domain.periods import days_among
 from learnings_assets.files import write_atomically
+from learnings_assets.home.database import Database
 from learnings_assets.home.home import Home
-from learnings_assets.pipeline.plan import periods_between, sessions_to_summarize
+from learnings_assets.home.paths import Paths
+from learnings_assets.home.run_report import RunReport
 from learnings_assets.pipeline.sessions.classify import classifier_for
-from learnings_assets.pipeline.sessions.forced_progress import ForcedProgress
-from learnings_assets.pipeline.sessions.pending import SessionFile, days_to_summarize, session_files, survey
+from learnings_assets.pipeline.sessions.coverage import SessionFile
+from learnings_assets.pipeline.sessions.pending import (
+    Selection,
+    due_sessions,
+    session_files,
+)
 from learnings_assets.pipeline.sessions.summarize import summarize_days
-from learnings_assets.pipeline.transcripts import capture
 from learnings_assets.settings import Settings
-from learnings_assets.transcripts.digests.store import Digest, Digests, linked_copy
+from learnings_assets.transcripts.digests.store import linked_copy, read_windows
 
-ROUNDS = "shards"
+RUNS = "shards"
 MAX_ATTEMPTS = 3  # a shard that kills its worker must not go on to kill them all
 
 
 class ShardOrders(Struct, frozen=True):
     settings: Settings
-    days: list[date]
-    is_forced: bool
-    spending: list[Spending]  # the machine's, before the round
+    selection: Selection
+    spending: list[Spending]  # the machine's, before the run
     shards: list[list[str]]  # session ids
 
 
@@ -70,7 +72,7 @@ class ShardRun:
         write_atomically(self.folder / f"{name}.json", msgspec.json.encode(content))
 
     def require_host(self) -> None:
-        """Without it the home is unlocked, and another run may spend the same budget on the same sessions."""
+        """Raise unless the host is alive. Without it another run may spend the same budget."""
         try:
             with self.host_lock.open("rb") as file:
                 fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
@@ -84,7 +86,7 @@ class ShardRun:
         )
 
     def remove(self) -> None:
-        """Waits for workers first: their calls under way are paid for, and belong in the ledger."""
+        """Delete the folder once the workers have ended: their calls under way belong in the ledger."""
         for lock in self.folder.glob("*.lock"):
             with _held(lock):
                 pass
@@ -99,77 +101,68 @@ def _held(lock: Path) -> Iterator[None]:
 
 
 @contextmanager
-def dealt(
-    home: Home, first: date, last: date, is_forced: bool, shard_count: int
-) -> Iterator[ShardRun | None]:
-    """Reads the transcripts, and yields a round for workers unless nothing is pending.
-
-    This must be the outermost writer: the home's accounts lack what workers spend until it is locked anew.
-    """
+def dealt(home: Home, selection: Selection, shard_count: int) -> Iterator[ShardRun | None]:
+    """Deal the due sessions into shards, and yield the run for workers unless nothing is due."""
     with home.writing():
-        for left in (home.folder / ROUNDS).glob("*/"):  # by a host that was killed
+        for left in (home.paths.folder / RUNS).glob("*/"):  # by a host that was killed
             ShardRun(left).remove()
-        capture(home)
-        if not (orders := _orders(home, first, last, is_forced, shard_count)):
+        if not (orders := _orders(home, selection, shard_count)):
             yield None
             return
-        shard_run = ShardRun(home.folder.absolute() / ROUNDS / secrets.token_hex(4))
-        before = _session_files(home)
+        shard_run = ShardRun(home.paths.folder.absolute() / RUNS / secrets.token_hex(4))
+        before = _session_files(home.database)
         try:
             shard_run.save("orders", orders)
-            home.close_database()
-            shutil.copyfile(home.database, shard_run.tables)
+            home.database.close()
+            shutil.copyfile(home.paths.database, shard_run.tables)
             with _held(shard_run.host_lock):
                 yield shard_run
             for shard in range(len(orders.shards)):
-                _take_in(home, shard, shard_run.report(shard))
+                _take_in(home.report, shard, shard_run.report(shard))
         finally:
             shard_run.remove()
+            home.model.close()  # its accounts lack what the workers have spent
+            if selection.is_forced:
+                home.model.retry_parked()
         # A worker that was killed has reported none of its sessions.
-        home.journal.summarized |= {
-            name for name, files in _session_files(home).items() if files != before.get(name)
+        home.report.summarized |= {
+            name for name, files in _session_files(home.database).items() if files != before.get(name)
         }
 
 
-def _session_files(home: Home) -> dict[str, list[SessionFile]]:
-    with home.tables() as tables:
+def _session_files(database: Database) -> dict[str, list[SessionFile]]:
+    with database.tables() as tables:
         return session_files(tables)
 
 
-def _orders(home: Home, first: date, last: date, is_forced: bool, shard_count: int) -> ShardOrders | None:
-    with home.tables() as tables:
-        periods = periods_between(home, tables, first, last, is_forced)
-        wanted = sessions_to_summarize(home, tables, periods, is_forced)
-        due = [digest for digest in survey(home, tables) if digest.session_id in wanted]
-        files = session_files(tables)
+def _orders(home: Home, selection: Selection, shard_count: int) -> ShardOrders | None:
+    with home.database.tables() as tables:
+        due = due_sessions(home, tables, selection, retries_parked=selection.is_forced)
     if not due:
         return None
-    days, redone = days_among(periods), ForcedProgress(home) if is_forced else None
     # Dealt in turn from the newest, so that each share of a short budget goes to the newest of them all.
-    due.sort(key=lambda d: max(days_to_summarize(d, files, redone).intersection(days)), reverse=True)
-    with home.digests() as digests:  # once for all: two workers could class the same tool differently
-        classifier_for(home, chain.from_iterable(chain.from_iterable(map(digests.windows, due))))
-    with home.tables() as tables:
+    digests = [digest for digest, _ in sorted(due, key=lambda session: max(session.days), reverse=True)]
+    windows = (window for digest in digests for window in read_windows(home.paths.digests, digest))
+    classifier_for(home, chain.from_iterable(windows))  # once: two workers could class a tool differently
+    with home.database.tables() as tables:
         spending = tables.select(
-            Spending, "calls/select_spending", machine=home.settings.machine, since=home.today
+            Spending, "calls/select_spending", machine=home.settings.machine, since=home.clock.today
         )
-    shards = [
-        [digest.session_id for digest in due[n::shard_count]] for n in range(min(shard_count, len(due)))
-    ]
+    shards = [[d.session_id for d in digests[n::shard_count]] for n in range(min(shard_count, len(digests)))]
     # Exclusion looks at checkouts, which only the host has, and it has been applied.
-    return ShardOrders(replace(home.settings, exclude=()), sorted(days), is_forced, spending, shards)
+    return ShardOrders(replace(home.settings, exclude=()), selection, spending, shards)
 
 
-def _take_in(home: Home, shard: int, report: ShardReport | None) -> None:
-    """A worker's failure is only a warning, since the backfill goes on to try whatever is still pending."""
+def _take_in(host: RunReport, shard: int, report: ShardReport | None) -> None:
+    """Add a shard's report to the host's. A failure is only a warning: the host tries it next."""
     report = report or ShardReport(set(), [], ["No worker finished it."])
-    home.journal.summarized |= report.summarized
-    home.journal.warnings += report.warnings
-    home.journal.warnings += [f"Shard {shard} left work to this host: {line}" for line in report.failures]
+    host.summarized |= report.summarized
+    host.warnings += report.warnings
+    host.warnings += [f"Shard {shard} left work to this host: {line}" for line in report.failures]
 
 
 def summarize_shard(shard_run: ShardRun, shard: int) -> ShardReport:
-    """Safe to start twice: the second waits, and goes on from where the first ended or was killed."""
+    """Summarize one shard. Started twice, the second waits, and goes on from where the first ended."""
     shard_run.require_host()
     with _held(shard_run.folder / f"{shard}.lock"):
         if report := shard_run.report(shard):
@@ -185,25 +178,31 @@ def summarize_shard(shard_run: ShardRun, shard: int) -> ShardReport:
 
 
 def _attempt(shard_run: ShardRun, shard: int, attempt: int) -> ShardReport:
-    orders = shard_run.orders()
-    home = _WorkerHome(shard_run, orders, shard, attempt)
-    with home.journal.attempt("summarize it"):
-        home.copy_indexes()
-        with home.locked():
-            if home.caller:
-                earlier = ledger.written_by(
-                    home.archive, orders.settings.machine, f"{shard_run.folder.name}-{shard}-"
-                )
-                home.caller.accounts.budget = ShardBudget(orders, earlier, shard_run.require_host)
-                home.caller.is_retrying_parked = orders.is_forced
-            summarize_days(
-                home, set(orders.days), orders.is_forced, dict.fromkeys(orders.shards[shard], True)
-            )
-    return ShardReport(home.journal.summarized, home.journal.warnings, home.journal.failures)
+    """Summarize into the host's archive, with a lock, databases and ledger files of this attempt's own."""
+    orders, host = shard_run.orders(), Paths.of(shard_run.folder.parent.parent)
+    own = Paths.of(shard_run.folder / f"{shard}-{attempt}")
+    own.folder.mkdir()
+    paths = dataclasses.replace(host, lock=own.lock, database=own.database, digests=own.digests)
+    report = RunReport()
+    home, writers = Home(paths, orders.settings, report=report), f"{shard_run.folder.name}-{shard}-"
+    home.ledger.writer = f"{writers}{attempt}"
+    home.pool.size = 1  # Celery's processes may not start others
+    with report.attempt("summarize it"):
+        shutil.copyfile(shard_run.tables, paths.database)
+        linked_copy(host.digests, paths.digests)
+        with home.lock.held():  # and not `writing`: git and the readers' snapshot are the host's business
+            if caller := home.model.caller():
+                earlier = ledger.written_by(paths.archive, orders.settings.machine, writers)
+                caller.accounts.budget = ShardBudget(orders, earlier, shard_run.require_host)
+                caller.is_retrying_parked = orders.selection.is_forced
+            else:  # with no budget to ask, the host is looked for before each session
+                report.on_progress = lambda *_: shard_run.require_host()
+            summarize_days(home, orders.selection, dict.fromkeys(orders.shards[shard], True))
+    return ShardReport(report.summarized, report.warnings, report.failures)
 
 
 class ShardBudget(Budget):
-    """An equal part of the limit and of what was spent before the round, less the shard's own calls."""
+    """An equal part of the limit and of what was spent before the run, less the shard's own calls."""
 
     def __init__(
         self, orders: ShardOrders, earlier: Iterable[AnyEntry], require_host: Callable[[], None]
@@ -229,50 +228,3 @@ class ShardBudget(Budget):
             self.settle(held, 0, is_batched)
             raise
         return held
-
-
-class _ShardDigests(Digests):
-    def __init__(self, folder: Path, session_ids: set[str]) -> None:
-        super().__init__(folder)
-        self._session_ids = session_ids
-
-    def all(self) -> list[Digest]:
-        return [digest for digest in super().all() if digest.session_id in self._session_ids]
-
-
-class _WorkerHome(Home):
-    """The host's archive, digests and replies, with a lock, databases and ledger files of its own."""
-
-    def __init__(self, shard_run: ShardRun, orders: ShardOrders, shard: int, attempt: int) -> None:
-        self._scratch = shard_run.folder / f"{shard}-{attempt}"
-        self._scratch.mkdir()
-        super().__init__(self._scratch, orders.settings)
-        self.folder = shard_run.folder.parent.parent
-        self.archive = self.folder / self.archive.name
-        self.replies = Replies(self.folder / self.replies.folder.name)
-        self._round, self._session_ids = shard_run, set(orders.shards[shard])
-        self._writer = f"{shard_run.folder.name}-{shard}-{attempt}"
-
-    def copy_indexes(self) -> None:
-        shutil.copyfile(self._round.tables, self.database)
-        linked_copy(self.folder / "digests", self._scratch / "digests")
-
-    @contextmanager
-    def writing(self) -> Iterator[None]:
-        """Git and the readers' snapshot are the host's business."""
-        with self.locked():
-            yield
-
-    def digests(self) -> Digests:
-        return _ShardDigests(self._scratch / "digests", self._session_ids)
-
-    def record(self, entries: Iterable[AnyEntry]) -> None:
-        with self._recording:
-            ledger.append(self.archive, self.settings.machine, self.clock(), entries, self._writer)
-
-    def work(self, task: str, jobs: Mapping[str, Callable[[], object]], may_fork: bool = False) -> None:
-        def hosted(job: Callable[[], object]) -> None:
-            self._round.require_host()
-            job()
-
-        super().work(task, {what: partial(hosted, job) for what, job in jobs.items()})

@@ -27,12 +27,12 @@ def file_tickets(home: Home) -> None:
     if not home.settings.is_host:
         return
     with home.writing():
-        with home.tables() as tables:
+        with home.database.tables() as tables:
             sources = {source.item_id: source for source in tables.select(Source, "tickets/select_sources")}
             works, history = _works(home, tables, sources), _history(tables)
             namings = tables.select(Naming, "transcripts/select_namings")
-        for project, work in home.journal.track("Filing tickets", works.items()):
-            with home.journal.attempt(f"file the tickets of {project}"):
+        for project, work in home.report.track("Filing tickets", works.items()):
+            with home.report.attempt(f"file the tickets of {project}"):
                 ProjectFiling(home, project, work, history, sources).run(namings)
         update_pattern_files(home)
 

@@ -60,7 +60,7 @@ class TicketFiler:
 
     def record(self, filings: Sequence[Filing]) -> None:
         changed = [filing for filing in filings if filing != self.filings.get(bare_key(filing.ticket_id))]
-        self.home.record(changed)
+        self.home.ledger.record(changed)
         self.filings.update((bare_key(filing.ticket_id), filing) for filing in changed)
 
     def standing(self, ticket: Existing) -> Readback:
@@ -70,7 +70,7 @@ class TicketFiler:
         if earlier := self._closings.get(ticket.id):
             return replace(earlier, status=ticket.status)
         closed_at = min(
-            self.trackers[ticket.tracker].closed_at(ticket), self.home.clock().replace(microsecond=0)
+            self.trackers[ticket.tracker].closed_at(ticket), self.home.clock.now().replace(microsecond=0)
         )
         closed_on = closed_at.astimezone(self.home.settings.zone).date()
         return self._closings.setdefault(
@@ -89,11 +89,14 @@ class TicketFiler:
                 now = replace(self.standing(ticket), ticket_id=filing.ticket_id)
             elif filing.state == "filed" and filing.tracker in self.trackers and earlier.status != "gone":
                 now = replace(
-                    earlier, status="gone", closed_at=None, closed_on=earlier.closed_on or self.home.today
+                    earlier,
+                    status="gone",
+                    closed_at=None,
+                    closed_on=earlier.closed_on or self.home.clock.today,
                 )
             if now != earlier:
                 changed.append(now)
-        self.home.record(changed)
+        self.home.ledger.record(changed)
 
     def file(self, ticket: Ticket) -> None:
         earlier = self.filings.get(bare_key(ticket.ticket_id))
@@ -121,7 +124,7 @@ class TicketFiler:
         return target if target and self.trackers[target.tracker].has_note(target, intent.ticket_id) else None
 
     def _create(self, tracker: Tracker, ticket: Ticket, intent: Filing, target: Existing | None) -> Existing:
-        body, now = body_of(ticket, intent.ticket_id, tracker.is_public), self.home.clock()
+        body, now = body_of(ticket, intent.ticket_id, tracker.is_public), self.home.clock.now()
         if not target:
             return tracker.create(intent.ticket_id, ticket.title, body, ticket.tags, now)
         if ticket.type == "reopen" and target.status != "open":
@@ -131,10 +134,8 @@ class TicketFiler:
         return target
 
     def _receive(self, intent: Filing, found: Existing) -> None:
-        receipt = replace(intent, state="filed", reason="", filed_on=self.home.today)
+        receipt = replace(intent, state="filed", reason="", filed_on=self.home.clock.today)
         self.record([replace(receipt, tracker=found.tracker, target=found.id, location=found.location)])
         what = {"note": f"Note on {found.id}", "reopen": f"Reopened {found.id}"}.get(intent.type)
-        self.home.journal.count("notes added" if intent.type == "note" else "tickets filed")
-        self.home.journal.highlights.append(
-            f"{what or f'Ticket {found.id}'} ({self.project}): {intent.title}"
-        )
+        self.home.report.count("notes added" if intent.type == "note" else "tickets filed")
+        self.home.report.highlights.append(f"{what or f'Ticket {found.id}'} ({self.project}): {intent.title}")

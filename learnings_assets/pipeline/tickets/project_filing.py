@@ -37,7 +37,9 @@ class ProjectFiling:
         self.home, self.project, self.work, self.history, self.sources = home, project, work, history, sources
         self.filer = TicketFiler(home, project, work.filings, work.readbacks)
         settings = home.settings
-        self.rule = FilingRule(home.today, settings.filing_window_days, settings.tickets_per_project_per_day)
+        self.rule = FilingRule(
+            home.clock.today, settings.filing_window_days, settings.tickets_per_project_per_day
+        )
         self.uncompared: set[str] = set()
         self.tried: set[str] = set()  # bare keys. A failure may have filed it all the same
 
@@ -61,7 +63,7 @@ class ProjectFiling:
     def _note_labels(self) -> None:
         theirs = (ticket for ticket in self.filer.board.tickets if not ticket.key and ticket.status == "open")
         now = (Labeling(self.project, ticket.id, tuple(map(redact, ticket.labels))) for ticket in theirs)
-        self.home.record(new for new in now if new.labels != self.work.labels.get(new.target, ()))
+        self.home.ledger.record(new for new in now if new.labels != self.work.labels.get(new.target, ()))
 
     def _file_due(self) -> bool:
         """Returns whether it opened a ticket. The rest may belong on that one, and must be routed again."""
@@ -81,7 +83,7 @@ class ProjectFiling:
                 continue
             filed_today += 1
             self.tried.add(key)
-            with self.home.journal.attempt(f"file {ticket.ticket_id} in {self.project}"):
+            with self.home.report.attempt(f"file {ticket.ticket_id} in {self.project}"):
                 filer.file(ticket)
                 has_opened |= ticket.type != "note"
         return has_opened
@@ -123,19 +125,19 @@ class ProjectFiling:
             )
             and (any(map(router.board.named, source.tickets)) if source.item.kind == "decision" else others)
         ]
-        if not asked or not self.home.analyst.model:
+        if not asked or not self.home.model.has_model:
             return
         listed = [found for source in asked for name in source.tickets if (found := router.board.named(name))]
         self.uncompared = {source.item_id for source in asked}
-        analyst = self.home.analyst
+        analyst = self.home.model.consult()
         try:
             for start in range(0, len(asked), analyst.items_at_once):
                 matches = analyst.match(asked[start : start + analyst.items_at_once], listed, others)
-                self.home.record(matches)
+                self.home.ledger.record(matches)
                 self.history.matches.update((match.item_id, match) for match in matches)
                 self.uncompared -= {match.item_id for match in matches}
         except (DeferredError, BadReplyError) as error:
-            self.home.journal.note(f"compare the items of {self.project} with its tickets", error)
+            self.home.report.note(f"compare the items of {self.project} with its tickets", error)
 
     def _tickets(self, router: Router) -> Iterator[Ticket]:
         lifted = {}
@@ -199,7 +201,7 @@ class ProjectFiling:
         self.filer.record(held)
         if any(filing.reason == str(error) for filing in held):
             raise error
-        self.home.journal.warnings.append(f"The tickets of {self.project} could not be read: {error}.")
+        self.home.report.warnings.append(f"The tickets of {self.project} could not be read: {error}.")
 
     def _mark_patterns(self) -> None:
         router = self._router()

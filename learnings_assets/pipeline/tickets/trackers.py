@@ -17,7 +17,7 @@ FOLDER, ARCHIVE = ".tickets", "archive"
 
 
 def archive_tracker(home: Home, project: str) -> Tracker:
-    return TkFolder(home.archive / ARCHIVED / to_path(file_name(project)), home.archive)
+    return TkFolder(home.paths.archive / ARCHIVED / to_path(file_name(project)), home.paths.archive)
 
 
 def tracker_for(home: Home, project: str, namings: Sequence[Naming], filed: Sequence[Filing]) -> Tracker:

@@ -118,7 +118,7 @@ class JsonlTranscript(Transcript, frozen=True):
         return self._events(self._new_reader())
 
     def began_at(self) -> int:
-        return seconds_of(next(_timestamps(self.peek()), None)) or self.modified_ns // 10**9
+        return next(filter(None, map(seconds_of, _timestamps(self.peek()))), self.modified_ns // 10**9)
 
     def owner(self) -> str:
         reader = self._new_reader()
@@ -134,8 +134,8 @@ class JsonlTranscript(Transcript, frozen=True):
         return Seniority(
             is_subagent=self.path.name.startswith("agent-"),
             is_fork=b'"forkedFrom":' in head,
-            first_time=next(_timestamps(head), ""),
-            last_time=max(_timestamps(tail), default=""),
+            first_time=next(filter(seconds_of, _timestamps(head)), ""),
+            last_time=next(filter(seconds_of, sorted(_timestamps(tail), reverse=True)), ""),
             name=self.name,
         )
 
@@ -219,7 +219,7 @@ class JsonlSource(Source):
 
 
 def _timestamps(content: bytes) -> Iterator[str]:
-    return filter(seconds_of, (found[1].decode("latin-1") for found in _TIMESTAMP.finditer(content)))
+    return (found[1].decode("latin-1") for found in _TIMESTAMP.finditer(content))
 
 
 @cache

@@ -110,19 +110,6 @@ class Digests:
         self._index.executescript(bundled("sql", "sqlite/clear_cursors.sql"))
         self._forgotten.add(new)
 
-    def windows(self, digest: Digest) -> Iterator[list[Event]]:
-        """Yield a digest's events in bounded pieces. All but the very longest sessions are one piece."""
-        window: list[Event] = []
-        start = 0
-        for event, end in digest_files.read_events(self._path(digest.session_id)):
-            if end > digest.size:
-                break
-            if end - start > WINDOW_BYTES and window and window[-1].line != event.line:
-                yield window
-                window, start = [], end
-            window.append(event)
-        yield window
-
     def set_pending(self, session_id: str, surveyed: str, days: list[date]) -> None:
         """Record which days of a session wait to be summarized, and what that was computed from."""
         with self._index:
@@ -221,6 +208,20 @@ class Digests:
 
     def _path(self, session_id: str) -> Path:
         return self.folder / digest_files.name_of(session_id)
+
+
+def read_windows(folder: Path, digest: Digest) -> Iterator[list[Event]]:
+    """Yield a digest's events in bounded pieces. All but the very longest sessions are one piece."""
+    window: list[Event] = []
+    start = 0
+    for event, end in digest_files.read_events(folder / digest_files.name_of(digest.session_id)):
+        if end > digest.size:
+            break
+        if end - start > WINDOW_BYTES and window and window[-1].line != event.line:
+            yield window
+            window, start = [], end
+        window.append(event)
+    yield window
 
 
 def linked_copy(folder: Path, scratch: Path) -> None:

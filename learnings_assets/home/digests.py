@@ -1,0 +1,21 @@
+"""Opens a home's digests."""
+
+from pathlib import Path
+
+from learnings_assets.transcripts.digests.store import Digests
+
+
+class DigestFolder:
+    """Checks the index for damage at the first opening only, since that reads all of it."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._is_checked = False
+
+    def open(self) -> Digests:
+        opened = Digests(self.folder, self._is_checked)
+        self._is_checked = True
+        return opened
+
+    def check_at_next_opening(self) -> None:
+        self._is_checked = False
