@@ -10,7 +10,7 @@ from learnings_assets.cli.outcome import finish
 from learnings_assets.cli.status import standing
 from learnings_assets.domain.text.strings import one_line, plural
 from learnings_assets.home.home import open_home
-from learnings_assets.pipeline.patterns.files import resolve_pattern
+from learnings_assets.services.patterns import resolve_pattern
 
 app = typer.Typer(rich_markup_mode=None)
 

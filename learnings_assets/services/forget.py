@@ -12,7 +12,7 @@ from learnings_assets.git import GitError
 from learnings_assets.home.home import Home
 from learnings_assets.pipeline.forget.apply_tombstones import apply_tombstones, traces_of
 from learnings_assets.pipeline.forget.erase_archive import session_paths
-from learnings_assets.pipeline.patterns.files import update_pattern_files
+from learnings_assets.pipeline.patterns.files import PatternFiles
 from learnings_assets.pipeline.published import publish, pull
 from learnings_assets.pipeline.rollups.restate import restate_blanked
 from learnings_assets.pipeline.sessions.unread import all_transcripts
@@ -108,7 +108,7 @@ def forget_session(home: Home, session_id: str) -> Reach:
         except GitError as error:
             home.report.warnings.append(f"The archive could not be pulled: {error}")
         if home.settings.is_host:
-            update_pattern_files(home)
+            PatternFiles.of(home).update_all()
         restate_blanked(home)
         publish(home)
         return reach_of(home, session_id)

@@ -4,7 +4,8 @@ import os
 
 import pytest
 
-from learnings_assets.pipeline.patterns.files import resolve_pattern, update_pattern_files
+from learnings_assets.pipeline.patterns.files import PatternFiles
+from learnings_assets.services.patterns import resolve_pattern
 from tests.pipeline.test_patterns import failing
 from tests.services.test_review import decide
 from tests.world import at
@@ -45,7 +46,7 @@ def test_a_pattern_across_projects_is_actioned_in_the_archive(world, checkout):
 
     (entry,) = world.archive.glob("ledger/*/*/*-actionings.jsonl")
     entry.unlink()  # as if a kill had come between the pattern's file and the ledger
-    update_pattern_files(world.home())
+    PatternFiles.of(world.home()).update_all()
 
     edit(world, "03-10", "status: actioned", "status: pattern")
     world.night("03-11")

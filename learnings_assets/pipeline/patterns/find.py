@@ -19,12 +19,16 @@ from learnings_assets.domain.text.redaction import redact
 from learnings_assets.files import write_atomically
 from learnings_assets.git import ask_git
 from learnings_assets.home.home import Home
-from learnings_assets.pipeline.patterns.files import edit_pattern, update_pattern_files
+from learnings_assets.home.ledger import Ledger
+from learnings_assets.home.model_client import ModelClient
+from learnings_assets.home.paths import Paths
+from learnings_assets.home.run_report import RunReport
+from learnings_assets.pipeline.patterns.files import PatternFiles
 from learnings_assets.settings import Settings
 from learnings_assets.warehouse.database import Warehouse
 
 
-class _Known(Struct):
+class _StoredPattern(Struct):
     pattern: Pattern
     path: str
 
@@ -35,92 +39,107 @@ def unscanned_windows(tables: Warehouse, settings: Settings) -> list[Scan]:
 
 
 def find_patterns(home: Home, days: Collection[date]) -> None:
+    """Search the changed windows that end on these days for patterns, and write their files.
+
+    Only the host does this.
+    """
     if not home.settings.is_host:
         return
-    reach = DAY * (home.settings.pattern_window_days - 1)
+    lookback = DAY * (home.settings.pattern_window_days - 1)
     with home.writing():
         with home.database.tables() as tables:
             scans = [scan for scan in unscanned_windows(tables, home.settings) if scan.day in days]
             if not scans:
                 return
             claims = tables.select(
-                Claim, "items/select_claims", first=scans[0].day - reach, last=scans[-1].day, projects=None
+                Claim, "items/select_claims", first=scans[0].day - lookback, last=scans[-1].day, projects=None
             )
-            catalogue = _Catalogue(home, tables)
+            catalogue = _Catalogue(tables, PatternFiles.of(home), home.paths, home.ledger, home.report)
         done = []
         for scan in home.report.track("Finding patterns", scans):
             with home.report.attempt(f"find the patterns of {scan.day}", [scan.day]):
-                catalogue.scan(
-                    scan.day, [claim for claim in claims if scan.day - reach <= claim.day <= scan.day]
-                )
+                window = [claim for claim in claims if scan.day - lookback <= claim.day <= scan.day]
+                catalogue.scan(home.model, scan.day, window)
                 done.append(scan)
-                if home.model.has_model:  # too dear to do again after a kill
-                    catalogue.finish(done)
-        catalogue.finish(done)
+                if home.model.has_model:  # too costly to repeat after a kill
+                    catalogue.save(done)
+        catalogue.save(done)
 
 
 class _Catalogue:
-    def __init__(self, home: Home, tables: Warehouse) -> None:
-        self.home = home
-        known = tables.select(_Known, "patterns/select_catalogue")
+    """The known patterns, and the new evidence for them that is not saved yet."""
+
+    def __init__(
+        self, tables: Warehouse, files: PatternFiles, paths: Paths, ledger: Ledger, report: RunReport
+    ) -> None:
+        self.files, self.archive, self.ledger, self.report = files, paths.archive, ledger, report
+        known = tables.select(_StoredPattern, "patterns/select_catalogue")
         self.patterns = {entry.pattern.pattern_id: entry.pattern for entry in known}
-        self.paths = {entry.pattern.pattern_id: entry.path for entry in known}
-        # A file that a slip has made unreadable is known as last committed, or its theme would get a twin.
+        self.path_by_id = {entry.pattern.pattern_id: entry.path for entry in known}
+        # A malformed file is read as last committed, or its theme would become a second pattern.
         self.unreadable: dict[str, str] = {}
         for path in (
             path for path in tables.column("warehouse/select_malformed_files") if path.startswith("patterns/")
         ):
             with suppress(MalformedError):
-                pattern, _ = parse_pattern(
-                    "\n".join(ask_git(home.paths.archive, "show", f"HEAD:{path}")), path
-                )
+                pattern, _ = parse_pattern("\n".join(ask_git(paths.archive, "show", f"HEAD:{path}")), path)
                 if self.patterns.setdefault(pattern.pattern_id, pattern) is pattern:
                     self.unreadable[pattern.pattern_id] = path
-        self.found: dict[str, list[tuple[date, Claim]]] = defaultdict(list)  # and not written yet
+        self.unsaved: dict[str, list[tuple[date, Claim]]] = defaultdict(list)  # by pattern id
         self.sighted: set[str] = set(tables.column("patterns/select_sighted_items"))
         self.last_number: int = tables.column("patterns/select_last_pattern_number")[0]
-        self.intent = home.paths.folder / "sightings.json"
-        if self.intent.exists():
+        self.intent_file = paths.folder / "sightings.json"
+        if self.intent_file.exists():
             self._record_interrupted(tables)
 
     def _record_interrupted(self, tables: Warehouse) -> None:
-        """A run ended between a file's lines and their sightings, which its ticket's id is made from."""
+        """Record the sightings of evidence lines that a killed run had already written.
+
+        A pattern's ticket id is made from its sightings.
+        """
         written = {
             (row["pattern_id"], row["item_id"]) for row in tables.rows("patterns/select_unsighted_mentions")
         }
         with suppress(msgspec.DecodeError):
-            meant = msgspec.json.decode(self.intent.read_bytes(), type=list[Sighting])
-            self.home.ledger.record(entry for entry in meant if (entry.pattern_id, entry.item_id) in written)
-        self.intent.unlink()
+            intended = msgspec.json.decode(self.intent_file.read_bytes(), type=list[Sighting])
+            self.ledger.record(entry for entry in intended if (entry.pattern_id, entry.item_id) in written)
+        self.intent_file.unlink()
 
-    def finish(self, done: list[Scan]) -> None:
-        """A file has its lines before the ledger has their sightings: one without a line was taken out."""
-        for pattern_id, found in self.found.items():
+    def save(self, done: list[Scan]) -> None:
+        """Write the new evidence, then record the scans in `done` and empty that list.
+
+        Lines are written before their sightings, since a sighting without a line means that the line was
+        taken out.
+        """
+        for pattern_id, found in self.unsaved.items():
             mentions = [
                 Mention(c.day, c.project, c.session_id, c.item.text, c.item.item_id) for _, c in found
             ]
             sightings = [Sighting(pattern_id, claim.item.item_id, day) for day, claim in found]
-            write_atomically(self.intent, msgspec.json.encode(sightings))
-            if pattern_id in self.paths:
-                edit_pattern(self.home, self.paths[pattern_id], partial(with_evidence, added=mentions))
+            write_atomically(self.intent_file, msgspec.json.encode(sightings))
+            if pattern_id in self.path_by_id:
+                self.files.edit(self.path_by_id[pattern_id], partial(with_evidence, added=mentions))
             else:
-                self.paths[pattern_id] = pattern_path(pattern_id)
+                self.path_by_id[pattern_id] = pattern_path(pattern_id)
                 text = with_evidence(new_pattern(self.patterns[pattern_id]), mentions)
-                write_atomically(self.home.paths.archive / self.paths[pattern_id], text)
-            self.home.ledger.record(sightings)
-            self.intent.unlink()
-        self.found.clear()
+                write_atomically(self.archive / self.path_by_id[pattern_id], text)
+            self.ledger.record(sightings)
+            self.intent_file.unlink()
+        self.unsaved.clear()
         if done:
-            update_pattern_files(self.home)
-            self.home.ledger.record(done)
+            self.files.update_all()
+            self.ledger.record(done)
             done.clear()
 
-    def scan(self, day: date, window: list[Claim]) -> None:
-        """An item is evidence of one pattern, once, however many windows it is in."""
+    def scan(self, model: ModelClient, day: date, window: list[Claim]) -> None:
+        """Have the analyst group a window's items into patterns.
+
+        An item is evidence of one pattern, once, however many windows it is in.
+        """
         unsighted = {claim.item.item_id: claim for claim in window if claim.item.item_id not in self.sighted}
         if not unsighted:
             return
-        for group in self.home.model.consult().find_patterns(
+        for group in model.consult().find_patterns(
             day, list(unsighted.values()), list(self.patterns.values())
         ):
             claims = [unsighted.pop(item_id) for item_id in group.item_ids if item_id in unsighted]
@@ -129,13 +148,13 @@ class _Catalogue:
                 warning = (
                     f"New evidence was not added to {self.unreadable[pattern_id]}, which cannot be read."
                 )
-                self.home.report.warnings += [warning] * (warning not in self.home.report.warnings)
+                self.report.warnings += [warning] * (warning not in self.report.warnings)
                 continue
             if pattern_id not in self.patterns:
                 if len({claim.session_id for claim in claims}) < OBSERVED_AT_SESSIONS:
                     continue
                 pattern_id = self._create(group.description, group.action, group.signature)
-            self.found[pattern_id] += [(day, claim) for claim in claims]
+            self.unsaved[pattern_id] += [(day, claim) for claim in claims]
             self.sighted.update(claim.item.item_id for claim in claims)
 
     def _create(self, description: str, action: str, signature: str) -> str:

@@ -12,7 +12,7 @@ from learnings_assets.domain.tickets.routing import History
 from learnings_assets.domain.tickets.ticket import CROSS_PROJECT, Source, is_skill
 from learnings_assets.domain.tickets.tracker import bare_key
 from learnings_assets.home.home import Home
-from learnings_assets.pipeline.patterns.files import update_pattern_files
+from learnings_assets.pipeline.patterns.files import PatternFiles
 from learnings_assets.pipeline.tickets.project_filing import ProjectFiling, ProjectInputs
 from learnings_assets.warehouse.database import Warehouse
 
@@ -34,7 +34,7 @@ def file_tickets(home: Home) -> None:
         for project, work in home.report.track("Filing tickets", works.items()):
             with home.report.attempt(f"file the tickets of {project}"):
                 ProjectFiling(home, project, work, history, sources).run(namings)
-        update_pattern_files(home)
+        PatternFiles.of(home).update_all()
 
 
 def _history(tables: Warehouse) -> History:

@@ -14,7 +14,7 @@ from learnings_assets.domain.tickets.routing import NOT_THERE, History, Matter, 
 from learnings_assets.domain.tickets.ticket import FilingRule, Hold, Source, Ticket, is_approach, is_skill
 from learnings_assets.domain.tickets.tracker import ARCHIVED, TrackerError, bare_key
 from learnings_assets.home.home import Home
-from learnings_assets.pipeline.patterns.files import mark_actioned
+from learnings_assets.pipeline.patterns.files import PatternFiles
 from learnings_assets.pipeline.tickets.filer import TicketFiler, filing_of
 from learnings_assets.pipeline.tickets.trackers import archive_tracker, tracker_for
 
@@ -204,14 +204,14 @@ class ProjectFiling:
         self.home.report.warnings.append(f"The tickets of {self.project} could not be read: {error}.")
 
     def _mark_patterns(self) -> None:
-        router = self._router()
+        router, files = self._router(), PatternFiles.of(self.home)
         own = {filing.source_id: filing for filing in self.filer.filings.values() if filing.state == "filed"}
         for pattern, evidence in self.work.themes:
             matter = self._sole_matter(evidence)
             if receipt := own.get(pattern.pattern_id) or (matter and router.receipt(matter)):
-                mark_actioned(self.home, pattern.pattern_id, receipt.target)
+                files.mark_actioned(pattern.pattern_id, receipt.target)
             elif shared := router.shared_ticket(evidence):
-                mark_actioned(self.home, pattern.pattern_id, shared.id)
+                files.mark_actioned(pattern.pattern_id, shared.id)
 
 
 def _doubt_of(pattern: Pattern, evidence: list[Source]) -> str:
