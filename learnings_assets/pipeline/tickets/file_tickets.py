@@ -1,6 +1,7 @@
-"""Takes items and patterns to each project's tracker. One that fails holds up no other."""
+"""Files tickets for items and patterns in each project's tracker. One that fails holds up no other."""
 
 from collections import defaultdict
+from collections.abc import Mapping
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -14,26 +15,28 @@ from learnings_assets.domain.tickets.tracker import bare_key
 from learnings_assets.home.home import Home
 from learnings_assets.pipeline.patterns.files import PatternFiles
 from learnings_assets.pipeline.tickets.project_filing import ProjectFiling, ProjectInputs
+from learnings_assets.settings import Settings
 from learnings_assets.warehouse.database import Warehouse
 
 
-class _Theme(Struct):
+class _UnactionedPattern(Struct):
     pattern: Pattern
     projects: list[str]
     item_ids: list[str]
 
 
 def file_tickets(home: Home) -> None:
+    """File every project's due tickets, and update the pattern files. Only the host does this."""
     if not home.settings.is_host:
         return
     with home.writing():
         with home.database.tables() as tables:
             sources = {source.item_id: source for source in tables.select(Source, "tickets/select_sources")}
-            works, history = _works(home, tables, sources), _history(tables)
+            by_project, history = _inputs_by_project(home.settings, tables, sources), _history(tables)
             namings = tables.select(Naming, "transcripts/select_namings")
-        for project, work in home.report.track("Filing tickets", works.items()):
+        for project, inputs in home.report.track("Filing tickets", by_project.items()):
             with home.report.attempt(f"file the tickets of {project}"):
-                ProjectFiling(home, project, work, history, sources).run(namings)
+                ProjectFiling(home, project, inputs, history, sources).run(namings)
         PatternFiles.of(home).update_all()
 
 
@@ -48,56 +51,66 @@ def _history(tables: Warehouse) -> History:
     )
 
 
-def _works(home: Home, tables: Warehouse, sources: dict[str, Source]) -> dict[str, ProjectInputs]:
-    works: dict[str, ProjectInputs] = defaultdict(
+def _inputs_by_project(
+    settings: Settings, tables: Warehouse, sources: dict[str, Source]
+) -> dict[str, ProjectInputs]:
+    """Sort items, patterns and earlier filings by the project whose tracker they belong to.
+
+    Workflow items that say the same get one key across projects, which is also changed in `sources`.
+    """
+    by_project: dict[str, ProjectInputs] = defaultdict(
         ProjectInputs, {project: ProjectInputs() for project in tables.column("transcripts/select_projects")}
     )
     for labeling in tables.select(Labeling, "tickets/select_labelings"):
-        works[labeling.project].labels[labeling.target] = labeling.labels
+        by_project[labeling.project].labels[labeling.target] = labeling.labels
     approaches: dict[str, list[Source]] = defaultdict(list)
-    everywhere: dict[str, str] = {}
+    workflow_keys: dict[str, str] = {}
     for source in sources.values():
         item = source.item
         if item.kind == "workflow":  # triage links within a project, and these come from all of them
-            same = everywhere.setdefault(" ".join(words(item.text)), everywhere.get(source.key, source.key))
-            everywhere[source.key] = same
+            same = workflow_keys.setdefault(
+                " ".join(words(item.text)), workflow_keys.get(source.key, source.key)
+            )
+            workflow_keys[source.key] = same
             sources[source.item_id] = replace(source, key=same)
-            works[home.settings.workflow_project].matters[same].append(sources[source.item_id])
+            by_project[settings.workflow_project].matters[same].append(sources[source.item_id])
         elif item.kind == "success":
             approaches[source.key].append(source)
         elif not item.is_resolved:
-            works[source.claim.project].matters[source.key].append(source)
+            by_project[source.claim.project].matters[source.key].append(source)
     for key, cases in approaches.items():
         if is_skill(cases) and any(case.is_remembered for case in cases):
             worthy = [replace(case, verdict="file") if case.is_remembered else case for case in cases]
-            works[cases[0].claim.project].matters[key] = worthy
-    for theme in tables.select(_Theme, "tickets/select_unactioned_patterns"):
-        if evidence := [sources[name] for name in theme.item_ids if name in sources]:
-            project = theme.projects[0] if len(theme.projects) == 1 else CROSS_PROJECT
+            by_project[cases[0].claim.project].matters[key] = worthy
+    for unactioned in tables.select(_UnactionedPattern, "tickets/select_unactioned_patterns"):
+        if evidence := [sources[name] for name in unactioned.item_ids if name in sources]:
+            project = unactioned.projects[0] if len(unactioned.projects) == 1 else CROSS_PROJECT
             if {(s.key, s.item.kind) for s in evidence} == {(evidence[0].key, "workflow")}:
-                project = home.settings.workflow_project  # where that suggestion's ticket is
-            works[project].themes.append((theme.pattern, evidence))
-    _share_out(home, tables, works)
-    return works
+                project = settings.workflow_project  # where that suggestion's ticket is
+            by_project[project].patterns.append((unactioned.pattern, evidence))
+    _assign_filings(settings.aliases, tables, by_project)
+    return by_project
 
 
-def _share_out(home: Home, tables: Warehouse, works: dict[str, ProjectInputs]) -> None:
-    """A filing goes with its cause, which a setting or an edit may since have moved to another project."""
+def _assign_filings(
+    aliases: Mapping[str, str], tables: Warehouse, by_project: dict[str, ProjectInputs]
+) -> None:
+    """Add each earlier filing, with its readback, to the project that its item or pattern is now in.
+
+    A setting or an edit may have moved that since it was filed.
+    """
     owners: dict[str | None, set[str]] = defaultdict(set)
-    for project, work in works.items():
-        said = [source for matter in work.matters.values() for source in matter]
-        themes = [pattern.pattern_id for pattern, _ in work.themes]
-        for cause in (*themes, *(s.item_id for s in said), *(s.resolved_by for s in said)):
+    for project, inputs in by_project.items():
+        sources = [source for matter in inputs.matters.values() for source in matter]
+        pattern_ids = [pattern.pattern_id for pattern, _ in inputs.patterns]
+        for cause in (*pattern_ids, *(s.item_id for s in sources), *(s.resolved_by for s in sources)):
             owners[cause].add(project)
     readbacks = {
         readback.ticket_id: readback for readback in tables.select(Readback, "tickets/select_readbacks")
     }
     for filing in tables.select(Filing, "tickets/select_filings"):
-        project, projects = (
-            home.settings.aliases.get(filing.project, filing.project),
-            owners[filing.source_id],
-        )
-        work = works[project if project in projects else min(projects, default=project)]
-        work.filings[bare_key(filing.ticket_id)] = filing
+        project, projects = aliases.get(filing.project, filing.project), owners[filing.source_id]
+        inputs = by_project[project if project in projects else min(projects, default=project)]
+        inputs.filings[bare_key(filing.ticket_id)] = filing
         if readback := readbacks.get(filing.ticket_id):
-            work.readbacks[filing.ticket_id] = readback
+            inputs.readbacks[filing.ticket_id] = readback

@@ -1,4 +1,4 @@
-"""One project's night: what is due in its tracker, what is held back and why, and filing the rest."""
+"""Decides which of one project's tickets are due, records why others are held back, and files the rest."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -21,10 +21,12 @@ from learnings_assets.pipeline.tickets.trackers import archive_tracker, tracker_
 
 @dataclass
 class ProjectInputs:
-    """All that is for one project's tracker."""
+    """The items, patterns and earlier filings that belong to one project's tracker."""
 
+    # Groups of items that say the same, oldest first.
     matters: dict[object, list[Source]] = field(default_factory=lambda: defaultdict(list))
-    themes: list[tuple[Pattern, list[Source]]] = field(default_factory=list)
+    # Patterns without a ticket, each with its evidence.
+    patterns: list[tuple[Pattern, list[Source]]] = field(default_factory=list)
     filings: dict[str, Filing] = field(default_factory=dict)
     readbacks: dict[str, Readback] = field(default_factory=dict)
     labels: dict[str, tuple[str, ...]] = field(default_factory=dict)  # by the tracker's id
@@ -32,10 +34,13 @@ class ProjectInputs:
 
 class ProjectFiling:
     def __init__(
-        self, home: Home, project: str, work: ProjectInputs, history: History, sources: dict[str, Source]
+        self, home: Home, project: str, inputs: ProjectInputs, history: History, sources: dict[str, Source]
     ) -> None:
-        self.home, self.project, self.work, self.history, self.sources = home, project, work, history, sources
-        self.filer = TicketFiler(home, project, work.filings, work.readbacks)
+        self.home, self.project, self.inputs = home, project, inputs
+        self.history, self.sources = history, sources
+        self.filer = TicketFiler(
+            project, inputs.filings, inputs.readbacks, home.clock, home.ledger, home.report
+        )
         settings = home.settings
         self.rule = FilingRule(
             home.clock.today, settings.filing_window_days, settings.tickets_per_project_per_day
@@ -44,31 +49,36 @@ class ProjectFiling:
         self.tried: set[str] = set()  # bare keys. A failure may have filed it all the same
 
     def run(self, namings: list[Naming]) -> None:
-        home, filer = self.home, self.filer
+        """File what is due, read the tickets' states back, and mark the patterns that now have a ticket."""
+        home, filer, archive = self.home, self.filer, self.home.paths.archive
         try:
-            tracker = tracker_for(home, self.project, namings, list(filer.filings.values()))
+            tracker = tracker_for(home.settings, archive, self.project, namings, list(filer.filings.values()))
             names = sorted(
                 {self.project, *(filing.project for filing in filer.filings.values() if filing.tracker)}
             )
-            filer.open([archive_tracker(home, name) for name in names], tracker)
+            filer.open([archive_tracker(archive, name) for name in names], tracker, home.settings.aliases)
         except TrackerError as error:
-            return self._wait(error)
-        self._compare(self._router())
+            return self._hold_all(error)
+        self._match_with_existing(self._router())
         while self._file_due():
             pass
         filer.read_back()
-        self._note_labels()
-        return self._mark_patterns()
+        self._record_labels()
+        return self._mark_actioned_patterns()
 
-    def _note_labels(self) -> None:
+    def _record_labels(self) -> None:
+        """Record the changed labels of open tickets that other people have filed."""
         theirs = (ticket for ticket in self.filer.board.tickets if not ticket.key and ticket.status == "open")
         now = (Labeling(self.project, ticket.id, tuple(map(redact, ticket.labels))) for ticket in theirs)
-        self.home.ledger.record(new for new in now if new.labels != self.work.labels.get(new.target, ()))
+        self.home.ledger.record(new for new in now if new.labels != self.inputs.labels.get(new.target, ()))
 
     def _file_due(self) -> bool:
-        """Returns whether it opened a ticket. The rest may belong on that one, and must be routed again."""
+        """File the due tickets, and return whether one was opened or reopened.
+
+        If so, the rest may belong on that one, and must be routed again.
+        """
         filer, has_opened = self.filer, False
-        ready = self._hold_back(merged(self._tickets(self._router())))
+        ready = self._hold_back(merged(self._candidates(self._router())))
         filed_today = sum(
             filing.filed_on == self.rule.today or key in self.tried for key, filing in filer.filings.items()
         )
@@ -79,7 +89,7 @@ class ProjectFiling:
                 continue
             if not ticket.is_accepted and (hold := self.rule.too_many(filed_today)):
                 if not has_opened:
-                    filer.record([self._held(ticket, hold)])
+                    filer.record([self._held_filing(ticket, hold)])
                 continue
             filed_today += 1
             self.tried.add(key)
@@ -101,23 +111,23 @@ class ProjectFiling:
             filer.board,
             self.history,
             filer.filings,
-            filer.standing,
+            filer.state_of,
             self.sources,
             self.rule,
             reviews_everything,
             is_outside,
         )
 
-    def _held(self, ticket: Ticket, hold: Hold | None) -> Filing:
+    def _held_filing(self, ticket: Ticket, hold: Hold | None) -> Filing:
         return filing_of(replace(ticket, hold=hold), self.filer.filings.get(bare_key(ticket.ticket_id)))
 
-    def _compare(self, router: Router) -> None:
-        """Has a model say which existing ticket each recent item is about, once."""
+    def _match_with_existing(self, router: Router) -> None:
+        """Have a model say which existing ticket each recent item is about, once."""
         is_shared = self.project == self.home.settings.workflow_project
         others = [ticket for ticket in router.board.tickets if is_shared or not ticket.key]
         asked = [
             source
-            for matter in self.work.matters.values()
+            for matter in self.inputs.matters.values()
             if (source := source_of(matter)).verdict != "skip"
             and not (source.resolved_by or self.rule.too_old(matter[-1].claim.day))
             and not (
@@ -139,18 +149,19 @@ class ProjectFiling:
         except (DeferredError, BadReplyError) as error:
             self.home.report.note(f"compare the items of {self.project} with its tickets", error)
 
-    def _tickets(self, router: Router) -> Iterator[Ticket]:
-        lifted = {}
-        for pattern, evidence in self.work.themes:
+    def _candidates(self, router: Router) -> Iterator[Ticket]:
+        """Yield the ticket that each pattern and matter calls for, also if it is held back."""
+        promoted = {}
+        for pattern, evidence in self.inputs.patterns:
             if is_approach(evidence) and not is_skill(evidence):
                 continue
-            doubt = _doubt_of(pattern, evidence)
+            doubt = _reason_to_review(pattern, evidence)
             if matter := self._sole_matter(evidence):
-                lifted[id(matter)] = not doubt
+                promoted[id(matter)] = not doubt
             elif not router.shared_ticket(evidence):
                 yield router.for_pattern(pattern, evidence, doubt)
-        for matter in self.work.matters.values():
-            if lifted.get(id(matter)):  # what was below the bar once is above it as a pattern
+        for matter in self.inputs.matters.values():
+            if promoted.get(id(matter)):  # what was below the bar once is above it as a pattern
                 matter = [s if s.item.is_hearsay else replace(s, verdict="file") for s in matter]
             if ticket := router.for_matter(matter):
                 is_unsure = ticket.sources[0].item_id in self.uncompared and not ticket.is_accepted
@@ -158,14 +169,17 @@ class ProjectFiling:
                 yield replace(ticket, hold=ticket.hold or waiting) if is_unsure else ticket
 
     def _sole_matter(self, evidence: list[Source]) -> Matter | None:
-        """If all of a pattern is one thing said again, that thing's ticket is the pattern's too."""
+        """Return the matter that all of a pattern's evidence repeats, if any.
+
+        Its ticket is the pattern's too.
+        """
         fixes = {source.resolved_by for source in evidence}
         keys = {source.key for source in evidence if source.item_id not in fixes}
-        matter = self.work.matters.get(keys.pop()) if len(keys) == 1 else None
+        matter = self.inputs.matters.get(keys.pop()) if len(keys) == 1 else None
         return matter if matter and matter[0].item.kind != "decision" else None
 
     def _hold_back(self, tickets: list[Ticket]) -> list[Ticket]:
-        """Records why each of the others is not filed, and returns those that can be."""
+        """Return the tickets that can be filed, and record why each of the others is not."""
         filings, ready, held = self.filer.filings, [], []
         for ticket in tickets:
             earlier = filings.get(bare_key(ticket.ticket_id))
@@ -173,11 +187,11 @@ class ProjectFiling:
                 continue
             if earlier and earlier.tracker not in ("", *self.filer.trackers) and not ticket.is_accepted:
                 reason = f"it may already be in {earlier.tracker}, where a run began to file it"
-                held.append(replace(self._held(ticket, ("review", reason)), tracker=earlier.tracker))
+                held.append(replace(self._held_filing(ticket, ("review", reason)), tracker=earlier.tracker))
             elif not ticket.hold:
                 ready.append(ticket)
             elif earlier or ticket.target or ticket.hold[0] != "dismissed":
-                held.append(self._held(ticket, ticket.hold))
+                held.append(self._held_filing(ticket, ticket.hold))
         current = {bare_key(ticket.ticket_id) for ticket in tickets}
         held += [
             replace(filing, state="dismissed", reason="it is no longer called for", tracker="")
@@ -187,15 +201,18 @@ class ProjectFiling:
         self.filer.record(held)
         return ready
 
-    def _wait(self, error: TrackerError) -> None:
-        """With nothing to compare with, nothing is filed, and no earlier judgement is changed."""
+    def _hold_all(self, error: TrackerError) -> None:
+        """Record the due tickets as waiting, because the tracker cannot be read.
+
+        Nothing is filed, and no earlier judgement is changed. Raises `error` if a ticket waits for it.
+        """
         filings, held = self.filer.filings, []
-        for ticket in self._tickets(self._router()):
+        for ticket in self._candidates(self._router()):
             earlier = filings.get(bare_key(ticket.ticket_id))
             is_due = ticket.hold in (None, ("waiting", NOT_THERE))
             if not earlier:
                 hold: Hold = ticket.hold if ticket.hold and not is_due else ("waiting", str(error))
-                held += [self._held(ticket, hold)] if hold[0] != "dismissed" else []
+                held += [self._held_filing(ticket, hold)] if hold[0] != "dismissed" else []
             elif is_due and earlier.state != "filed" and (earlier.state == "waiting" or ticket.is_accepted):
                 held.append(replace(earlier, state="waiting", reason=str(error)))
         self.filer.record(held)
@@ -203,10 +220,10 @@ class ProjectFiling:
             raise error
         self.home.report.warnings.append(f"The tickets of {self.project} could not be read: {error}.")
 
-    def _mark_patterns(self) -> None:
+    def _mark_actioned_patterns(self) -> None:
         router, files = self._router(), PatternFiles.of(self.home)
         own = {filing.source_id: filing for filing in self.filer.filings.values() if filing.state == "filed"}
-        for pattern, evidence in self.work.themes:
+        for pattern, evidence in self.inputs.patterns:
             matter = self._sole_matter(evidence)
             if receipt := own.get(pattern.pattern_id) or (matter and router.receipt(matter)):
                 files.mark_actioned(pattern.pattern_id, receipt.target)
@@ -214,8 +231,11 @@ class ProjectFiling:
                 files.mark_actioned(pattern.pattern_id, shared.id)
 
 
-def _doubt_of(pattern: Pattern, evidence: list[Source]) -> str:
-    """Only the offline analyst gives a pattern a signature, and it files nothing but what was stated."""
+def _reason_to_review(pattern: Pattern, evidence: list[Source]) -> str:
+    """Return why a person must review a pattern's ticket, or "" if nobody need.
+
+    Only the offline analyst gives a pattern a signature, and it files nothing but what was stated.
+    """
     own = [source.item for source in evidence if not source.is_handled_elsewhere]
     if not own:
         return "all its summaries arrived already processed"
