@@ -18,7 +18,8 @@ from learnings_assets.archive.sessions import session_path, write_session
 from learnings_assets.domain.ledger import Labeling
 from learnings_assets.domain.sessions.session import Evidence, Item, Session, Summary
 from learnings_assets.home.home import Home
-from learnings_assets.pipeline.memory.refresh import folder_of, refresh_memory
+from learnings_assets.pipeline.memory.folders import folder_of
+from learnings_assets.pipeline.memory.refresh import refresh_memory
 from learnings_assets.recall import notes
 from learnings_assets.recall.detection import detect
 from learnings_assets.search.index import Filter, SearchIndex
@@ -61,7 +62,7 @@ def year_of_memory(folder: Path) -> Home:
 
 def detection(home: Home, project: str, prompts: str) -> None:
     """Right is exactly the expected topics; for a prompt that spans two, at least one and no other."""
-    lookup = json.loads((folder_of(home, project) / notes.LOOKUP).read_bytes())
+    lookup = json.loads((folder_of(home.paths, project) / notes.LOOKUP).read_bytes())
     tally: Counter[str] = Counter()
     for prompt, expected in data(f"prompts_{prompts}"):
         found, signal = detect(prompt, list(lookup["files"]), lookup)
@@ -96,7 +97,9 @@ def main() -> None:
         home = year_of_memory(Path(scratch))
         for project in ("studio", "huge"):
             detection(home, project, prompts)
-            print(f"index of {project}: {(folder_of(home, project) / notes.INDEX).stat().st_size:,} bytes")
+            print(
+                f"index of {project}: {(folder_of(home.paths, project) / notes.INDEX).stat().st_size:,} bytes"
+            )
         if prompts != "tuning":
             recall(home)
 

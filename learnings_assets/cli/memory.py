@@ -16,7 +16,8 @@ from learnings_assets.domain.sessions.session import ItemKind
 from learnings_assets.domain.text.markdown import plain
 from learnings_assets.domain.text.strings import one_line
 from learnings_assets.home.home import Home, open_home
-from learnings_assets.pipeline.memory.refresh import refresh_memory, take_changes
+from learnings_assets.pipeline.memory.changes import take_changes
+from learnings_assets.pipeline.memory.refresh import refresh_memory
 from learnings_assets.search.index import Filter
 from learnings_assets.services import curate
 from learnings_assets.warehouse.database import Row
@@ -134,7 +135,7 @@ def regenerate(
     home = open_home()
     home.paths.require_archive()
     told = refresh_memory(home, is_forced=True, is_dry_run=dry_run)
-    for line in told if dry_run else take_changes(home):
+    for line in told if dry_run else take_changes(home.paths):
         say(line)
     say("Dry run: nothing was written." if dry_run else f"Written to {home.paths.folder / 'memory'}.")
     finish(home.report)

@@ -12,7 +12,7 @@ from learnings_assets.domain.errors import LearningsError
 from learnings_assets.files import to_text
 from learnings_assets.home.home import Home, open_home
 from learnings_assets.home.run_report import describe
-from learnings_assets.pipeline.memory.refresh import folder_of
+from learnings_assets.pipeline.memory.folders import folder_of
 from learnings_assets.recall import notes
 from learnings_assets.services import curate, lookup
 

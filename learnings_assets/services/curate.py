@@ -13,7 +13,9 @@ from learnings_assets.domain.text.redaction import redact
 from learnings_assets.domain.text.strings import fingerprint, one_line, words
 from learnings_assets.home.home import Home
 from learnings_assets.pipeline.memory.changes import Mark
-from learnings_assets.pipeline.memory.refresh import all_entries, refresh_memory, state_of
+from learnings_assets.pipeline.memory.entries import all_entries
+from learnings_assets.pipeline.memory.folders import state_of
+from learnings_assets.pipeline.memory.refresh import refresh_memory
 from learnings_assets.pipeline.published import publish
 from learnings_assets.recall.options import read_json
 from learnings_assets.recall.projects import FILE, project_of
@@ -34,7 +36,7 @@ def chosen_project(home: Home, given: str | None) -> str | None:
 def remembered(home: Home, project: str | None, session_id: str | None = None) -> list[Row]:
     """Best first. With a session, what was captured from it."""
     with home.published() as tables:
-        entries = ranked(all_entries(home, tables))
+        entries = ranked(all_entries(home.settings, tables))
     if session_id:
         entries = [
             entry for entry in entries if any(name.startswith(session_id) for name in entry.session_ids)

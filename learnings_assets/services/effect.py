@@ -12,8 +12,8 @@ from learnings_assets.domain.memory import MemoryEntry
 from learnings_assets.domain.sessions.turns import in_order
 from learnings_assets.home.home import Home
 from learnings_assets.parallel import POOL_BYTES, ProcessPool
+from learnings_assets.pipeline.memory.entries import all_entries
 from learnings_assets.pipeline.memory.injections import Injection, injections
-from learnings_assets.pipeline.memory.refresh import all_entries
 from learnings_assets.pipeline.memory.render import symptoms_of
 from learnings_assets.transcripts.digests.store import Digest, read_windows
 from learnings_assets.warehouse.database import Warehouse
@@ -23,7 +23,7 @@ def effect_of_memory(home: Home, tables: Warehouse, project: str | None = None) 
     """A fix that has since been replaced or muted still counts, or only the good ones would."""
     symptoms: dict[str, dict[str, list[str]]] = defaultdict(dict)
     entries = []
-    for entry in all_entries(home, tables):
+    for entry in all_entries(home.settings, tables):
         if project in (None, entry.project) and (signs := symptoms_of(entry)):
             symptoms[entry.project][entry.id] = signs
             entries.append(entry)

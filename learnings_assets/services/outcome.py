@@ -7,7 +7,7 @@ from learnings_assets.domain.text.strings import dollars, plural, shortlist
 from learnings_assets.home.home import Home
 from learnings_assets.home.run_report import RunReport
 from learnings_assets.pipeline import audit
-from learnings_assets.pipeline.memory.refresh import TOLD, take_changes
+from learnings_assets.pipeline.memory.changes import LAST_CHANGES, take_changes
 from learnings_assets.transcripts.discovery import transcript_folders
 from learnings_assets.warehouse.database import Row, Warehouse
 
@@ -48,9 +48,9 @@ def _what_is_new(home: Home, tables: Warehouse, totals: Row) -> Iterator[str]:
         yield f"Skipped summarizing {plural(captured, 'session')} that had been captured already."
     for line in shortlist(sorted(report.highlights, key=lambda line: not line.startswith("Ticket")), "."):
         yield f"  {line}"
-    report.memory_changes += take_changes(home)
+    report.memory_changes += take_changes(home.paths)
     if changes := report.memory_changes:
-        yield "\n  ".join(["Memory:", *shortlist(changes, f", in {home.paths.folder / TOLD}.")])
+        yield "\n  ".join(["Memory:", *shortlist(changes, f", in {home.paths.folder / LAST_CHANGES}.")])
     for name, noun, text in (
         ("tickets_in_review", "possible ticket", "in review: `learnings review`"),
         ("tickets_waiting", "ticket", "waiting: `learnings status` says why"),

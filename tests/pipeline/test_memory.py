@@ -14,8 +14,9 @@ from learnings_assets.domain.ledger import Curation
 from learnings_assets.domain.memory import MemoryEntry, Statement, Tier, gather
 from learnings_assets.domain.text.strings import one_line, printable
 from learnings_assets.hooks.context import Context
+from learnings_assets.pipeline.memory.changes import take_changes
 from learnings_assets.pipeline.memory.injections import injections
-from learnings_assets.pipeline.memory.refresh import refresh_memory, take_changes
+from learnings_assets.pipeline.memory.refresh import refresh_memory
 from learnings_assets.pipeline.memory.render import render
 from learnings_assets.recall.detection import detect
 from learnings_assets.recall.symptoms import normal, symptom
@@ -100,7 +101,7 @@ def test_only_the_later_of_two_contrary_decisions_is_injected(world, model, orde
         world.stated(day, day, decisions=[text])
         world.night("06-10")
     assert "Moved to pnpm" in told(world) and "Use npm" not in told(world) + prompted(world, "npm")
-    assert "Replaced by itm-" in str(take_changes(world.home()))
+    assert "Replaced by itm-" in str(take_changes(world.home().paths))
     assert [bool(row["retired"]) for row in world.json("search", "npm pnpm", "--kind", "decision")] == [
         False,
         True,
@@ -123,7 +124,7 @@ def test_ten_rewordings_are_one_proven_entry_and_opposites_are_two(world, model)
         ("proven", 10),
         *[("reinforced", 1)] * 2,
     ]
-    assert [line.partition(":")[0] for line in take_changes(world.home())] == [
+    assert [line.partition(":")[0] for line in take_changes(world.home().paths)] == [
         "Merged 10 wordings",
         "Promoted to proven",
     ]

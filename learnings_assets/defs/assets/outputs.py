@@ -8,7 +8,7 @@ from learnings_assets.defs.assets.step import Events, Step
 from learnings_assets.defs.plots import spending_plot
 from learnings_assets.defs.previews import PREVIEW_ROWS, more, preview, text
 from learnings_assets.defs.resources import HomeResource
-from learnings_assets.pipeline.memory.refresh import memory_sizes
+from learnings_assets.pipeline.memory.folders import memory_sizes
 
 _QUOTES_A_TICKET = 3
 

@@ -21,8 +21,9 @@ class Injection(Struct, frozen=True):
 _DECODER = msgspec.json.Decoder(Injection)
 
 
-def injections(home: Path) -> Iterator[Injection]:
-    for file in sorted((home / FOLDER).glob("*.jsonl")):
+def injections(home_folder: Path) -> Iterator[Injection]:
+    """Yield the logged injections. Damaged lines are skipped."""
+    for file in sorted((home_folder / FOLDER).glob("*.jsonl")):
         for line in file.read_bytes().splitlines():
             with suppress(msgspec.DecodeError):
                 yield _DECODER.decode(line)

@@ -1,4 +1,4 @@
-"""One project's memory as files: the index, the topics, and what hooks look things up in."""
+"""Renders one project's memory as files: the index, the topics, and the hooks' lookup tables."""
 
 import json
 import re
@@ -11,7 +11,7 @@ from learnings_assets.domain.memory import MemoryEntry, Tier, ranked
 from learnings_assets.domain.text.file_names import file_name
 from learnings_assets.domain.text.markdown import inert
 from learnings_assets.domain.text.strings import one_line, plural
-from learnings_assets.pipeline.memory.topics import by_topic, look_ups
+from learnings_assets.pipeline.memory.topics import by_topic, topic_lookup
 from learnings_assets.recall import notes
 from learnings_assets.recall.symptoms import symptom
 
@@ -36,9 +36,10 @@ def _quoted(text: str) -> str:
 def render(
     project: str, entries: Sequence[MemoryEntry], labels: Mapping[str, Sequence[str]], today: date
 ) -> Rendering:
-    standing = ranked(entry for entry in entries if not entry.is_open)
-    topics = {topic: ranked(held) for topic, held in by_topic(standing).items()}
-    lookup, telling = look_ups(topics, labels)
+    """Return a project's memory files, each entry's topic, and which entries the index shows."""
+    settled = ranked(entry for entry in entries if not entry.is_open)
+    topics = {topic: ranked(held) for topic, held in by_topic(settled).items()}
+    lookup, keywords = topic_lookup(topics, labels)
     names = {topic: f"{file_name(topic)}.md" for topic in topics}
     files, heads = {}, {}
     for topic, held in topics.items():
@@ -48,7 +49,7 @@ def render(
         )
         kinds = Counter("fix" if entry.kind == "problem" else entry.kind for entry in held).most_common(3)
         summary = ", ".join(plural(count, kind, _PLURALS.get(kind, "")) for kind, count in kinds)
-        about = f", on {', '.join(telling[topic])}" if telling[topic] else ""
+        about = f", on {', '.join(keywords[topic])}" if keywords[topic] else ""
         heads[topic] = (
             f"  {_quoted(topic)}:\n"
             f"    summary: {_quoted(summary + about)}\n"
@@ -61,9 +62,9 @@ def render(
         (e for e in entries if e.is_open and (e.tier == Tier.PINNED or _is_recent(e, today))),
         key=lambda entry: (entry.tier == Tier.PINNED, entry.day),
     )[::-1]
-    files[notes.INDEX], indexed = _index(project, topics, heads, loose_ends)
+    files[notes.INDEX], indexed = _render_index(project, topics, heads, loose_ends)
     files[notes.LOOKUP] = json.dumps({"files": names, **lookup}, separators=(",", ":"))
-    files[notes.FIXES] = json.dumps(_fixes(project, standing), separators=(",", ":"))
+    files[notes.FIXES] = json.dumps(_fix_lookup(project, settled), separators=(",", ":"))
     return Rendering(files, {entry.id: topic for topic, held in topics.items() for entry in held}, indexed)
 
 
@@ -71,10 +72,13 @@ def _is_recent(entry: MemoryEntry, today: date) -> bool:
     return (today - entry.day).days <= (INFERRED_DAYS if entry.is_inferred else LOOSE_END_DAYS)
 
 
-def _index(
+def _render_index(
     project: str, topics: dict[str, list[MemoryEntry]], heads: dict[str, str], loose_ends: list[MemoryEntry]
 ) -> tuple[str, set[str]]:
-    """Room goes to the pinned and the proven first, so that no one-off ever takes the place of one."""
+    """Return the index's text, and the ids of the entries in it.
+
+    Room goes to pinned and proven entries first, so that no one-off ever takes the place of one.
+    """
     everything = [entry for held in topics.values() for entry in held]
     top = f"version: 1\nproject: {_quoted(project)}\n"
     top += f"total_sessions: {len({name for entry in everything for name in entry.session_ids})}\n"
@@ -89,11 +93,13 @@ def _index(
             shown_ends.append(entry)
     top += f"loose_ends:\n{ends}" if ends else ""
     room = INDEX_BYTES - _RESERVE - len(top.encode())
-    order = sorted(topics, key=lambda topic: (topics[topic][0].tier, _weight(topics[topic])), reverse=True)
+    order = sorted(
+        topics, key=lambda topic: (topics[topic][0].tier, _topic_rank(topics[topic])), reverse=True
+    )
     chosen: dict[str, dict[str, str]] = {}
 
-    def take(topic: str, entries: list[MemoryEntry]) -> None:
-        """All of them or none, so that a topic that is shown has its few."""
+    def add_if_room(topic: str, entries: list[MemoryEntry]) -> None:
+        """Add all of these entries to the index or none, so that no topic is shown half filled."""
         nonlocal room
         lines = {entry.id: f"      - {_quoted(entry.line(project, True))}\n" for entry in entries}
         lines = {name: line for name, line in lines.items() if name not in chosen.get(topic, ())}
@@ -108,9 +114,9 @@ def _index(
             if not (due := [t for t in order if topics[t][place:] and topics[t][place].tier >= tier]):
                 break
             for topic in due:
-                take(topic, [topics[topic][place]])
+                add_if_room(topic, [topics[topic][place]])
     for topic in order:
-        take(topic, topics[topic][:INSIGHTS])
+        add_if_room(topic, topics[topic][:INSIGHTS])
     body = "".join(heads[topic] + "".join(chosen[topic].values()) for topic in order if topic in chosen)
     others = one_line(", ".join(topic for topic in order if topic not in chosen), _RESERVE // 2)
     while len(others.encode()) > _RESERVE - 150:
@@ -125,25 +131,25 @@ def _index(
     return top + (f"topics:\n{body}" if body else "topics: {}\n") + rest, indexed
 
 
-def _weight(entries: list[MemoryEntry]) -> tuple[float, date]:
-    """Sessions count, and for less with every month since."""
+def _topic_rank(entries: list[MemoryEntry]) -> tuple[float, date]:
+    """Return a topic's sort key: its sessions, up to ten, less one for every ten days of its age."""
     last = max(entry.day for entry in entries)
     sessions = len({name for entry in entries for name in entry.session_ids})
     return min(sessions, 10) + last.toordinal() / 10, last
 
 
 def symptoms_of(entry: MemoryEntry) -> list[str]:
-    """What its error is recognised by. Only a problem that was fixed has any."""
+    """Return the symptoms by which an entry's error is recognised. Only a fixed problem has any."""
     if entry.kind != "problem" or entry.is_open or "Fix" not in dict(entry.details):
         return []
     quoted = re.findall(r'`([^`]+)`|"([^"]+)"', entry.text)
     return sorted(set(filter(None, map(symptom, [entry.text, *map("".join, quoted), *entry.quotes]))))
 
 
-def _fixes(project: str, standing: list[MemoryEntry]) -> dict[str, object]:
-    """Newest first: a fix that had to be found again is the better one."""
+def _fix_lookup(project: str, settled: list[MemoryEntry]) -> dict[str, object]:
+    """Return each fix with its symptoms, newest first: a fix that had to be found again is the better one."""
     return {
         entry.id: {"symptoms": symptoms, "line": f"- {entry.line(project)}"}
-        for entry in sorted(standing, key=lambda entry: entry.day, reverse=True)
+        for entry in sorted(settled, key=lambda entry: entry.day, reverse=True)
         if (symptoms := symptoms_of(entry))
     }

@@ -15,24 +15,29 @@ _TICKET = re.compile(r"\b[A-Z]+-\d+\b")  # all of a project's share their prefix
 Topics = dict[str, list[MemoryEntry]]
 
 
-def _said(entry: MemoryEntry) -> str:
+def _full_text(entry: MemoryEntry) -> str:
     return " ".join([entry.text, *(text for _, text in entry.details)])
 
 
 def by_topic(entries: Sequence[MemoryEntry]) -> Topics:
-    """One that has none joins a topic that it names, or else is filed under a word that others share."""
+    """Group entries by topic.
+
+    One without a topic joins a topic that its text names, or else goes under a word that others share.
+    """
     given = Counter(entry.topic for entry in entries if entry.topic and "_" not in entry.topic)
     names: dict[str, str] = {}  # "migration" and "migrations" are one
     for topic, _ in given.most_common():
         names.setdefault(phrase(topic), topic)
-    loose = {entry.id: terms(_TICKET.sub("", entry.text)) for entry in entries if entry.topic not in given}
-    shared = Counter(term for said in loose.values() for term in said if not term.startswith("."))
+    without_topic = {
+        entry.id: terms(_TICKET.sub("", entry.text)) for entry in entries if entry.topic not in given
+    }
+    shared = Counter(term for said in without_topic.values() for term in said if not term.startswith("."))
     topics: Topics = defaultdict(list)
     for entry in entries:
-        if entry.id not in loose:
+        if entry.id not in without_topic:
             topics[names[phrase(entry.topic)]].append(entry)
             continue
-        text, said = phrase(entry.text), loose[entry.id]
+        text, said = phrase(entry.text), without_topic[entry.id]
         word = max(said, key=lambda term: shared[term], default="")
         named = next((topic for key, topic in names.items() if key.strip() and key in text), None)
         if not named and shared[word] > 1:
@@ -41,21 +46,24 @@ def by_topic(entries: Sequence[MemoryEntry]) -> Topics:
     return topics
 
 
-def look_ups(topics: Topics, labels: Mapping[str, Sequence[str]]) -> tuple[Lookup, dict[str, list[str]]]:
-    """Also each topic's most telling words. A term weighs by how much it is one topic's, and how often."""
+def topic_lookup(topics: Topics, labels: Mapping[str, Sequence[str]]) -> tuple[Lookup, dict[str, list[str]]]:
+    """Return the table by which a prompt is matched to topics, and each topic's keywords.
+
+    A term's weight grows with how exclusive it is to one topic, and how often it is used there.
+    """
     counts: dict[str, Counter[str]] = defaultdict(Counter)
     cited: dict[str, dict[str, float]] = defaultdict(lambda: defaultdict(float))
     spelled: dict[str, str] = {}
     for topic, entries in topics.items():
         for entry in entries:
-            said = terms(f"{topic} {_said(entry)}" if topic != GENERAL else _said(entry))
+            said = terms(f"{topic} {_full_text(entry)}" if topic != GENERAL else _full_text(entry))
             spelled |= said
             for term in said:
                 counts[term][topic] += 1
-            for name in dict.fromkeys(ids(_said(entry))):
+            for name in dict.fromkeys(ids(_full_text(entry))):
                 cited[name][topic] += 1
     weights: dict[str, dict[str, float]] = defaultdict(dict)
-    telling: dict[str, list[tuple[float, int, str]]] = defaultdict(list)
+    keywords: dict[str, list[tuple[float, int, str]]] = defaultdict(list)
     for term, held in counts.items():
         # In a large topic, a word must come up more often to mean as much.
         uses = {topic: count * min(1, _USUAL_SIZE / len(topics[topic])) for topic, count in held.items()}
@@ -64,7 +72,7 @@ def look_ups(topics: Topics, labels: Mapping[str, Sequence[str]]) -> tuple[Looku
             weight = share**2 * math.sqrt(min(uses[topic], _MOST_USES)) * (1.5 if term.startswith(".") else 1)
             if weight >= _LEAST_WEIGHT:
                 weights[term][topic] = round(weight, 2)
-                telling[topic] += [(-weight, -count, spelled[term])] * (
+                keywords[topic] += [(-weight, -count, spelled[term])] * (
                     count > 1 and spelled[term] not in topic
                 )
     names = {phrase(topic): topic for topic in topics}
@@ -77,4 +85,4 @@ def look_ups(topics: Topics, labels: Mapping[str, Sequence[str]]) -> tuple[Looku
         "labels": {t: found for t, found in labelled.items() if found},
         "terms": weights,
     }
-    return lookup, {topic: [word for *_, word in sorted(telling[topic])[:4]] for topic in topics}
+    return lookup, {topic: [word for *_, word in sorted(keywords[topic])[:4]] for topic in topics}
