@@ -1,10 +1,15 @@
-"""Takes forgotten sessions out of the archive's files. What tells where their text is goes last."""
+"""Takes forgotten sessions out of the archive's files.
+
+The ledger and the sessions' own files go last, since they tell where the rest of the text is. Each step
+yields, file by file, whether it changed anything.
+"""
 
 import hashlib
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import date
 from functools import partial
+from pathlib import Path
 
 from learnings_assets import frontmatter
 from learnings_assets.analysts.offline.patterns import group_of
@@ -20,10 +25,14 @@ from learnings_assets.domain.sessions.session import Claim
 from learnings_assets.domain.tickets.tracker import ARCHIVED
 from learnings_assets.files import decode, edit_text, to_path, write_atomically
 from learnings_assets.home.home import Home
+from learnings_assets.home.ledger import Ledger
+from learnings_assets.home.run_report import RunReport
+from learnings_assets.settings import Settings
 from learnings_assets.warehouse.database import Warehouse
 
 
 def session_paths(tables: Warehouse, session_ids: set[str]) -> list[str]:
+    """Return the archive paths of these sessions' files, including malformed ones named after them."""
     unreadable = (
         path for path in tables.column("warehouse/select_malformed_files") if path.startswith("sessions/")
     )
@@ -32,7 +41,7 @@ def session_paths(tables: Warehouse, session_ids: set[str]) -> list[str]:
 
 
 def erase_archive(home: Home, scope: Scope) -> bool:
-    """Returns whether there was anything to erase."""
+    """Erase all that is in `scope` from the archive, and return whether there was anything to erase."""
     with home.database.tables() as tables:
         paths = session_paths(tables, scope.session_ids)
         sealed = set(tables.column("forget/select_sealed_files"))
@@ -45,46 +54,49 @@ def erase_archive(home: Home, scope: Scope) -> bool:
             else []
         )
     retitled = {f.target for f in filings if f.type in ("bug", "task") and f.ticket_id in titled}
+    archive = home.paths.archive
     changes = [
-        *_rollups(home, scope, sealed),
-        *_patterns(home, scope, {claim.item.item_id: claim for claim in claims}),
-        *_tickets(home, scope, retitled),
-        *_ledger(home, scope, linked, titled),
+        *_blank_rollups(archive, home.ledger, scope, sealed),
+        *_erase_from_patterns(
+            archive, home.settings, home.report, scope, {claim.item.item_id: claim for claim in claims}
+        ),
+        *_erase_from_tickets(archive, scope, retitled),
+        *_erase_from_ledger(archive, scope, linked, titled),
     ]
     for path in paths:
-        (home.paths.archive / to_path(path)).unlink(missing_ok=True)
+        (archive / to_path(path)).unlink(missing_ok=True)
     return bool(paths) or any(changes)
 
 
-def _rollups(home: Home, scope: Scope, sealed: set[str]) -> Iterator[bool]:
+def _blank_rollups(archive: Path, ledger: Ledger, scope: Scope, sealed: set[str]) -> Iterator[bool]:
     for period in sorted(scope.due_periods):
-        for revision, file in erasing.revision_files(home.paths.archive, period).items():
+        for revision, file in erasing.revision_files(archive, period).items():
             path, before = rollup_path(period, revision), file.read_bytes()
             content = erasing.blanked_rollup(before, path, period, revision).encode()
             if content != before and path in sealed:  # first, or a kill would leave the seal broken for good
                 sha256 = hashlib.sha256(content).hexdigest()
-                home.ledger.record(
-                    [Seal(period.level, period.start, revision, path, sha256, is_blanked=True)]
-                )
+                ledger.record([Seal(period.level, period.start, revision, path, sha256, is_blanked=True)])
             yield write_atomically(file, content)
 
 
-def _patterns(home: Home, scope: Scope, claims: dict[str, Claim]) -> Iterator[bool]:
+def _erase_from_patterns(
+    archive: Path, settings: Settings, report: RunReport, scope: Scope, claims: dict[str, Claim]
+) -> Iterator[bool]:
     def erased(path: str, before: str) -> str:
-        """Empty if nothing is left of its evidence."""
+        """Return a pattern's text without the forgotten evidence, or "" if no evidence is left."""
         text = erasing.without_evidence(before, scope.session_ids)
         try:
             text = with_evidence(text, [], scope.item_ids)
             pattern, mentions = parse_pattern(text, path)
         except MalformedError:
             if text != before:
-                home.report.warnings.append(f"{path} cannot be read. Check its wording yourself.")
+                report.warnings.append(f"{path} cannot be read. Check its wording yourself.")
             return text
         if text != before and not mentions:
             return ""
         if text != before and pattern.status == "pattern":
             counts = len({m.session_id for m in mentions}), len({m.project for m in mentions})
-            status = home.settings.promotion_rule.status("observation", *counts)
+            status = settings.promotion_rule.status("observation", *counts)
             text = frontmatter.updated(text, {"status": status})
         if pattern.pattern_id in scope.due_pattern_ids:
             left = [claims[m.item_id] for m in mentions if m.item_id in claims]
@@ -93,9 +105,9 @@ def _patterns(home: Home, scope: Scope, claims: dict[str, Claim]) -> Iterator[bo
         # A fix is quoted there without its session. The host writes the others again.
         return with_section(text, "Solved Elsewhere", []) if scope.is_due else text
 
-    for file in sorted((home.paths.archive / "patterns").rglob("*.md")):
+    for file in sorted((archive / "patterns").rglob("*.md")):
         with suppress(MalformedError):  # it is not text
-            change = partial(erased, file.relative_to(home.paths.archive).as_posix())
+            change = partial(erased, file.relative_to(archive).as_posix())
             if (before := decode(file.read_bytes())) and not change(before):
                 file.unlink()
                 yield True
@@ -103,18 +115,19 @@ def _patterns(home: Home, scope: Scope, claims: dict[str, Claim]) -> Iterator[bo
                 yield edit_text(file, change)
 
 
-def _tickets(home: Home, scope: Scope, retitled: set[str]) -> Iterator[bool]:
+def _erase_from_tickets(archive: Path, scope: Scope, retitled: set[str]) -> Iterator[bool]:
     erased = partial(erasing.erased_ticket, session_ids=scope.session_ids, ticket_ids=scope.due_ticket_ids)
-    for file in sorted((home.paths.archive / ARCHIVED).rglob("*.md")):
+    for file in sorted((archive / ARCHIVED).rglob("*.md")):
         with suppress(MalformedError):  # it is not text
             yield edit_text(file, partial(erased, is_retitled=file.stem in retitled))
 
 
-def _ledger(home: Home, scope: Scope, linked: set[str], titled: set[str]) -> Iterator[bool]:
-    """Reviews go after filings, since only they tell which titles were a person's."""
+def _erase_from_ledger(archive: Path, scope: Scope, linked: set[str], titled: set[str]) -> Iterator[bool]:
+    """Blank forgotten text in the ledger.
+
+    Reviews go last, since only they tell which titles were a person's.
+    """
     ids = any_of({*scope.session_ids, *scope.item_ids, *scope.ticket_ids, *linked, *titled})
     change = partial(scope.without_text, linked=linked, titled=titled)
-    for file in sorted(
-        (home.paths.archive / "ledger").rglob("*.jsonl"), key=lambda file: "reviews" in file.name
-    ):
+    for file in sorted((archive / "ledger").rglob("*.jsonl"), key=lambda file: "reviews" in file.name):
         yield write_atomically(file, erasing.erased_ledger(file.read_bytes(), ids, change))

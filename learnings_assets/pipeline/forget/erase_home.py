@@ -10,22 +10,25 @@ from collections.abc import Iterable, Sequence
 from contextlib import closing, suppress
 from pathlib import Path
 
+from learnings_assets.analysts.claude.replies import Replies
 from learnings_assets.archive.sessions import is_named_after
 from learnings_assets.domain.forgetting import Scope, any_of, periods_of
 from learnings_assets.domain.ledger import Tombstone
 from learnings_assets.files import TEMPORARY_SUFFIX, bundled, decode_as_saved
+from learnings_assets.home.database import Database
 from learnings_assets.home.home import Home
 from learnings_assets.home.run_report import LEFT_UNDONE
 from learnings_assets.pipeline.memory.refresh import refresh_memory
 from learnings_assets.recall import options
 
-_TEXTS = ("message", "user_message", "description", "stack", "metadata", "metadata_entries")
+_TEXT_FIELDS = ("message", "user_message", "description", "stack", "metadata", "metadata_entries")
 
 
 def erase_home(home: Home, tombstones: Sequence[Tombstone]) -> None:
+    """Clear logs and set-aside files of forgotten sessions, and rebuild the database and memory."""
     folder = home.paths.folder
     _erase_set_aside(folder, tombstones)
-    _erase_events(folder / "dagster" / "history")
+    _blank_dagster_events(folder / "dagster" / "history")
     for log in [*folder.glob("*.log"), *folder.glob("dagster/*.log")]:
         log.write_bytes(b"")  # in place, since it may be open as our own output
     left_by_kills = (file for file in folder.rglob(f"*{TEMPORARY_SUFFIX}") if file.is_file())
@@ -40,12 +43,12 @@ def erase_home(home: Home, tombstones: Sequence[Tombstone]) -> None:
     home.database.publish()
 
 
-def discard_replies(home: Home) -> None:
-    """Also those that a batch delivers after the session was forgotten."""
-    if any(home.model.replies.folder.glob("*/*")):
-        with home.database.tables() as tables:
+def discard_replies(replies: Replies, database: Database) -> None:
+    """Delete the model's saved replies about forgotten sessions, also those that a batch delivered later."""
+    if any(replies.folder.glob("*/*")):
+        with database.tables() as tables:
             for subject in tables.column("forget/select_forgotten_subjects"):
-                home.model.replies.discard(subject)
+                replies.discard(subject)
 
 
 def _remove(paths: Iterable[Path]) -> None:
@@ -57,7 +60,10 @@ def _remove(paths: Iterable[Path]) -> None:
 
 
 def _erase_set_aside(folder: Path, tombstones: Sequence[Tombstone]) -> None:
-    """Nothing reads these files, so one that names a session goes whole."""
+    """Delete quarantined files and files of set-aside archives that draw on a forgotten session.
+
+    Nothing reads them, so each goes whole.
+    """
     scope, periods = Scope.of(tombstones), {period.name for period in periods_of(tombstones)}
     ids = any_of(scope.session_ids | scope.item_ids)
 
@@ -78,11 +84,14 @@ def _erase_set_aside(folder: Path, tombstones: Sequence[Tombstone]) -> None:
             _remove([*archive.glob("ledger/*/*/*-reviews.jsonl"), *files])
 
 
-def _erase_events(history: Path) -> None:
-    """Events stay without their text, or every partition would show as missing and be materialized again."""
+def _blank_dagster_events(history: Path) -> None:
+    """Blank the text of Dagster's events.
+
+    The events stay, or every partition would show as missing and be materialized again.
+    """
 
     def without_text(fields: dict[str, object]) -> dict[str, object]:
-        return fields | {name: type(fields[name])() for name in _TEXTS if name in fields}
+        return fields | {name: type(fields[name])() for name in _TEXT_FIELDS if name in fields}
 
     def blanked(event: str | None) -> str | None:
         with suppress(ValueError):  # an old format holds a time there

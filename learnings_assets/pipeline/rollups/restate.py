@@ -4,14 +4,14 @@ from learnings_assets.archive.erasing import BLANK
 from learnings_assets.domain.errors import LearningsError
 from learnings_assets.domain.periods import LEVELS, Period
 from learnings_assets.home.home import Home
-from learnings_assets.pipeline.forget.apply_tombstones import OBEYED
+from learnings_assets.pipeline.forget.apply_tombstones import APPLIED_STAMP
 from learnings_assets.pipeline.rollups.build import build_rollups
 from learnings_assets.pipeline.rollups.inputs import period_states
 
 
 def restate_blanked(home: Home) -> None:
     """Restate the periods whose text went with a forgotten session. What has to wait is tried again."""
-    if not home.settings.is_host or not (home.paths.folder / OBEYED).exists():
+    if not home.settings.is_host or not (home.paths.folder / APPLIED_STAMP).exists():
         return
     tried: set[Period] = set()
     for level in LEVELS:
