@@ -92,7 +92,7 @@ def first_day(home: Home) -> date:
     for file in (home.paths.archive / "sessions").glob("*/*.md"):
         with suppress(ValueError):
             days.append(date.fromisoformat(file.name[:10]))
-    unread = all_transcripts(home)
+    unread = all_transcripts(home.paths, home.settings, home.report)
     if home.paths.snapshot.exists():
         with suppress(LearningsError), Warehouse(home.paths.snapshot, is_read_only=True) as tables:
             days += filter(None, tables.column("sessions/select_first_day"))

@@ -3,8 +3,10 @@
 from datetime import date
 
 from learnings_assets.archive.machines import Heartbeat, write_heartbeat
+from learnings_assets.archive.repository import Repository
 from learnings_assets.domain.periods import DAY
 from learnings_assets.git import GitError
+from learnings_assets.home.database import Database
 from learnings_assets.home.home import Home
 from learnings_assets.pipeline.forget.apply_tombstones import apply_tombstones
 from learnings_assets.pipeline.memory.refresh import refresh_memory
@@ -13,7 +15,7 @@ from learnings_assets.settings import SHARED_FILE, load_settings
 
 
 def publish(home: Home) -> str | None:
-    """Returns the commit, if anything had changed."""
+    """Write the heartbeat, commit, refresh memory and push. Return the commit, if anything had changed."""
     with home.writing():
         apply_tombstones(home)
         with home.database.tables() as tables:
@@ -25,42 +27,46 @@ def publish(home: Home) -> str | None:
             )
         if captured > date.min:
             write_heartbeat(home.paths.archive, Heartbeat(home.settings.machine, captured))
-        commit = _commit(home)
-        _remember(home)  # before the network, which may be slow
+        commit = _commit(home.database, home.repository)
+        _try_refresh_memory(home)  # before the network, which may be slow
         with home.report.attempt("push the archive, whose commits are kept for next time"):
-            home.repository.push(home.settings.is_host, lambda: _obey_pulled(home))
-        _remember(home)  # a push that was behind has pulled
+            home.repository.push(home.settings.is_host, lambda: _erase_after_pull(home))
+        _try_refresh_memory(home)  # a push that was behind has pulled
         return commit
 
 
-def _obey_pulled(home: Home) -> None:
-    """A rebase can bring a forgotten session back, and that must not be pushed."""
+def _erase_after_pull(home: Home) -> None:
+    """Erase and commit any forgotten session that a rebase has brought back, so that it is not pushed."""
     if apply_tombstones(home, has_pulled=True):
-        _commit(home)
+        _commit(home.database, home.repository)
 
 
-def _remember(home: Home) -> None:
+def _try_refresh_memory(home: Home) -> None:
     with home.report.attempt("write the memory"):
         refresh_memory(home)
 
 
 def pull(home: Home) -> None:
-    """Shared settings that come with it hold at once: the host may have changed."""
+    """Commit, and pull if there is a remote.
+
+    Changed shared settings replace `home.settings` at once, since the host may have changed.
+    """
     if home.repository.remote:
-        _commit(home)
+        _commit(home.database, home.repository)
         before = (home.paths.folder / SHARED_FILE).read_bytes()
         has_pulled = home.repository.pull(home.settings.is_host)
         if (home.paths.folder / SHARED_FILE).read_bytes() != before:
             home.use_settings(load_settings(home.paths.folder))
         if has_pulled:
-            _obey_pulled(home)
+            _erase_after_pull(home)
 
 
-def _commit(home: Home) -> str | None:
-    home.database.invalidate_listing()
-    with home.database.tables() as tables:
+def _commit(database: Database, repository: Repository) -> str | None:
+    """Commit the archive, except for files that are unreadable or seem to hold a secret."""
+    database.invalidate_listing()
+    with database.tables() as tables:
         withheld = [fault["path"] for fault in tables.rows("warehouse/select_faults") if fault["is_withheld"]]
     try:
-        return home.repository.commit(withheld)
+        return repository.commit(withheld)
     except GitError as error:
-        raise GitError(f"The archive {home.paths.archive} could not be committed: {error}") from None
+        raise GitError(f"The archive {repository.folder} could not be committed: {error}") from None

@@ -25,13 +25,14 @@ _CLOCK_SLACK_SECONDS = 300
 
 
 def capture(home: Home) -> list[Digest]:
-    """Returns the digests that grew."""
+    """Take in what is new elsewhere and on this machine, and return the digests that grew."""
     with home.writing():
         capture_remotely(home)
         return capture_locally(home)
 
 
 def capture_remotely(home: Home) -> None:
+    """Pull the archive, collect finished batches, and carry out what other machines have forgotten."""
     try:
         pull(home)
     except GitError as error:
@@ -44,19 +45,21 @@ def capture_remotely(home: Home) -> None:
 
 
 def capture_locally(home: Home, handed: Sequence[Path] = ()) -> list[Digest]:
+    """Read this machine's transcripts and name their projects. Return the digests that grew."""
     grown = read_transcripts(home, handed)
     _name_projects(home, grown)
     return grown
 
 
 def read_transcripts(home: Home, handed: Sequence[Path] = ()) -> list[Digest]:
+    """Read the transcripts' new lines into the digests, and return the digests that grew."""
     began = int(home.clock.now().timestamp())
-    found = all_transcripts(home, handed)
+    found = all_transcripts(home.paths, home.settings, home.report, handed)
     home.report.tally["transcripts found"] = len(found)
     with home.digests.open() as digests:
         sizes = {digest.session_id: digest.size for digest in digests.all()}
         with home.database.tables() as tables:
-            unread = unread_transcripts(home, tables, digests, found, will_read=True)
+            unread = unread_transcripts(home.settings, tables, digests, found, will_read=True)
         if unread:
             digests.note_beginning(min(transcript.began_at() for transcript in unread))
         _read_all(home.report, home.pool, digests, unread)
@@ -73,10 +76,10 @@ def _read_all(report: RunReport, pool: ProcessPool, digests: Digests, unread: li
     tracked = report.track("Reading transcripts", cursors)
     for transcript, batches in zip(tracked, read_ahead(pool, cursors), strict=True):
         with report.attempt(f"read {transcript.name}"):
-            _read(report, digests, transcript, batches)
+            _read_one(report, digests, transcript, batches)
 
 
-def _read(report: RunReport, digests: Digests, transcript: Transcript, batches: Iterable[Batch]) -> None:
+def _read_one(report: RunReport, digests: Digests, transcript: Transcript, batches: Iterable[Batch]) -> None:
     try:
         faults, damaged_count = digests.read(transcript, batches)
     except FileNotFoundError:
@@ -94,7 +97,7 @@ def _read(report: RunReport, digests: Digests, transcript: Transcript, batches: 
 
 
 def _name_projects(home: Home, grown: list[Digest]) -> None:
-    """Looks at each folder now, while it is likeliest to exist, and records what it is."""
+    """Record which project each session's folder is in, now that the folder is likeliest to exist."""
     with home.database.tables() as tables:
         projects = Projects(tables.select(Naming, "transcripts/select_namings"), home.settings.machine)
         exclusion = Exclusion(home.settings, tables)

@@ -21,7 +21,7 @@ from learnings_assets.domain.text.strings import one_line, plural
 from learnings_assets.git import GitError
 from learnings_assets.home.home import Home
 from learnings_assets.home.run_report import describe, last_setbacks
-from learnings_assets.pipeline.sessions.unread import unread_transcripts
+from learnings_assets.pipeline.sessions.unread import all_transcripts, unread_transcripts
 from learnings_assets.services.catch_up import WORKER_FAULT
 from learnings_assets.services.daily import LAST_ROUND
 from learnings_assets.services.install import receipt_of
@@ -259,7 +259,8 @@ def _transcripts(home: Home) -> Found:
     if os.access(home.paths.folder / "digests", os.W_OK):
         with _snapshot(home) as tables, home.digests.open() as digests:
             unknown = {name for faults in digests.faults().values() for name in faults.unknown_types}
-            unread = unread_transcripts(home, tables, digests)
+            transcripts = all_transcripts(home.paths, home.settings, home.report)
+            unread = unread_transcripts(home.settings, tables, digests, transcripts)
         oldest = max((_age_days(home, transcript.modified_ns / 1e9) for transcript in unread), default=0)
     if unknown:
         found = f"Records of unknown types were passed over: {one_line(', '.join(sorted(unknown)), 200)}."

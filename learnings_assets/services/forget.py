@@ -69,7 +69,9 @@ def reach_of(home: Home, given: str) -> Reach:
         ],
         [f"{f.ticket_id} ({f.location or f.state})" for f in filings if f not in outside],
         [f"{f.ticket_id} ({f.type}): {f.location or f.tracker}" for f in outside],
-        sorted(t.name for t in all_transcripts(home) if t.mentions(session_id)),
+        sorted(
+            t.name for t in all_transcripts(home.paths, home.settings, home.report) if t.mentions(session_id)
+        ),
     )
 
 
@@ -79,7 +81,9 @@ def _identified(home: Home, tables: Warehouse, given: str, tombstones: list[Tomb
     known |= {tombstone.session_id for tombstone in tombstones}
     with home.digests.open() as digests:
         known |= {digest.session_id for digest in digests.all()}
-    named = [t for t in all_transcripts(home) if given and given in t.short_name]
+    named = [
+        t for t in all_transcripts(home.paths, home.settings, home.report) if given and given in t.short_name
+    ]
     owners = {transcript.owner() for transcript in named}
     known |= owners
     found = [given] if given in known else sorted(name for name in known if given and name.startswith(given))

@@ -20,7 +20,7 @@ def status(home: Home) -> Row:
         ThreadPoolExecutor(1) as pool,
     ):
         totals = pool.submit(_totals, home, other)  # DuckDB lets go of the interpreter, so both cores work
-        found = all_transcripts(home)
+        found = all_transcripts(home.paths, home.settings, home.report)
         return {
             "home": str(home.paths.folder),
             "machine": settings.machine,
@@ -32,7 +32,7 @@ def status(home: Home) -> Row:
             "left_undone": last_setbacks(home.paths),
             "unfinished_forced_days": ForcedProgress(home.paths, settings).span,
             "transcript_count": len(found),
-            "unread_transcript_count": len(unread_transcripts(home, tables, digests, found)),
+            "unread_transcript_count": len(unread_transcripts(settings, tables, digests, found)),
             "pending_sessions": audit.pending_sessions(home, tables),
             "unbuilt_partitions": audit.unbuilt_partitions(home, tables),
             "late_periods": audit.late_periods(tables),

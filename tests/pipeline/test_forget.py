@@ -250,7 +250,8 @@ def test_the_digest_index_keeps_no_open_question_or_waiting_title(world, is_read
     original.with_name("twin.jsonl").write_text(original.read_text().replace('"leak"', '"twin"'))
 
     def read():
-        for transcript in digests.unread(all_transcripts(world.home())):
+        home = world.home()
+        for transcript in digests.unread(all_transcripts(home.paths, home.settings, home.report)):
             digests.read(transcript)
 
     with world.home().digests.open() as digests:

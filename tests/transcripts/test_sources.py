@@ -79,7 +79,8 @@ def test_a_source_gets_its_own_cursor_back(world, user):
     write_rows(user, "one", "ABC")
     read(world)
     write_rows(user, "one", "ABCD")
-    (transcript,) = all_transcripts(home := world.home())
+    home = world.home()
+    (transcript,) = all_transcripts(home.paths, home.settings, home.report)
     with home.digests.open() as digests:
         assert [event.text for _, event in transcript.read(digests.cursor(transcript)).events] == ["D"]
         assert digests.unread_span(transcript) == (START + 180, START + 240)

@@ -9,7 +9,7 @@ from learnings_assets.home.home import Home
 from learnings_assets.pipeline.items.triage import untriaged_days
 from learnings_assets.pipeline.patterns.find import unscanned_windows
 from learnings_assets.pipeline.sessions.pending import pending_session_days, read_through
-from learnings_assets.pipeline.sessions.unread import unread_transcripts
+from learnings_assets.pipeline.sessions.unread import all_transcripts, unread_transcripts
 from learnings_assets.warehouse.database import Warehouse
 
 
@@ -22,7 +22,8 @@ def unfinished_days(home: Home, tables: Warehouse) -> set[date]:
 def unread_days(home: Home, tables: Warehouse) -> set[date]:
     """Return the days on which a transcript may have turns that are not in the digests yet."""
     with home.digests.open() as digests:
-        unread = unread_transcripts(home, tables, digests)
+        transcripts = all_transcripts(home.paths, home.settings, home.report)
+        unread = unread_transcripts(home.settings, tables, digests, transcripts)
         spans = {tuple(local_day(at, home.settings.zone) for at in digests.unread_span(t)) for t in unread}
     return {first + DAY * number for first, last in spans for number in range((last - first).days + 1)}
 

@@ -1,4 +1,4 @@
-"""Keeps what a session was told by us from coming back as evidence."""
+"""Keeps what memory told a session from coming back as new evidence."""
 
 import json
 import re
@@ -16,16 +16,16 @@ from learnings_assets.pipeline.memory.injections import injections
 if TYPE_CHECKING:  # the processes that summarize need no DuckDB
     from learnings_assets.warehouse.database import Warehouse
 
-_READING = (
+_READS_MEMORY = (
     r"\blearnings (?:show|trace|search|sql|memory|patterns|review|status)\b"
     r"|LEARNINGS_HOME|learning-index\.yaml"
 )
 
 
-def told_texts(home: Path, tables: "Warehouse", session_ids: Collection[str]) -> dict[str, list[str]]:
-    """The entries that hooks have injected into each of these sessions."""
+def told_texts(home_folder: Path, tables: "Warehouse", session_ids: Collection[str]) -> dict[str, list[str]]:
+    """Return the texts of the entries that hooks have injected into each of these sessions."""
     told: dict[str, set[str]] = defaultdict(set)
-    for injection in injections(home) if session_ids else ():
+    for injection in injections(home_folder) if session_ids else ():
         if injection.session_id in session_ids and not injection.is_withheld:
             told[injection.session_id].update(injection.entries)
     if not told:
@@ -35,18 +35,25 @@ def told_texts(home: Path, tables: "Warehouse", session_ids: Collection[str]) ->
 
 
 def is_echo(item: Item, told: Sequence[str]) -> bool:
-    """The user's saying it again is a confirmation, and an error that comes again is news. A summary's word
-    for either is not, since it was written with our notes in its context."""
+    """Return whether an item only repeats what its session was told.
+
+    The user's saying it again is a confirmation, and an error that comes again is news. A marked summary's
+    word for either is not, since it was written with our notes in its context.
+    """
     is_own = not item.is_stated and (item.author == "user" or item.kind == "problem")
     is_done = item.kind == "success" or item.is_resolved  # which may be of a loose end that it was told of
     return not (is_own or is_done) and any(nearly_same(words(item.text), words(text)) for text in told)
 
 
-def without_recollection(events: Sequence[Event], home: Path) -> list[Event]:
-    """Without the calls that read the home, and their output. Hook output is never read at all."""
-    place = to_text(home.relative_to(Path.home()) if Path.home() in home.parents else home).replace(" ", "\0")
+def without_recollection(events: Sequence[Event], home_folder: Path) -> list[Event]:
+    """Return the events without the calls that read the home, and their output.
+
+    Hook output is never read at all.
+    """
+    written = home_folder.relative_to(Path.home()) if Path.home() in home_folder.parents else home_folder
+    place = to_text(written).replace(" ", "\0")
     reads = re.compile(
-        _READING + "|" + re.escape(place).replace("\0", r"\\? ") + "/(?:memory|archive|digests)"
+        _READS_MEMORY + "|" + re.escape(place).replace("\0", r"\\? ") + "/(?:memory|archive|digests)"
     )
     ours = {
         event.id

@@ -1,4 +1,4 @@
-"""Which folders' sessions this machine leaves alone."""
+"""Applies the `exclude` setting, which names the folders and projects whose sessions are not captured."""
 
 import re
 from fnmatch import fnmatchcase
@@ -34,6 +34,7 @@ class Exclusion:
         self._answers: dict[Place, bool] = {}
 
     def covers(self, place: Place | None) -> bool:
+        """Return whether a rule excludes the sessions that ran at this place."""
         if not self._rules or not place:
             return False
         if place not in self._answers:
@@ -45,11 +46,17 @@ class Exclusion:
         return self._answers[place]
 
     def allowed(self, transcripts: list[Transcript]) -> list[Transcript]:
-        """One that is left out is not marked as read, so it is read once its rule has gone."""
+        """Return the transcripts that no rule excludes.
+
+        One that is left out is not marked as read, so it is read once its rule has gone.
+        """
         return [t for t in transcripts if not self.covers(t.place())] if self._rules else transcripts
 
     def _names(self, place: Place) -> set[str]:
-        """Its folder and main checkout with all above them, and what its project is or would be called."""
+        """Return the names that a rule can match for a place.
+
+        They are its folder and main checkout with all above them, and what its project is or would be called.
+        """
         folder = normal_path(place.folder)
         known = map(Checkout.of, self._namings.values())
         checkout = live_checkout(place.folder) or likely_checkout(place, known)

@@ -34,16 +34,19 @@ class Extender:
         folder: str,
         is_ongoing: bool,
     ) -> Session:
-        """`kept` are the session's standing events, of every day; `new` are this day's pending ones."""
+        """Return a session's day with its new turns summarized.
+
+        `kept` are the session's standing events, of every day; `new` are this day's pending ones.
+        """
         pending = {id(event) for event in new}
         mark = session.watermark
         today = [event for event in kept if id(event) in pending or (mark and mark.covers(event))]
         began = min((event.at for event in today if event.kind not in ("start", "title")), default=0)
-        mine = {id(event) for event in today}
-        before = [event for event in kept if id(event) not in mine and event.at <= began]
-        after = [event for event in kept if id(event) not in mine and event.at > began]
+        of_today = {id(event) for event in today}
+        before = [event for event in kept if id(event) not in of_today and event.at <= began]
+        after = [event for event in kept if id(event) not in of_today and event.at > began]
 
-        summary, lead, rest = _with_marked(session, today, pending)
+        summary, lead, rest = _apply_marked_summaries(session, today, pending)
         turns = Turns(
             [event for event in today[rest:] if id(event) in pending],
             [event for event in today[rest:] if id(event) not in pending],
@@ -70,9 +73,9 @@ class Extender:
         elif has_dialogue(today[rest:]):
             overview = f"{lead}{_AFTER}{found.overview}"
         tickets = tuple(dict.fromkeys(summary.tickets + found.tickets))
-        arc = found.experience or turns.earlier_experience or Experience()
-        told = summary.experience if is_ongoing or arc == Experience() else arc
-        summary = Summary(overview, summary.items, tickets, told)
+        experience = found.experience or turns.earlier_experience or Experience()
+        shown = summary.experience if is_ongoing or experience == Experience() else experience
+        summary = Summary(overview, summary.items, tickets, shown)
         spoken = {(event.transcript, event.line) for event in kept if event.kind not in ("result", "start")}
         items = [
             item
@@ -84,7 +87,7 @@ class Extender:
         if turns.has_dialogue:
             session = replace(session, model=self.analyst.model, prompt_version=self.analyst.prompt_version)
         summary, before_ids = (
-            with_items(summary, _named(items, session)),
+            with_items(summary, _with_ids(items, session)),
             {i.item_id for i in session.summary.items},
         )
         own = (item for item in summary.items if item.item_id in before_ids or not is_echo(item, turns.told))
@@ -93,18 +96,27 @@ class Extender:
             summary=replace(summary, items=tuple(own)),
             analyst=self.analyst.name,
             activity=turns.activity,
-            ongoing=arc if is_ongoing else None,
+            ongoing=experience if is_ongoing else None,
         ).redacted()
 
 
-def _with_marked(session: Session, today: list[Event], pending: set[int]) -> tuple[Summary, str, int]:
-    """A marked summary accounts for all before it. Also gives the last one's overview, and where it ends."""
+def _apply_marked_summaries(
+    session: Session, today: list[Event], pending: set[int]
+) -> tuple[Summary, str, int]:
+    """Add the day's pending marked summaries to the session's summary.
+
+    Returns that summary, the last marked overview, and the index of the first event after the last marked
+    summary, which accounts for all before it.
+    """
     template = bundled("prompts", "session_summary.md")
     summary, lead, rest = session.summary, "", 0
     places: set[tuple[str, int]] = set()  # of the marked summaries so far
 
-    def doubted(is_overtaken: Callable[[Item], bool], but: Collection[str] = ()) -> tuple[Item, ...]:
-        """What was left at one point may have been dealt with since, and is then no longer stated."""
+    def unstate(is_overtaken: Callable[[Item], bool], but: Collection[str] = ()) -> tuple[Item, ...]:
+        """Return the items, with overtaken ones from earlier marked summaries no longer stated.
+
+        What was left open at one point may have been dealt with since.
+        """
         return tuple(
             replace(item, is_stated=item.item_id in but)
             if is_overtaken(item) and any((e.transcript, e.first_line) in places for e in item.evidence)
@@ -116,23 +128,24 @@ def _with_marked(session: Session, today: list[Event], pending: set[int]) -> tup
         if marked := marked_summary(event, template):
             lead, rest = marked.overview or lead, number + 1
             if id(event) in pending:
-                stated = _named(marked.items, session)
-                items = doubted(lambda item: item.is_loose_end, but={item.item_id for item in stated})
+                stated = _with_ids(marked.items, session)
+                items = unstate(lambda item: item.is_loose_end, but={item.item_id for item in stated})
                 tickets = tuple(dict.fromkeys(summary.tickets + marked.tickets))
                 summary = with_items(replace(summary, overview=lead, items=items, tickets=tickets), stated)
             places.add((event.transcript, event.line))
     if any(event.kind == "call" and event.action == "edit" for event in today[rest:]):
-        summary = replace(summary, items=doubted(lambda item: item.kind == "incomplete"))
+        summary = replace(summary, items=unstate(lambda item: item.kind == "incomplete"))
     return summary, lead, rest
 
 
-def _named(items: Iterable[Item], session: Session) -> list[Item]:
-    """A claim with no evidence is never kept, whoever made it."""
+def _with_ids(items: Iterable[Item], session: Session) -> list[Item]:
+    """Return the items redacted and with ids. One without evidence or text is dropped, whoever made it."""
     grounded = (item for item in items if item.evidence and item.text.strip())
     return [item.redacted().named(session.session_id, session.day) for item in grounded]
 
 
 def with_items(summary: Summary, added: Sequence[Item]) -> Summary:
+    """Return the summary with those of `added` that it does not have yet."""
     items = {item.item_id: item for item in summary.items}
     for item in added:
         items.setdefault(item.item_id, item)
