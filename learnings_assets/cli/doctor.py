@@ -8,7 +8,7 @@ from learnings_assets.domain.errors import LearningsError
 from learnings_assets.home.home import open_home
 from learnings_assets.home.run_report import describe
 from learnings_assets.hooks.main import EVENTS, FAULT
-from learnings_assets.services.doctor import Finding, examine
+from learnings_assets.services.doctor.examine import Finding, examine
 
 
 def doctor(as_json: AsJson = False) -> None:

@@ -10,7 +10,7 @@ from learnings_assets.cli.console import say, warn
 from learnings_assets.domain.errors import UsageError
 from learnings_assets.home.home import open_home
 from learnings_assets.hooks.main import EVENTS
-from learnings_assets.services.install import Change, forget_receipt, plan_install, plan_uninstall
+from learnings_assets.services.install import Change, plan_install, plan_uninstall, remove_receipt
 from learnings_assets.system.timers import all_timers, usual_timer
 
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Show the changes, and make none.")]
@@ -52,7 +52,7 @@ def uninstall(dry_run: DryRun = False, yes: Yes = False) -> None:
     if _is_agreed(changes, dry_run, yes):
         for change in changes:
             change.make()
-        forget_receipt(home)
+        remove_receipt(home.paths)
         say(
             f"Uninstalled. Your data is still in {home.paths.folder}." if changes else "Nothing is installed."
         )

@@ -17,57 +17,70 @@ from learnings_assets.domain.errors import LearningsError
 from learnings_assets.domain.text.redaction import redact
 from learnings_assets.files import to_path, to_text, write_atomically
 from learnings_assets.home.home import Home
+from learnings_assets.home.paths import Paths
+from learnings_assets.settings import Settings
 from learnings_assets.system.claude_settings import PROGRAM, ClaudeSettings, servers_file, settings_file
 from learnings_assets.system.timers import Job, Timer, all_timers
 
 _RECEIPT = "installed.json"
 # A timer starts with next to no environment. No key is ever written in one.
-_PASSED_ON = ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "ANTHROPIC_BASE_URL", "GH_HOST")
-_NEEDED = ("git", "gh", "ssh", "claude", "node")
+_TIMER_VARIABLES = ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "ANTHROPIC_BASE_URL", "GH_HOST")
+_TIMER_PROGRAMS = ("git", "gh", "ssh", "claude", "node")
 
 
 @dataclass(frozen=True)
 class Change:
+    """One change outside the home: a heading and lines to show, and the function that makes it."""
+
     what: str
     lines: Sequence[str]
     make: Callable[[], object]
 
 
-def receipt_of(home: Home) -> dict[str, list[str]]:
-    """For each file that `install` has changed, what was there and empty before."""
+def receipt_of(paths: Paths) -> dict[str, list[str]]:
+    """Return, for each file that `install` has changed, the keys that were there and empty before."""
     with suppress(OSError, msgspec.DecodeError):
-        return msgspec.json.decode((home.paths.folder / _RECEIPT).read_bytes(), type=dict[str, list[str]])
+        return msgspec.json.decode((paths.folder / _RECEIPT).read_bytes(), type=dict[str, list[str]])
     return {}
 
 
-def program(name: str) -> Path:
+def _installed_program(name: str) -> Path:
     folders = (sysconfig.get_path("scripts"), Path(sys.argv[0]).absolute().parent)
     if found := next((path for folder in folders if (path := Path(folder) / name).is_file()), None):
         return found
     raise LearningsError(f"{name} is not in {folders[0]}. Install the package again.")
 
 
-def timer_job(home: Home) -> Job:
+def timer_job(paths: Paths, settings: Settings) -> Job:
+    """Return the command that the timer runs, with the smallest environment that it needs."""
     path = os.environ.get("PATH", "").split(os.pathsep)
-    chosen = f"{home.settings.claude_program} {home.settings.api_key_command}"
-    needed = [*_NEEDED, *re.findall(r"\w[\w.+-]*", chosen)]  # any word of a shell command may be a program
+    chosen = f"{settings.claude_program} {settings.api_key_command}"
+    needed = [
+        *_TIMER_PROGRAMS,
+        *re.findall(r"\w[\w.+-]*", chosen),
+    ]  # any word of a shell command may be a program
     folders = (f for f in path if f.startswith("/") and any((Path(f) / name).exists() for name in needed))
     environment = {
         "PATH": os.pathsep.join(dict.fromkeys([*folders, "/usr/bin", "/bin"])),
-        "LEARNINGS_HOME": str(home.paths.folder),
-        **{name: value for name in _PASSED_ON if (value := os.environ.get(name)) and redact(value) == value},
+        "LEARNINGS_HOME": str(paths.folder),
+        **{
+            name: value
+            for name in _TIMER_VARIABLES
+            if (value := os.environ.get(name)) and redact(value) == value
+        },
     }
-    command = [str(program("learnings")), "daily"]
+    command = [str(_installed_program("learnings")), "daily"]
     if not "".join([*command, *environment.values()]).isprintable():
         raise LearningsError("A timer cannot be given a path with a line end in it. Rename that folder.")
-    return Job(command, environment, home.settings.nightly_time.minute, home.paths.folder / "daily.log")
+    return Job(command, environment, settings.nightly_time.minute, paths.folder / "daily.log")
 
 
 def plan_install(home: Home, events: Sequence[str], timer: Timer | None) -> Iterator[Change]:
+    """Yield the changes that add or correct the hooks, the MCP server and the timer."""
     hooks, servers, receipt = (
         ClaudeSettings(settings_file()),
         ClaudeSettings(servers_file()),
-        receipt_of(home),
+        receipt_of(home.paths),
     )
 
     def change(what: str, settings: ClaudeSettings, add: Callable[[], None]) -> Iterator[Change]:
@@ -78,7 +91,7 @@ def plan_install(home: Home, events: Sequence[str], timer: Timer | None) -> Iter
 
         def save() -> None:
             write_atomically(
-                home.paths.folder / _RECEIPT, msgspec.json.encode(receipt_of(home) | {name: vacancies})
+                home.paths.folder / _RECEIPT, msgspec.json.encode(receipt_of(home.paths) | {name: vacancies})
             )
             settings.save()
 
@@ -86,21 +99,22 @@ def plan_install(home: Home, events: Sequence[str], timer: Timer | None) -> Iter
             lines = [*(f"- {line}" for line in before), *(f"+ {line}" for line in settings.ours)]
             yield Change(f"{what} in {settings.file}", lines, save)
 
-    command = shlex.join([to_text(program(PROGRAM)), "--home", to_text(home.paths.folder)])
+    command = shlex.join([to_text(_installed_program(PROGRAM)), "--home", to_text(home.paths.folder)])
     yield from change("Hooks", hooks, partial(hooks.add_hooks, events, command))
-    server = to_text(program("learnings")), to_text(home.paths.folder)
+    server = to_text(_installed_program("learnings")), to_text(home.paths.folder)
     yield from change("An MCP server", servers, partial(servers.add_server, *server))
     if timer:
         yield from _remove_timers(but=timer.name)
-        job = timer_job(home)
+        job = timer_job(home.paths, home.settings)
         if timer.present() != timer.wanted(job) or not timer.is_active():
             yield Change(
-                f"A {timer.name} timer", _listed("+", timer.wanted(job)), partial(timer.install, job)
+                f"A {timer.name} timer", _diff_lines("+", timer.wanted(job)), partial(timer.install, job)
             )
 
 
 def plan_uninstall(home: Home) -> Iterator[Change]:
-    receipt = {to_text(file): ["."] for file in (settings_file(), servers_file())} | receipt_of(home)
+    """Yield the changes that take out all that `install` added."""
+    receipt = {to_text(file): ["."] for file in (settings_file(), servers_file())} | receipt_of(home.paths)
     for name, vacancies in receipt.items():
         settings = ClaudeSettings(to_path(name))
         if lines := [f"- {line}" for line in settings.ours]:
@@ -109,17 +123,17 @@ def plan_uninstall(home: Home) -> Iterator[Change]:
     yield from _remove_timers()
 
 
-def forget_receipt(home: Home) -> None:
-    (home.paths.folder / _RECEIPT).unlink(missing_ok=True)
+def remove_receipt(paths: Paths) -> None:
+    (paths.folder / _RECEIPT).unlink(missing_ok=True)
 
 
 def _remove_timers(but: str = "") -> Iterator[Change]:
     for timer in all_timers().values():
         if timer.name != but and (texts := timer.present()):
-            yield Change(f"The {timer.name} timer", _listed("-", texts), timer.uninstall)
+            yield Change(f"The {timer.name} timer", _diff_lines("-", texts), timer.uninstall)
 
 
-def _listed(sign: str, texts: dict[str, str]) -> list[str]:
+def _diff_lines(sign: str, texts: dict[str, str]) -> list[str]:
     return [
         line
         for place, text in texts.items()

@@ -15,7 +15,7 @@ from learnings_assets.domain.errors import LearningsError
 from learnings_assets.hooks.main import EVENTS, FAULT
 from learnings_assets.services.catch_up import catch_up
 from learnings_assets.services.daily import begin_try, finish_round
-from learnings_assets.services.doctor import examine
+from learnings_assets.services.doctor.examine import examine
 from learnings_assets.services.install import plan_install, plan_uninstall, timer_job
 from learnings_assets.services.setup import initialize
 from learnings_assets.system.timers import all_timers
@@ -165,9 +165,11 @@ def test_a_missed_round_is_made_up_and_a_failing_one_tried_three_times(world, mo
 def test_the_timer_finds_the_programs_that_the_settings_name(world, user, monkeypatch, setting, value):
     (user / "my-tool").touch()
     monkeypatch.setenv("PATH", f"{user}:{os.environ['PATH']}")
-    assert str(user) not in timer_job(world.home()).environment["PATH"].split(":")
+    assert str(user) not in timer_job(world.home().paths, world.home().settings).environment["PATH"].split(
+        ":"
+    )
     monkeypatch.setenv(f"LEARNINGS_{setting}", value)
-    assert str(user) in timer_job(world.home()).environment["PATH"].split(":")
+    assert str(user) in timer_job(world.home().paths, world.home().settings).environment["PATH"].split(":")
 
 
 def test_doctor_names_each_fault_with_its_remedy(world, settings, system, remote, monkeypatch):

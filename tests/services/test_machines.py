@@ -11,7 +11,7 @@ import pytest
 from learnings_assets.domain.errors import LearningsError
 from learnings_assets.git import git as run_git
 from learnings_assets.services.catch_up import catch_up
-from learnings_assets.services.doctor import examine
+from learnings_assets.services.doctor.examine import examine
 from learnings_assets.services.patterns import resolve_pattern
 from learnings_assets.services.setup import initialize
 from learnings_assets.settings import save_settings
