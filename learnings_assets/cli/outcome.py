@@ -13,12 +13,13 @@ from learnings_assets.home.home import Home
 from learnings_assets.home.run_report import RunReport
 from learnings_assets.services.dry_run import DryRun
 from learnings_assets.services.outcome import notices, outcome_of
+from learnings_assets.settings import Settings
 from learnings_assets.warehouse.database import Row
 
 
 def finish(report: RunReport, faults: Collection[Row] = ()) -> None:
     """Print warnings and failures. Input that was passed over is a warning; work left undone is status 1."""
-    _end(notices(report, faults), report.failures)
+    _warn_and_exit(notices(report, faults), report.failures)
 
 
 def report_run(home: Home) -> None:
@@ -26,21 +27,22 @@ def report_run(home: Home) -> None:
     with home.published() as tables:
         outcome = outcome_of(home, tables)
     say("\n".join(outcome.lines))
-    _end(outcome.notices, outcome.failures)
+    _warn_and_exit(outcome.notices, outcome.failures)
 
 
-def _end(lines: list[str], failures: list[str]) -> None:
+def _warn_and_exit(lines: list[str], failures: list[str]) -> None:
     for line in lines:
         warn(line)
     if failures:
         raise typer.Exit(1)
 
 
-def report_plan(home: Home, found: DryRun) -> None:
-    tally, periods = home.report.tally, found.periods
+def report_plan(settings: Settings, report: RunReport, found: DryRun) -> None:
+    """Print what a dry run found to do, and what that would cost."""
+    tally, periods = report.tally, found.periods
     say(
         f"Dry run: nothing was changed. {plural(tally['transcripts read'], 'transcript')} to read, "
-        f"and {plural(found.session_count, 'session')} to summarize with the {home.settings.analyst} analyst."
+        f"and {plural(found.session_count, 'session')} to summarize with the {settings.analyst} analyst."
     )
     for level in LEVELS:
         due = [period for period in periods if period.level == level]
@@ -51,19 +53,19 @@ def report_plan(home: Home, found: DryRun) -> None:
             say(f"  {plural(len(due), f'{level} partition')}: {', '.join(shortlist(spans, ''))}")
     if not periods:
         say("  No partition is due.")
-    _say_cost(found, home.settings.daily_budget_usd)
-    finish(home.report)
+    _say_cost(found, settings.daily_budget_usd)
+    finish(report)
 
 
 def _say_cost(found: DryRun, budget: float) -> None:
-    def told(parts: list[Estimate]) -> str:
+    def totals(parts: list[Estimate]) -> str:
         sent, received = sum(part.input_tokens for part in parts), sum(part.output_tokens for part in parts)
         calls = plural(sum(part.call_count for part in parts), "call")
         return f"{calls}, {sent:,} tokens in and {received:,} out, {dollars(sum(p.cost_usd for p in parts))}"
 
-    say(f"Estimate: {told(found.estimates)}.")
+    say(f"Estimate: {totals(found.estimates)}.")
     for estimate in found.estimates:
-        say(f"  {estimate.judgement} ({estimate.model}): {told([estimate])}")
+        say(f"  {estimate.judgement} ({estimate.model}): {totals([estimate])}")
     if cost := sum(estimate.cost_usd for estimate in found.estimates):
         left = max(0, budget - found.spent_today_usd)
         days = (

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import asdict
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -12,7 +13,7 @@ from learnings_assets.cli.completion import ids_of
 from learnings_assets.cli.console import AsJson, say, say_json, say_table, say_wrapped
 from learnings_assets.domain.text.strings import one_line, plural
 from learnings_assets.files import to_path
-from learnings_assets.home.home import Home, open_home
+from learnings_assets.home.home import open_home
 from learnings_assets.services import lookup
 from learnings_assets.warehouse.database import Row
 
@@ -40,7 +41,7 @@ def show(given: Id, as_json: AsJson = False) -> None:
     """Print a session, item, pattern, ticket or rollup."""
     home = open_home()
     found = lookup.trace(home, given)
-    rows = [row | {"content": lookup.file_text(home, row)} for row in found.subject]
+    rows = [row | {"content": lookup.file_text(home.paths.archive, row)} for row in found.subject]
     if as_json:
         return say_json({"noun": found.noun, "id": found.id, "rows": rows})
     for row in rows:
@@ -48,12 +49,15 @@ def show(given: Id, as_json: AsJson = False) -> None:
             say(f"{home.paths.archive / str(row.get('path') or row['location'])}\n")
             say_wrapped(_without_bookkeeping(row["content"]))
         else:
-            say_wrapped(*trace_lines(home, found))
+            say_wrapped(*trace_lines(home.paths.archive, found))
     return None if rows else say(f"{found.id} has sessions, and no rollup yet. `learnings run` builds it.")
 
 
 def _without_bookkeeping(content: str) -> str:
-    """Evidence and hashes make the frontmatter long. `trace` and the file itself have them."""
+    """Return a file's text without the evidence and hashes that make its frontmatter long.
+
+    `trace` and the file itself have them.
+    """
     opening, head, closing, body = frontmatter.partition(content)
     head = re.sub(
         r"(?m)^(?:(?:covers|transcripts|inputs|contents|signature):.*|items:$)(?:\n[ -].*)*\n?", "", head
@@ -68,25 +72,26 @@ def trace(given: Id, as_json: AsJson = False) -> None:
     if as_json:
         say_json(asdict(found))
     else:
-        say_wrapped(*trace_lines(home, found))
+        say_wrapped(*trace_lines(home.paths.archive, found))
 
 
-def _ticket(ticket: Row) -> str:
+def _ticket_line(ticket: Row) -> str:
     state = ticket["state"] + (f", as {ticket['reason']}" if ticket["reason"] else "")
     state += f" at {ticket['location']}, {ticket['status']}" if ticket["location"] else ""
     on = f" on {ticket['target']}" if ticket["target"] and ticket["type"] in ("note", "reopen") else ""
     return f"Ticket {ticket['ticket_id']} ({ticket['type']}{on}; {state}): {ticket['title']}"
 
 
-def _pattern(pattern: Row) -> str:
+def _pattern_line(pattern: Row) -> str:
     seen = f"{plural(pattern['session_count'], 'session')} in {plural(pattern['project_count'], 'project')}"
     description = one_line(pattern["description"], 120)
     return f"Pattern {pattern['pattern_id']} ({pattern['status']}; {seen}): {description}"
 
 
-def trace_lines(home: Home, found: lookup.Trace) -> Iterator[str]:
-    effects = {ticket["ticket_id"]: _ticket(ticket) for ticket in found.tickets}
-    effects |= {pattern["pattern_id"]: _pattern(pattern) for pattern in found.patterns}
+def trace_lines(archive: Path, found: lookup.Trace) -> Iterator[str]:
+    """Yield a trace as text: each session, its items with their evidence, and what they led to."""
+    effects = {ticket["ticket_id"]: _ticket_line(ticket) for ticket in found.tickets}
+    effects |= {pattern["pattern_id"]: _pattern_line(pattern) for pattern in found.patterns}
     if found.id in effects:
         yield effects.pop(found.id)
     for note in found.notes:
@@ -95,10 +100,10 @@ def trace_lines(home: Home, found: lookup.Trace) -> Iterator[str]:
         yield "  It was added by hand or over MCP, and has no transcript lines."
     for session in found.sessions:
         yield f"Session {session['session_id']} ({session['project']}, {session['day'] or 'date unknown'})"
-        yield f"  {home.paths.archive}/{session['path']}"
+        yield f"  {archive}/{session['path']}"
         for item in found.items:
             if (item["session_id"], item["day"]) == (session["session_id"], session["day"]):
-                yield from _item(home, item)
+                yield from _item_lines(archive, item)
                 yield from (
                     f"    led to: {effects[i]}"
                     for i in item["ticket_ids"] + item["pattern_ids"]
@@ -109,7 +114,7 @@ def trace_lines(home: Home, found: lookup.Trace) -> Iterator[str]:
         yield f"Rollups: {', '.join(names)}"
 
 
-def _item(home: Home, item: Row) -> Iterator[str]:
+def _item_lines(archive: Path, item: Row) -> Iterator[str]:
     state = "open " if item["is_open"] else ""
     yield f"  Item {item['item_id']} ({state}{item['kind']}, by {item['author']}): {item['text']}"
     yield from (f"    {label}: {text}" for label, text in item["details"])
@@ -117,7 +122,7 @@ def _item(home: Home, item: Row) -> Iterator[str]:
         if item[link]:
             yield f"    {link.replace('_', ' ')}: {item[link]}"
     for cited in item["evidence"]:
-        file = home.paths.archive / to_path(cited["transcript"])
+        file = archive / to_path(cited["transcript"])
         lines = str(cited["first_line"]) + (
             f"-{cited['last_line']}" if cited["last_line"] > cited["first_line"] else ""
         )

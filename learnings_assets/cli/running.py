@@ -75,7 +75,7 @@ def _dry_run(home: Home, chosen: Backfill | None = None, is_catch_up: bool = Fal
 
     with progress(home.report):
         found = dry_run(home, chosen, is_catch_up)
-    report_plan(home, found)
+    report_plan(home.settings, home.report, found)
 
 
 def backfill(

@@ -76,7 +76,7 @@ def topic(name: str = "", project: str | None = None) -> str:
 def trace(id: str) -> str:
     """Where an item, pattern, ticket or session came from, down to quoted transcript lines."""
     with _opened() as home:
-        return _told(list(trace_lines(home, lookup.trace(home, id))), "`learnings trace`")
+        return _told(list(trace_lines(home.paths.archive, lookup.trace(home, id))), "`learnings trace`")
 
 
 def remember(text: str, topic: str = "", project: str | None = None) -> str:

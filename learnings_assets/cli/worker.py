@@ -13,7 +13,7 @@ from learnings_assets.files import write_atomically
 from learnings_assets.home.home import open_home
 from learnings_assets.home.run_report import describe, stop_for
 from learnings_assets.hooks import handover, turns
-from learnings_assets.services.catch_up import WORKER_FAULT, Handed, capture_handed
+from learnings_assets.services.catch_up import WORKER_FAULT, QueuedSession, capture_handed
 from learnings_assets.settings import default_home
 
 LOCK_SECONDS = 1800  # then another writer is stuck, and the next scan will find the sessions
@@ -55,7 +55,8 @@ def _work(folder: Path, files: list[Path]) -> None:
         for job in latest.values():
             _await_transcript(job)
         handed = [
-            Handed(job.session_id, Path(job.transcript), job.event == "SessionEnd") for job in latest.values()
+            QueuedSession(job.session_id, Path(job.transcript), job.event == "SessionEnd")
+            for job in latest.values()
         ]
         capture_handed(home, handed)
         failures = home.report.failures

@@ -18,17 +18,20 @@ WORKER_FAULT = "worker-fault.txt"
 
 
 @dataclass(frozen=True)
-class Handed:
+class QueuedSession:
+    """A session that a hook has handed over to the worker."""
+
     session_id: str
     transcript: Path
     has_ended: bool
 
 
 def catch_up(home: Home) -> None:
+    """Capture and summarize all that is pending on this machine, and publish it."""
     with home.writing():
         try:
             capture(home)
-            _summarize(home, None)
+            _summarize_pending(home, None)
         finally:
             publish(home)
         embed_documents(home.embedder)
@@ -36,19 +39,22 @@ def catch_up(home: Home) -> None:
             (home.paths.folder / WORKER_FAULT).unlink(missing_ok=True)
 
 
-def capture_handed(home: Home, handed: Sequence[Handed]) -> None:
-    """All transcripts are read, so that a fork's original is known. Other sessions wait: they go on.
+def capture_handed(home: Home, handed: Sequence[QueuedSession]) -> None:
+    """Summarize and publish only the sessions that hooks have handed over.
 
-    Nothing is pulled first, since a dead network would hold the capture up. A push that is behind pulls.
+    Other sessions wait, since they are still going on. All transcripts are read, so that a fork's original is
+    known. Nothing is pulled first, since a dead network would hold the capture up; a push that is behind
+    pulls.
     """
     with home.writing():
         apply_tombstones(home)
         capture_locally(home, [entry.transcript for entry in handed])
-        _summarize(home, {entry.session_id: entry.has_ended for entry in handed})
+        _summarize_pending(home, {entry.session_id: entry.has_ended for entry in handed})
         publish(home)
 
 
-def _summarize(home: Home, only: dict[str, bool] | None) -> None:
+def _summarize_pending(home: Home, only: dict[str, bool] | None) -> None:
+    """Summarize the pending days. `only` limits that to some sessions, and says whether each has ended."""
     with home.database.tables() as tables:
         days = days_among(pending_periods(home, tables))
     summarize_days(home, Selection(frozenset(days)), only)

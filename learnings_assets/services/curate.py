@@ -1,4 +1,4 @@
-"""Reading memory, searching, and what a person or an agent adds to it."""
+"""Lists and searches memory, and records the pins, mutes and notes that a person or an agent adds."""
 
 import sqlite3
 from collections.abc import Sequence
@@ -25,16 +25,16 @@ from learnings_assets.warehouse.database import Row, Warehouse
 
 
 def chosen_project(home: Home, given: str | None) -> str | None:
-    """The one that is named, or else the current folder's."""
+    """Return the project that is named, or else the current folder's, if it has one."""
     with home.published() as tables:
         known = tables.column("transcripts/select_projects")
     if given is None:
         return project_of(read_json(str(home.paths.folder / FILE)), str(Path.cwd()))
-    return known_project(home, given, known)
+    return known_project(home.settings.aliases, given, known)
 
 
 def remembered(home: Home, project: str | None, session_id: str | None = None) -> list[Row]:
-    """Best first. With a session, what was captured from it."""
+    """Return memory's entries, best first: a project's, or with a session those captured from it."""
     with home.published() as tables:
         entries = ranked(all_entries(home.settings, tables))
     if session_id:
@@ -44,10 +44,10 @@ def remembered(home: Home, project: str | None, session_id: str | None = None) -
     elif project:
         entries = [entry for entry in entries if entry.project == project or entry.is_shared]
     marks = {name: state_of(home.paths, name).marks for name in {entry.project for entry in entries}}
-    return [_row(entry, marks[entry.project].get(entry.id)) for entry in entries]
+    return [_entry_row(entry, marks[entry.project].get(entry.id)) for entry in entries]
 
 
-def _row(entry: MemoryEntry, mark: Mark | None) -> Row:
+def _entry_row(entry: MemoryEntry, mark: Mark | None) -> Row:
     return asdict(entry) | {
         "tier": entry.tier.name.lower(),
         "details": dict(entry.details),
@@ -58,6 +58,7 @@ def _row(entry: MemoryEntry, mark: Mark | None) -> Row:
 
 
 def search(home: Home, text: str, chosen: Filter, limit: int) -> list[Row]:
+    """Return the best matches for `text`. An index that cannot be used is rebuilt first."""
     if not words(text) and not text.strip().isalnum():
         raise UsageError("There is nothing to search for. Give a few words.")
     home.paths.require_archive()
@@ -72,17 +73,20 @@ def search(home: Home, text: str, chosen: Filter, limit: int) -> list[Row]:
 
 
 def curate(home: Home, given: Sequence[str], action: CurationAction) -> list[str]:
-    """Any item can be pinned, also one that the analyst would not have remembered. Returns the whole ids."""
+    """Pin, share, mute or reset entries, and return their whole ids.
+
+    Any item can be pinned, also one that the analyst would not have remembered.
+    """
     home.paths.require_archive()
     with home.writing():
         with home.database.tables() as tables:
-            ids = [_identified(tables, name.strip()) for name in given]
+            ids = [_full_id(tables, name.strip()) for name in given]
         home.ledger.record(Curation(name, action, home.clock.today) for name in ids)
         publish(home)
     return ids
 
 
-def _identified(tables: Warehouse, given: str) -> str:
+def _full_id(tables: Warehouse, given: str) -> str:
     found = ids_starting(tables, given, "item", "pattern", "note")
     if not found:
         raise LearningsError(f"No item, pattern or note has the id {given!r}. `learnings memory` lists them.")
@@ -92,7 +96,10 @@ def _identified(tables: Warehouse, given: str) -> str:
 
 
 def add_note(home: Home, text: str, project: str, topic: str, author: str, is_shared: bool = False) -> str:
-    """A person's is pinned. An agent's is a one-off, and never leaves its project."""
+    """Add a note to memory, and return its id.
+
+    A person's is pinned. An agent's is a one-off, and never leaves its project.
+    """
     text = one_line(redact(text))
     if not words(text) or len(text) > LONGEST_TEXT:
         raise UsageError(f"A note needs some words, and at most {LONGEST_TEXT} characters.")

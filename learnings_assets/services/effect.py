@@ -11,6 +11,7 @@ from learnings_assets.domain.evaluation.effect import Effect, Fix, Trial, measur
 from learnings_assets.domain.memory import MemoryEntry
 from learnings_assets.domain.sessions.turns import in_order
 from learnings_assets.home.home import Home
+from learnings_assets.home.paths import Paths
 from learnings_assets.parallel import POOL_BYTES, ProcessPool
 from learnings_assets.pipeline.memory.entries import all_entries
 from learnings_assets.pipeline.memory.injections import Injection, injections
@@ -20,7 +21,10 @@ from learnings_assets.warehouse.database import Warehouse
 
 
 def effect_of_memory(home: Home, tables: Warehouse, project: str | None = None) -> Effect:
-    """A fix that has since been replaced or muted still counts, or only the good ones would."""
+    """Measure whether remembered fixes keep errors from coming back, or shorten the recovery.
+
+    A fix that has since been replaced or muted still counts, or only the good ones would.
+    """
     symptoms: dict[str, dict[str, list[str]]] = defaultdict(dict)
     entries = []
     for entry in all_entries(home.settings, tables):
@@ -30,7 +34,9 @@ def effect_of_memory(home: Home, tables: Warehouse, project: str | None = None) 
     known = {name: KnownErrors(signs) for name, signs in symptoms.items()}
     rows = tables.rows("effect/select_session_projects")
     projects = {row["session_id"]: row["project"] for row in rows if row["project"] in known}
-    trials = _trials(home, entries, projects, known)
+    with home.digests.open() as digests:
+        chosen = [digest for digest in digests.all() if digest.session_id in projects]
+    trials = _trials(home.paths, chosen, entries, projects, known)
     seen = {name for trial in trials.values() for name in trial.errors}
     ended_at = {row["item_id"]: row["ended_at"] for row in tables.rows("effect/select_problem_origins")}
     fixes = [
@@ -49,21 +55,23 @@ def effect_of_memory(home: Home, tables: Warehouse, project: str | None = None) 
 
 
 def _trials(
-    home: Home, entries: Sequence[MemoryEntry], projects: Mapping[str, str], known: Mapping[str, KnownErrors]
+    paths: Paths,
+    chosen: Sequence[Digest],
+    entries: Sequence[MemoryEntry],
+    projects: Mapping[str, str],
+    known: Mapping[str, KnownErrors],
 ) -> dict[str, Trial]:
-    """By session."""
+    """Return, by session id, the known errors that each session met and the fixes that it was offered."""
     merged_into = {name: entry.id for entry in entries for name in (entry.id, *entry.source_ids)}
     logged: dict[str, list[Injection]] = defaultdict(list)
-    for injection in injections(home.paths.folder):
+    for injection in injections(paths.folder):
         logged[injection.session_id].append(injection)
 
-    with home.digests.open() as digests:
-        chosen = [digest for digest in digests.all() if digest.session_id in projects]
     jobs = ((digest, known[projects[digest.session_id]]) for digest in chosen)
     is_long = sum(digest.size for digest in chosen) >= POOL_BYTES
     trials = {}
     with ProcessPool() as pool:
-        results = pool.map(partial(known_errors_in, home.paths.digests), jobs, is_long)
+        results = pool.map(partial(known_errors_in, paths.digests), jobs, is_long)
         for digest, result in zip(chosen, results, strict=True):
             (starts, errors), log = result.result(), logged[digest.session_id]
             began = min([*starts, *(injection.at for injection in log)], default=0)

@@ -11,6 +11,8 @@ from msgspec.structs import replace
 
 from learnings_assets.domain.evaluation.scoring import Scores, score
 from learnings_assets.domain.sessions.session import Claim, Item
+from learnings_assets.home.clock import Clock
+from learnings_assets.home.database import Database
 from learnings_assets.home.home import Home
 from learnings_assets.home.paths import Paths
 from learnings_assets.pipeline.sessions.pending import Selection, pending_session_days
@@ -30,23 +32,26 @@ class Evaluation(Struct, frozen=True):
 
 
 def evaluate(real: Home) -> Evaluation:
+    """Return the scores of this home's analyst, with the calls and the cost that they took."""
     if real.settings.analyst == "offline":
-        return _scored(real)
+        return _score_in_scratch_home(real)
     with real.writing():
-        before = _spent(real)
+        before = _calls_and_cost(real.database, real.clock)
         real.model.retry_parked()
-        scored = _scored(real)
-        count, cost = (after - earlier for after, earlier in zip(_spent(real), before, strict=True))
+        scored = _score_in_scratch_home(real)
+        after = _calls_and_cost(real.database, real.clock)
+    count, cost = after[0] - before[0], after[1] - before[1]
     return replace(scored, call_count=int(count), cost_usd=round(cost, 6))
 
 
-def _spent(home: Home) -> tuple[float, float]:
-    with home.database.tables() as tables:
-        rows = tables.rows("calls/count_spending", today=home.clock.today)
+def _calls_and_cost(database: Database, clock: Clock) -> tuple[float, float]:
+    """Return the number of model calls in the ledger, and their cost in dollars."""
+    with database.tables() as tables:
+        rows = tables.rows("calls/count_spending", today=clock.today)
     return sum(row["call_count"] for row in rows), sum(row["total_usd"] for row in rows)
 
 
-def _scored(real: Home) -> Evaluation:
+def _score_in_scratch_home(real: Home) -> Evaluation:
     from learnings_assets.demo.cases import write_cases
 
     with tempfile.TemporaryDirectory(prefix="learnings-") as scratch:

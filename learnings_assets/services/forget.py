@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from learnings_assets.archive.erasing import read_tombstones, revision_files
 from learnings_assets.domain.errors import LearningsError, UsageError
 from learnings_assets.domain.forgetting import periods_of, unsettled
-from learnings_assets.domain.ledger import Filing, Tombstone
+from learnings_assets.domain.ledger import Filing
 from learnings_assets.domain.sessions.session import UNKNOWN
 from learnings_assets.domain.tickets.tracker import ARCHIVED
 from learnings_assets.git import GitError
@@ -17,32 +17,38 @@ from learnings_assets.pipeline.published import publish, pull
 from learnings_assets.pipeline.rollups.restate import restate_blanked
 from learnings_assets.pipeline.sessions.unread import all_transcripts
 from learnings_assets.services.lookup import ids_starting
+from learnings_assets.transcripts.source import Transcript
 from learnings_assets.warehouse.database import Warehouse
 
 
 @dataclass(frozen=True)
-class Reach:
+class ForgetImpact:
     """All that forgetting a session touches. It holds no text, which would stay in a terminal or a log."""
 
     session_id: str
-    is_forgotten: bool  # already
+    is_forgotten: bool  # whether it was forgotten before
     files: list[str]
     item_count: int
     pattern_ids: list[str]  # that lose evidence
-    reworded_ids: list[str]  # and their wording
-    rollup_count: int  # of files
+    reworded_ids: list[str]  # patterns that also lose their wording
+    rollup_count: int  # files, with every revision
     periods: list[str]
     tickets: list[str]  # in the archive, or not filed
     outside_tickets: list[str]  # each with where it is
     transcripts: list[str]
 
 
-def reach_of(home: Home, given: str) -> Reach:
+def reach_of(home: Home, given: str) -> ForgetImpact:
+    """Return what forgetting a session would touch. `given` is its id, or the start of that."""
     if not home.paths.archive.is_dir():  # a `run` would capture the session first
         raise LearningsError(f"There is nothing in {home.paths.folder} yet. Start with `learnings init`.")
     with home.lock.held(), home.database.tables() as tables:
         tombstones = read_tombstones(home.paths.archive)
-        session_id = _identified(home, tables, given.strip(), tombstones)
+        known = {tombstone.session_id for tombstone in tombstones}
+        with home.digests.open() as digests:
+            known |= {digest.session_id for digest in digests.all()}
+        transcripts = all_transcripts(home.paths, home.settings, home.report)
+        session_id = _full_session_id(tables, given.strip(), known, transcripts)
         traces = traces_of(tables, session_id, tombstones)
         items = tables.rows(
             "lookup/select_related_items", noun="session", id=session_id, first=None, last=None
@@ -54,7 +60,7 @@ def reach_of(home: Home, given: str) -> Reach:
     due = [left for left in unsettled([*tombstones, traces]) if left.session_id == session_id]
     revisions = {period: revision_files(home.paths.archive, period) for period in periods_of(due)}
     outside = [f for f in filings if f.tracker and not f.tracker.startswith(ARCHIVED)]
-    return Reach(
+    return ForgetImpact(
         session_id,
         any(tombstone.session_id == session_id for tombstone in tombstones),
         files,
@@ -69,21 +75,19 @@ def reach_of(home: Home, given: str) -> Reach:
         ],
         [f"{f.ticket_id} ({f.location or f.state})" for f in filings if f not in outside],
         [f"{f.ticket_id} ({f.type}): {f.location or f.tracker}" for f in outside],
-        sorted(
-            t.name for t in all_transcripts(home.paths, home.settings, home.report) if t.mentions(session_id)
-        ),
+        sorted(t.name for t in transcripts if t.mentions(session_id)),
     )
 
 
-def _identified(home: Home, tables: Warehouse, given: str, tombstones: list[Tombstone]) -> str:
-    """Also one that is not summarized or read yet: capturing it first would send it and push it."""
-    known = set(ids_starting(tables, given, "session"))
-    known |= {tombstone.session_id for tombstone in tombstones}
-    with home.digests.open() as digests:
-        known |= {digest.session_id for digest in digests.all()}
-    named = [
-        t for t in all_transcripts(home.paths, home.settings, home.report) if given and given in t.short_name
-    ]
+def _full_session_id(
+    tables: Warehouse, given: str, other_ids: set[str], transcripts: list[Transcript]
+) -> str:
+    """Return the one session id that starts with `given`, from the tables, `other_ids` or a transcript.
+
+    The session need not be summarized or read yet: capturing it first would send it and push it.
+    """
+    known = {*ids_starting(tables, given, "session"), *other_ids}
+    named = [t for t in transcripts if given and given in t.short_name]
     owners = {transcript.owner() for transcript in named}
     known |= owners
     found = [given] if given in known else sorted(name for name in known if given and name.startswith(given))
@@ -100,10 +104,13 @@ def _identified(home: Home, tables: Warehouse, given: str, tombstones: list[Tomb
     return found[0]
 
 
-def forget_session(home: Home, session_id: str) -> Reach:
-    """Returns what it has reached, which a pull may have added to."""
+def forget_session(home: Home, session_id: str) -> ForgetImpact:
+    """Record a session's tombstone, erase it and publish that.
+
+    Returns what was touched, which a pull may have added to.
+    """
     with home.writing():
-        # First of all, so that a kill or a dead network cannot lose it. Obeying it follows the lineage.
+        # First of all, so that a kill or a dead network cannot lose it. Applying it follows the lineage.
         with home.database.tables() as tables:
             home.ledger.record([traces_of(tables, session_id, [])])
         apply_tombstones(home)

@@ -1,9 +1,10 @@
 """Finds what an id names, and follows it down to transcript lines and up to all that came of it."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 
 from learnings_assets.domain.errors import LearningsError, UsageError
 from learnings_assets.domain.periods import DAY, Period
@@ -16,6 +17,8 @@ from learnings_assets.warehouse.database import Row, Warehouse
 
 @dataclass(frozen=True)
 class Trace:
+    """What an id names, with the rows that it came from and that came of it."""
+
     noun: str  # session, item, pattern, ticket, note or period
     id: str
     sessions: list[Row]
@@ -41,7 +44,7 @@ class Trace:
 
 
 def ids_starting(tables: Warehouse, given: str, *nouns: str) -> list[str]:
-    """The ids of such things that start with `given`. An exact match hides the others."""
+    """Return the ids that start with `given`, of the kinds in `nouns`. An exact match hides the others."""
     return (
         [row["id"] for row in tables.rows("lookup/find_id", id=given) if row["noun"] in nouns]
         if given
@@ -49,13 +52,15 @@ def ids_starting(tables: Warehouse, given: str, *nouns: str) -> list[str]:
     )
 
 
-def known_project(home: Home, given: str, known: Sequence[str]) -> str:
-    if (project := home.settings.aliases.get(given, given)) not in known:
+def known_project(aliases: Mapping[str, str], given: str, known: Sequence[str]) -> str:
+    """Return the project that a name or an alias stands for. Raise if it is not among `known`."""
+    if (project := aliases.get(given, given)) not in known:
         raise LearningsError(f"There is no project {given!r}. There are: {one_line(', '.join(known), 200)}.")
     return project
 
 
 def _identify(tables: Warehouse, given: str) -> tuple[str, str]:
+    """Return the noun and the whole id of the one thing that `given` names."""
     matches = tables.rows("lookup/find_id", id=given) if given else []
     if not any(match["id"] == given for match in matches):
         with suppress(UsageError):
@@ -72,6 +77,7 @@ def _identify(tables: Warehouse, given: str) -> tuple[str, str]:
 
 
 def trace(home: Home, given: str) -> Trace:
+    """Return all that is linked to an id, the start of one, a period, "today" or "yesterday"."""
     named = {"today": home.clock.today, "yesterday": home.clock.today - DAY}
     with home.published() as tables:
         noun, name = _identify(tables, str(named.get(given.strip().lower(), given.strip())))
@@ -107,10 +113,10 @@ def trace(home: Home, given: str) -> Trace:
     return found
 
 
-def file_text(home: Home, row: Row) -> str | None:
-    """The text of the archive file behind a row, if it has one."""
+def file_text(archive: Path, row: Row) -> str | None:
+    """Return the redacted text of the archive file or ticket file behind a row, if it has one."""
     path = row.get("path") or row.get("location")
-    file = home.paths.archive / to_path(path or "")
+    file = archive / to_path(path or "")
     # A location comes from the ledger, which another machine may have written.
-    is_ours = file.resolve().is_relative_to(home.paths.archive.resolve()) or file.match(".tickets/*.md")
+    is_ours = file.resolve().is_relative_to(archive.resolve()) or file.match(".tickets/*.md")
     return redact(decode(file.read_bytes())) if is_ours and file.is_file() else None

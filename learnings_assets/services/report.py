@@ -30,7 +30,9 @@ def write_report(home: Home, file: Path) -> None:
             tables=Tables(
                 loose_ends=tables.frame("report/select_loose_ends"),
                 sessions=tables.frame("report/select_dated_sessions"),
-                rollups=rollups.assign(body=[_body(home, path) for path in rollups["path"]]),
+                rollups=rollups.assign(
+                    body=[_rollup_body(home.paths.archive, path) for path in rollups["path"]]
+                ),
                 activity=tables.frame("report/select_daily_activity", **ever),
                 patterns=tables.frame("patterns/select_pattern_list"),
                 pattern_evidence=tables.frame("report/select_pattern_sessions"),
@@ -44,10 +46,10 @@ def write_report(home: Home, file: Path) -> None:
     write_atomically(file, render(report))
 
 
-def _body(home: Home, path: str) -> str:
-    """A rollup's text, or a remark if its file has become unreadable since the snapshot."""
+def _rollup_body(archive: Path, path: str) -> str:
+    """Return a rollup's text, or a remark if its file has become unreadable since the snapshot."""
     try:
-        text = file_text(home, {"path": path})
+        text = file_text(archive, {"path": path})
     except (MalformedError, OSError):
         text = None
     return frontmatter.body_of(text) if text else f"{path} cannot be read."

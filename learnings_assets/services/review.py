@@ -1,6 +1,6 @@
-"""The inbox of what fell below the bar, and a person's decisions on it."""
+"""Lists filed tickets and those that wait for a review, and records a person's decisions on them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Literal
 
 from learnings_assets.domain.errors import LearningsError, UsageError
@@ -19,29 +19,34 @@ Decision = Literal["accept", "dismiss"]
 
 
 def inbox(home: Home, has_waiting: bool = False, project: str | None = None) -> list[Row]:
-    """Newest first, each with its statement, details and evidence."""
+    """Return the tickets in review, newest first, each with its statement, details and evidence."""
     with home.published() as tables:
         rows = tables.rows("tickets/select_inbox", states=["review", *["waiting"] * has_waiting])
-        return _of_project(home, tables, rows, project)
+        return _of_project(home.settings.aliases, tables, rows, project)
 
 
 def filed_tickets(home: Home, project: str | None = None) -> list[Row]:
-    """Newest first."""
+    """Return the filed tickets, notes and reopenings, newest first."""
     with home.published() as tables:
         rows = [row for row in tables.rows("tickets/select_all_tickets") if row["state"] == "filed"]
-        return _of_project(home, tables, rows, project)
+        return _of_project(home.settings.aliases, tables, rows, project)
 
 
-def _of_project(home: Home, tables: Warehouse, rows: list[Row], given: str | None) -> list[Row]:
-    """Tickets also have projects that no session has, such as the one for workflow."""
+def _of_project(
+    aliases: Mapping[str, str], tables: Warehouse, rows: list[Row], given: str | None
+) -> list[Row]:
+    """Return the rows of the given project, or all rows if none is given.
+
+    It may be a project that only tickets have, such as the one for workflow.
+    """
     if given is None:
         return rows
     others = [row["project"] for row in tables.rows("tickets/select_all_tickets")]
-    project = known_project(home, given, sorted({*tables.column("transcripts/select_projects"), *others}))
+    project = known_project(aliases, given, sorted({*tables.column("transcripts/select_projects"), *others}))
     return [row for row in rows if row["project"] == project]
 
 
-def _ticket(tables: Warehouse, given: str) -> Row:
+def _find_ticket(tables: Warehouse, given: str) -> Row:
     found = ids_starting(tables, given, "ticket")
     if len(found) > 1:
         raise UsageError(f"{len(found)} tickets' ids start with {given!r}. Give more of it.")
@@ -51,11 +56,11 @@ def _ticket(tables: Warehouse, given: str) -> Row:
 
 
 def decide(home: Home, ids: Sequence[str], decision: Decision, title: str = "", text: str = "") -> list[Row]:
-    """Records all of the decisions or none. Returns their tickets as they were."""
+    """Record one decision on all of these tickets, or on none. Return the tickets as they were before."""
     home.paths.require_archive()
     with home.writing():
         with home.database.tables() as tables:
-            rows = [_ticket(tables, given.strip()) for given in ids]
+            rows = [_find_ticket(tables, given.strip()) for given in ids]
             items = {
                 filing.ticket_id: filing.item_ids
                 for filing in tables.select(Filing, "tickets/select_filings")
@@ -75,7 +80,10 @@ def decide(home: Home, ids: Sequence[str], decision: Decision, title: str = "", 
 
 
 def carry_out(home: Home) -> None:
-    """On the host, what was accepted is filed now. Elsewhere the host gets it through the remote."""
+    """File the accepted tickets if this is the host, and publish.
+
+    Otherwise the host gets the decisions through the remote.
+    """
     with home.writing():
         file_tickets(home)
         publish(home)

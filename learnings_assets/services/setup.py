@@ -23,7 +23,10 @@ from learnings_assets.settings import (
 
 
 def initialize(home: Home, remote: str | None, chosen: Mapping[str, str]) -> Home:
-    """`chosen` are settings, already checked. Returns the home as it then is."""
+    """Set a home up, join `remote` if given, and save the `chosen` settings, which are already checked.
+
+    Returns the home, opened again with those settings.
+    """
     with home.lock.held():
         if not home.repository.exists:
             home.repository.create()
@@ -33,9 +36,15 @@ def initialize(home: Home, remote: str | None, chosen: Mapping[str, str]) -> Hom
         root = home.repository.root
         if remote:
             try:
-                join(home, str(Path(remote).absolute()) if Path(remote).exists() else remote)
+                url = str(Path(remote).absolute()) if Path(remote).exists() else remote
+                aside = join(home.repository, url, home.paths, home.clock)
             except GitError as error:
                 raise LearningsError(f"The remote cannot be used: {error}") from None
+            if aside:
+                home.report.warnings.append(
+                    f"This home had an archive of its own. Its sessions and tickets came along, "
+                    f"and all of it is in {aside}."
+                )
         is_new = not (home.paths.folder / SHARED_FILE).exists()
         has_joined = home.repository.root != root and not is_new
         host = load_settings(home.paths.folder).host
@@ -55,13 +64,16 @@ def initialize(home: Home, remote: str | None, chosen: Mapping[str, str]) -> Hom
     ready = Home(home.paths, load_settings(home.paths.folder), home.clock.now, report=home.report)
     is_newly_named = has_joined or ("machine" in chosen and not is_new and not is_renaming_host)
     if is_newly_named and ready.settings.machine == ready.settings.host == host:
-        ready.report.warnings.append(_second_host(host))
+        ready.report.warnings.append(_second_host_warning(host))
     publish(ready)
     return ready
 
 
-def _second_host(host: str) -> str:
-    """Without `--host`, renaming this machine would take the role along."""
+def _second_host_warning(host: str) -> str:
+    """Return the warning that this machine has the host's name.
+
+    Its remedy includes `--host`, without which renaming this machine would take the role along.
+    """
     rename = f"run `learnings init --machine OTHER-NAME --host {shlex.quote(host)}`"
     remedy = "change LEARNINGS_MACHINE" if os.environ.get("LEARNINGS_MACHINE") else rename
     return (
@@ -71,7 +83,10 @@ def _second_host(host: str) -> str:
 
 
 def rebuild(home: Home) -> None:
-    """Loads the archive into a new database. It asks no analyst and files nothing."""
+    """Load the archive into a new database, and write memory again.
+
+    No analyst is asked, and nothing filed.
+    """
     home.paths.require_archive()
     with home.writing():
         home.database.remove()
@@ -79,7 +94,7 @@ def rebuild(home: Home) -> None:
 
 
 def demo_home(folder: Path) -> Home:
-    """A home that reads a made-up history and nothing else, whatever the environment says."""
+    """Create a home that reads a made-up history and nothing else, whatever the environment says."""
     from learnings_assets.demo.history import write_history
 
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):

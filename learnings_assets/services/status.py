@@ -1,6 +1,7 @@
 """What is built, pending, late or broken, read from the snapshot so that it never waits for a run."""
 
 from concurrent.futures import ThreadPoolExecutor
+from datetime import date
 
 from learnings_assets.domain.text.redaction import redact
 from learnings_assets.home.home import Home
@@ -12,6 +13,7 @@ from learnings_assets.warehouse.database import Row, Warehouse
 
 
 def status(home: Home) -> Row:
+    """Return all that `learnings status` shows, in the shape of its JSON."""
     settings = home.settings
     with (
         home.published() as tables,
@@ -19,7 +21,7 @@ def status(home: Home) -> Row:
         home.published() as other,
         ThreadPoolExecutor(1) as pool,
     ):
-        totals = pool.submit(_totals, home, other)  # DuckDB lets go of the interpreter, so both cores work
+        totals = pool.submit(_totals, other, home.clock.today)  # DuckDB releases the GIL, so both cores work
         found = all_transcripts(home.paths, home.settings, home.report)
         return {
             "home": str(home.paths.folder),
@@ -50,8 +52,8 @@ def status(home: Home) -> Row:
         }
 
 
-def _totals(home: Home, tables: Warehouse) -> Row:
-    spending = tables.rows("calls/count_spending", today=home.clock.today)
+def _totals(tables: Warehouse, today: date) -> Row:
+    spending = tables.rows("calls/count_spending", today=today)
     return {
         "counts": tables.rows("status/count_everything")[0],
         "held_tickets": tables.rows("status/count_held_tickets"),

@@ -11,7 +11,7 @@ from learnings_assets.defs.instance import open_instance
 from learnings_assets.domain.errors import StopError
 from learnings_assets.pipeline.patterns.find import find_patterns
 from learnings_assets.services import review
-from learnings_assets.services.catch_up import WORKER_FAULT, Handed, capture_handed, catch_up
+from learnings_assets.services.catch_up import WORKER_FAULT, QueuedSession, capture_handed, catch_up
 from tests.forks import FORKS
 from tests.services.test_machines import BUG, machine
 from tests.services.test_review import decide
@@ -198,5 +198,5 @@ def test_a_newer_format_is_neither_pulled_nor_joined_nor_pushed_to(tmp_path, rem
         assert (world.head(), git(world.archive, "status", "--porcelain")) == (head, "")
     assert git(alone.archive, "remote") == ""
     with pytest.raises(StopError, match="has format 2"):  # a worker captures first, and learns by pushing
-        capture_handed(desk.home(), [Handed("s1", script.path, True)])
+        capture_handed(desk.home(), [QueuedSession("s1", script.path, True)])
     assert (tree(remote), desk.rows(COUNTS)) == (before, [(1, 0, 0)])

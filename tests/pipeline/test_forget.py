@@ -18,7 +18,7 @@ from learnings_assets.pipeline.sessions.unread import all_transcripts
 from learnings_assets.pipeline.tickets.file_tickets import file_tickets
 from learnings_assets.pipeline.transcripts import read_transcripts
 from learnings_assets.recall.options import Options
-from learnings_assets.services.catch_up import Handed, capture_handed
+from learnings_assets.services.catch_up import QueuedSession, capture_handed
 from learnings_assets.services.forget import forget_session, reach_of
 from learnings_assets.services.report import write_report
 from learnings_assets.services.review import decide
@@ -113,7 +113,7 @@ def test_any_machine_can_forget_and_one_that_was_offline_obeys_before_it_pushes(
     forget_session(desk.home(), "leak")
 
     go_on(script)
-    capture_handed(laptop.home(), [Handed("leak", script.save(), True)])  # it pulls only to push
+    capture_handed(laptop.home(), [QueuedSession("leak", script.save(), True)])  # it pulls only to push
     assert "leak" not in git(remote, "ls-tree", "-r", "--name-only", "main")
     forget_session(laptop.home(), "s2")
     assert holders(laptop) == laptop.rows("from faults") == []

@@ -1,14 +1,14 @@
 """Capturing a session while it goes on."""
 
 from learnings_assets.demo.script import marked_summary
-from learnings_assets.services.catch_up import Handed, capture_handed
+from learnings_assets.services.catch_up import QueuedSession, capture_handed
 from tests.model import item, summary
 
 TASKS = ["Migrate the billing table to the new schema", "Backfill the invoices of the last year"]
 
 
 def handed(world, script, has_ended=False):
-    capture_handed(home := world.home(), [Handed(script.session_id, script.save(), has_ended)])
+    capture_handed(home := world.home(), [QueuedSession(script.session_id, script.save(), has_ended)])
     assert not home.report.failures
 
 
