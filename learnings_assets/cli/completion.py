@@ -1,4 +1,4 @@
-"""What the shell offers for a value. It reads the snapshot, and never writes, waits or complains."""
+"""Completes values for the shell. It reads the snapshot, and never writes, waits or complains."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -14,7 +14,7 @@ from learnings_assets.warehouse.database import Warehouse
 
 
 def ids_of(*nouns: str) -> Callable[[str], list[tuple[str, str]]]:
-    """A candidate is a ticket that is not filed."""
+    """Return a completer of the ids of these kinds. A "candidate" is a ticket that is not filed."""
 
     def complete(incomplete: str) -> list[tuple[str, str]]:
         with (
@@ -23,17 +23,22 @@ def ids_of(*nouns: str) -> Callable[[str], list[tuple[str, str]]]:
         ):
             rows = tables.rows("lookup/select_completions", nouns=list(nouns), start=incomplete)
             # Some shells evaluate what they are offered, so a transcript's text keeps its words alone.
-            return [(row["id"], _plain(row["about"] or "")) for row in rows if _plain(row["id"]) == row["id"]]
+            return [
+                (row["id"], _shell_safe(row["about"] or ""))
+                for row in rows
+                if _shell_safe(row["id"]) == row["id"]
+            ]
         return []
 
     return complete
 
 
-def _plain(text: str) -> str:
+def _shell_safe(text: str) -> str:
     return one_line("".join(c if c.isalnum() or c in "-_." else " " for c in printable(text)), 60)
 
 
 def one_of(*choices: str) -> Callable[[], list[str]]:
+    """Return a completer of fixed choices."""
     return lambda: list(choices)
 
 

@@ -1,4 +1,4 @@
-"""How commands speak: plain lines, JSON, tables and progress. Users' text is never read as markup."""
+"""Prints for commands: plain lines, JSON, tables and progress. Users' text is never read as markup."""
 
 import io
 import json
@@ -30,17 +30,17 @@ def say(line: str = "") -> None:
 
 
 def say_wrapped(*texts: str) -> None:
-    """Prose. At a terminal it breaks between words, though not within a command that fits on a line."""
+    """Print prose, wrapped at a terminal. A command in backticks is not broken if it fits on a line."""
     width = shutil.get_terminal_size().columns if sys.stdout.isatty() else 0
     wrapper = textwrap.TextWrapper(width, break_long_words=False, break_on_hyphens=False)
 
-    def joined(code: re.Match[str]) -> str:
+    def unbreakable(code: re.Match[str]) -> str:
         return code[0].replace(" ", "\0") if len(code[0]) < width - 10 else code[0]
 
     for line in printable("\n".join(texts)).split("\n"):
         if 40 <= width < len(line):
             wrapper.subsequent_indent = " " * (len(line) - len(line.lstrip()) + 2)
-            line = wrapper.fill(re.sub("`[^`]*`", joined, line)).replace("\0", " ")
+            line = wrapper.fill(re.sub("`[^`]*`", unbreakable, line)).replace("\0", " ")
         print(line)
 
 
@@ -49,7 +49,7 @@ def warn(line: str) -> None:
 
 
 def guarded(command: Callable[[], object]) -> None:
-    """A user's mistake gets one line with the cause and the remedy, never a traceback."""
+    """Run a command, and turn an expected error into one line and an exit status, never a traceback."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             # An ASCII locale is nearly always an unset one, as under cron.
@@ -82,7 +82,7 @@ def say_json(value: Any) -> None:
 
 
 def say_table(rows: Sequence[dict[str, Any]]) -> None:
-    """Wrapped to fit a terminal. In a pipe, one line a row, with tabs between the values."""
+    """Print rows as a table that fits the terminal. In a pipe, print one tab-separated line a row."""
 
     def cell(value: object) -> str:
         text = ", ".join(map(str, value)) if isinstance(value, list) else "" if value is None else str(value)
@@ -113,8 +113,11 @@ def say_table(rows: Sequence[dict[str, Any]]) -> None:
 
 
 @contextmanager
-def progress(journal: RunReport) -> Iterator[None]:
-    """Bars on a terminal. In a log, a line now and then, so that a short run leaves none."""
+def progress(report: RunReport) -> Iterator[None]:
+    """Show a run's progress during the block.
+
+    A terminal gets bars. A log gets a line now and then, so that a short run leaves none.
+    """
     if not sys.stderr.isatty():
         last = time.monotonic()
 
@@ -124,7 +127,7 @@ def progress(journal: RunReport) -> Iterator[None]:
                 last = time.monotonic()
                 warn(f"{task} ({done:,} of {total:,} done so far)" if total else task)
 
-        journal.on_progress = log
+        report.on_progress = log
         yield
         return
 
@@ -150,5 +153,5 @@ def progress(journal: RunReport) -> Iterator[None]:
             if total and done == total:
                 bars.remove_task(shown.pop(name))
 
-        journal.on_progress = show
+        report.on_progress = show
         yield

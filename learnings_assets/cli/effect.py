@@ -38,8 +38,10 @@ def effect(
         found = effect_of_memory(home, tables, chosen)
     if as_json:
         holdout = {"recurrence": found.recurrence, "recovery": found.recovery}
-        fixes = list(map(_row, found.fixes))
-        say_json({"holdout": msgspec.to_builtins(holdout), "pooled": _row(found.pooled), "fixes": fixes})
+        fixes = list(map(_course_row, found.fixes))
+        say_json(
+            {"holdout": msgspec.to_builtins(holdout), "pooled": _course_row(found.pooled), "fixes": fixes}
+        )
         return
     if why_not := nothing_to_compare(found):
         say_wrapped(why_not)
@@ -47,16 +49,16 @@ def effect(
         say_wrapped(*_lines(found, home.settings.holdout_share, None if everything else _MOST_FIXES))
 
 
-def _row(course: Course) -> dict[str, object]:
-    def told(tally: Tally) -> dict[str, object]:
+def _course_row(course: Course) -> dict[str, object]:
+    def tally_row(tally: Tally) -> dict[str, object]:
         return asdict(tally) | {"median_calls": tally.median_calls}
 
     named = {name: getattr(course.fix, name) for name in ("id", "project", "error", "remedy") if course.fix}
     return named | {
         "told_count": course.told_count,
         "has_enough_data": course.has_enough_data,
-        "before": told(course.before),
-        "after": told(course.after),
+        "before": tally_row(course.before),
+        "after": tally_row(course.after),
     }
 
 

@@ -36,7 +36,7 @@ def install(
     changes = list(plan_install(home, EVENTS, chosen))
     if not chosen and not timer:
         warn("Warning: found no launchd, systemd or cron. Have something run `learnings daily` hourly.")
-    if not _is_agreed(changes, dry_run, yes):
+    if not _show_and_confirm(changes, dry_run, yes):
         return
     with home.writing():
         for change in changes:
@@ -49,7 +49,7 @@ def uninstall(dry_run: DryRun = False, yes: Yes = False) -> None:
     """Take out what `install` added. Your archive stays."""
     home = open_home()
     changes = list(plan_uninstall(home))
-    if _is_agreed(changes, dry_run, yes):
+    if _show_and_confirm(changes, dry_run, yes):
         for change in changes:
             change.make()
         remove_receipt(home.paths)
@@ -58,7 +58,8 @@ def uninstall(dry_run: DryRun = False, yes: Yes = False) -> None:
         )
 
 
-def _is_agreed(changes: list[Change], dry_run: bool, yes: bool) -> bool:
+def _show_and_confirm(changes: list[Change], dry_run: bool, yes: bool) -> bool:
+    """Print the changes, and return whether to make them. It asks only at a terminal."""
     for change in changes:
         say("\n  ".join([f"{change.what}:", *change.lines]) + "\n")
     if dry_run or (

@@ -1,4 +1,4 @@
-"""Every command, by its name."""
+"""Registers every command under its name."""
 
 from typing import Annotated
 

@@ -85,9 +85,11 @@ def _curate(ids: list[str], action: CurationAction, done: str) -> None:
     ids = curate.curate(home, ids, action)
     say(f"{done}: {', '.join(ids)}.")
     if action in ("pin", "share"):
-        whys = {name: row["retired"] for row in curate.remembered(home, None) for name in row["source_ids"]}
+        reasons = {
+            name: row["retired"] for row in curate.remembered(home, None) for name in row["source_ids"]
+        }
         for name in ids:
-            if why := whys.get(name, "it is a loose end that was closed"):
+            if why := reasons.get(name, "it is a loose end that was closed"):
                 say(f"No session is told of {name}: {why}.")
     finish(home.report)
 
@@ -134,8 +136,8 @@ def regenerate(
     """Write every project's memory anew from the archive. It calls no model."""
     home = open_home()
     home.paths.require_archive()
-    told = refresh_memory(home, is_forced=True, is_dry_run=dry_run)
-    for line in told if dry_run else take_changes(home.paths):
+    changes = refresh_memory(home, is_forced=True, is_dry_run=dry_run)
+    for line in changes if dry_run else take_changes(home.paths):
         say(line)
     say("Dry run: nothing was written." if dry_run else f"Written to {home.paths.folder / 'memory'}.")
     finish(home.report)
@@ -144,6 +146,7 @@ def regenerate(
 def chosen_filter(
     home: Home, project: str | None, kind: str | None, first: str | None, last: str | None
 ) -> Filter:
+    """Check a search's options, and return them as a filter."""
     if kind not in (None, *KINDS):
         raise UsageError(f"There is no kind {kind!r}. Use one of: {', '.join(KINDS)}.")
     start, end = Period.parse(first).start if first else None, Period.parse(last).end if last else None
@@ -177,12 +180,12 @@ def search(
     if as_json:
         say_json(rows)
     else:
-        say_wrapped(*(list(_hits(rows)) or ["Nothing was found."]))
+        say_wrapped(*(list(_result_lines(rows)) or ["Nothing was found."]))
     finish(home.report)
 
 
-def _hits(rows: list[Row]) -> Iterator[str]:
-    """Those that say the same stand under the best of them."""
+def _result_lines(rows: list[Row]) -> Iterator[str]:
+    """Yield search results as text. Those with the same text are listed under the best of them."""
     alike = defaultdict(list)
     for row in rows:
         alike[row["text"]].append(row)

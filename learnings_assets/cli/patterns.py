@@ -7,7 +7,7 @@ import typer
 from learnings_assets.cli.completion import ids_of
 from learnings_assets.cli.console import AsJson, say, say_json, say_wrapped
 from learnings_assets.cli.outcome import finish
-from learnings_assets.cli.status import standing
+from learnings_assets.cli.status import state_line
 from learnings_assets.domain.text.strings import one_line, plural
 from learnings_assets.home.home import open_home
 from learnings_assets.services.patterns import resolve_pattern
@@ -34,7 +34,7 @@ def patterns(
     for row in shown:
         seen = f"{plural(row['session_count'], 'session')} in {', '.join(row['projects']) or 'no project'}"
         say_wrapped(f"{row['pattern_id']} ({row['status']}; {seen}): {one_line(row['description'], 200)}")
-        if line := standing(row):
+        if line := state_line(row):
             say_wrapped(f"  {line}")
     hidden = f" `--all` adds {len(rows) - len(shown)} observed or resolved." if len(rows) > len(shown) else ""
     return say(("`learnings show ID` prints one." if shown else "No pattern is open.") + hidden)

@@ -50,10 +50,10 @@ def inbox(
     elif not candidates:
         say("Nothing is in review.")
     elif sys.stdin.isatty() and sys.stdout.isatty():
-        _go_through(home, candidates)
+        _review_interactively(home, candidates)
     else:
         for candidate in candidates:
-            say_wrapped(*_card(candidate), "")
+            say_wrapped(*_candidate_lines(candidate), "")
         say("Decide with `learnings review accept ID` or `learnings review dismiss ID`.")
 
 
@@ -69,17 +69,17 @@ def accept(
     if len(ids) > 1 and (title or text):
         raise UsageError("--title and --text reword one ticket. Give one id.")
     home = open_home()
-    _conclude(home, accepted=review.decide(home, ids, "accept", title, text), dismissed=[])
+    _apply_decisions(home, accepted=review.decide(home, ids, "accept", title, text), dismissed=[])
 
 
 @app.command()
 def dismiss(ids: Ids) -> None:
     """Never file these, or a rewording. One that is filed counts as not kept, and stays in its tracker."""
     home = open_home()
-    _conclude(home, accepted=[], dismissed=review.decide(home, ids, "dismiss"))
+    _apply_decisions(home, accepted=[], dismissed=review.decide(home, ids, "dismiss"))
 
 
-def _card(candidate: Row) -> Iterator[str]:
+def _candidate_lines(candidate: Row) -> Iterator[str]:
     on = f" on {candidate['target']}" if candidate["target"] else ""
     about = f"{candidate['type']}{on}, {candidate['project']}, {candidate['last_seen']}"
     yield f"{candidate['ticket_id']} ({about}): {candidate['title']}"
@@ -98,12 +98,15 @@ def _card(candidate: Row) -> Iterator[str]:
     yield from shortlist(quotes, f": `learnings trace {candidate['ticket_id']}`")
 
 
-def _go_through(home: Home, candidates: list[Row]) -> None:
-    """Each decision is recorded at once, and no lock is held while a person thinks."""
+def _review_interactively(home: Home, candidates: list[Row]) -> None:
+    """Ask for a decision on each candidate.
+
+    Each is recorded at once, and no lock is held while a person thinks.
+    """
     decided: dict[review.Decision, list[Row]] = {"accept": [], "dismiss": []}
     for number, candidate in enumerate(candidates, 1):
-        say_wrapped(f"\n{number} of {len(candidates)}  " + "\n".join(_card(candidate)), _KEYS)
-        key, wording = _answer(candidate)
+        say_wrapped(f"\n{number} of {len(candidates)}  " + "\n".join(_candidate_lines(candidate)), _KEYS)
+        key, wording = _ask_decision(candidate)
         if key == "q":
             break
         if key != "s":
@@ -111,10 +114,11 @@ def _go_through(home: Home, candidates: list[Row]) -> None:
             decided[decision] += review.decide(home, [candidate["ticket_id"]], decision, *wording)
         say({"s": "Skipped.", "d": "Dismissed."}.get(key, "Accepted."))
     say()
-    _conclude(home, decided["accept"], decided["dismiss"])
+    _apply_decisions(home, decided["accept"], decided["dismiss"])
 
 
-def _answer(candidate: Row) -> tuple[str, tuple[str, str]]:
+def _ask_decision(candidate: Row) -> tuple[str, tuple[str, str]]:
+    """Wait for a valid key, and return it with the title and text if they were edited."""
     while True:
         try:
             key = typer.getchar().lower()
@@ -123,12 +127,13 @@ def _answer(candidate: Row) -> tuple[str, tuple[str, str]]:
         if key in ("a", "d", "s", "q", ""):
             return key or "q", ("", "")
         if key == "e":
-            if wording := _edited(candidate["title"], candidate["statement"] or ""):
+            if wording := _edit_wording(candidate["title"], candidate["statement"] or ""):
                 return key, wording
             say(f"Nothing was accepted. {_KEYS}")
 
 
-def _edited(title: str, text: str) -> tuple[str, str] | None:
+def _edit_wording(title: str, text: str) -> tuple[str, str] | None:
+    """Open a title and text in the user's editor. Return None if that fails or the file is emptied."""
     hint = "# The first line is the title, and the rest the statement. Empty the file to go back."
     with tempfile.TemporaryDirectory(prefix="learnings-") as folder:
         file = Path(folder) / "ticket.md"
@@ -143,7 +148,7 @@ def _edited(title: str, text: str) -> tuple[str, str] | None:
     return (first, rest) if first else None
 
 
-def _conclude(home: Home, accepted: list[Row], dismissed: list[Row]) -> None:
+def _apply_decisions(home: Home, accepted: list[Row], dismissed: list[Row]) -> None:
     if accepted or dismissed:
         review.carry_out(home)
     say(f"{len(accepted)} accepted, {len(dismissed)} dismissed.")

@@ -35,7 +35,7 @@ DryRun = Annotated[
 def run(dry_run: DryRun = False) -> None:
     """Run the nightly once: summaries, items, patterns, rollups and tickets for all that is new."""
     home = open_home()
-    _dry_run(home) if dry_run else _night(home)
+    _dry_run(home) if dry_run else _run_night(home)
 
 
 def catch_up(dry_run: DryRun = False) -> None:
@@ -59,7 +59,7 @@ def daily() -> None:
         finish_round(home, name)
 
 
-def _night(home: Home, chosen: Backfill | None = None) -> None:
+def _run_night(home: Home, chosen: Backfill | None = None) -> None:
     with progress(home.report):
         from learnings_assets.defs.start import start_night
 
@@ -104,7 +104,7 @@ def backfill(
         from learnings_assets.defs.scale import require_workers
 
         require_workers()
-    _dry_run(home, chosen) if dry_run else _night(home, chosen)
+    _dry_run(home, chosen) if dry_run else _run_night(home, chosen)
 
 
 def demo(
@@ -114,7 +114,7 @@ def demo(
 ) -> None:
     """Run the real pipeline on a made-up history, in a scratch home. Your own data is not touched."""
     home = setup.demo_home(folder.absolute() if folder else Path(tempfile.mkdtemp(prefix="learnings-demo-")))
-    _night(home)
+    _run_night(home)
     say("\nFor those commands to read the demo, first:")
     say(f"  export LEARNINGS_HOME={shlex.quote(str(home.paths.folder))}")
     if not shutil.which("learnings"):

@@ -1,4 +1,4 @@
-"""The way into the `scale` extra, none of which is imported before it is asked for."""
+"""`learnings scale-worker`, and the check for the `scale` extra, which is imported only when it is used."""
 
 from importlib.util import find_spec
 

@@ -17,13 +17,13 @@ def status(as_json: AsJson = False) -> None:
     if as_json:
         say_json(found)
         return
-    for label, text in _built(found):
+    for label, text in _summary_rows(found):
         say(f"{label:<10}{text}")
-    needs = list(_needs(found))
+    needs = list(_attention_lines(found))
     say_wrapped("", *(needs or ["Everything is up to date."]))
 
 
-def _built(found: Row) -> Iterator[tuple[str, str]]:
+def _summary_rows(found: Row) -> Iterator[tuple[str, str]]:
     counts = found["counts"]
     role = "the nightly host" if found["machine"] == found["host"] else f"the nightly host is {found['host']}"
     span = f", {counts['first_day']} to {counts['last_day']}" if counts["first_day"] else ""
@@ -43,15 +43,15 @@ def _built(found: Row) -> Iterator[tuple[str, str]]:
     for held in found["held_tickets"]:
         why = f"waiting: {held['reason']}" if held["reason"] else "in review: `learnings review`"
         yield "", f"{held['count']:,} {why}"
-    yield from _spent(found)
+    yield from _spending_rows(found)
 
 
-def _spent(found: Row) -> Iterator[tuple[str, str]]:
+def _spending_rows(found: Row) -> Iterator[tuple[str, str]]:
     machines = found["spending"]
     if not machines and found["analyst"] == "offline":
         return
 
-    def told(rows: list[Row]) -> str:
+    def totals(rows: list[Row]) -> str:
         today, month, total = (
             dollars(sum(r[f"{n}_usd"] for r in rows)) for n in ("today", "last_30_days", "total")
         )
@@ -62,14 +62,15 @@ def _spent(found: Row) -> Iterator[tuple[str, str]]:
         return f"{today} today, {month} in 30 days, {total} in all ({used})"
 
     yield "Budget", f"{dollars(found['daily_budget_usd'])} a day on this machine"
-    yield "Spent", told(machines)
+    yield "Spent", totals(machines)
     if [row["machine"] for row in machines] not in ([], [found["machine"]]):
-        yield from (("", f"{row['machine']}: {told([row])}") for row in machines)
+        yield from (("", f"{row['machine']}: {totals([row])}") for row in machines)
     for number, row in enumerate(found["rejections"]):
         yield "" if number else "Rejected", f"{row['count']:,} × {row['reason']}"
 
 
-def _needs(found: Row) -> Iterator[str]:
+def _attention_lines(found: Row) -> Iterator[str]:
+    """Yield what is pending, late or broken, with the remedies."""
     sessions = found["pending_sessions"]
     waiting = [
         plural(count, noun) + state
@@ -97,7 +98,7 @@ def _needs(found: Row) -> Iterator[str]:
     if late := [row["period"] for row in found["late_periods"]]:
         yield f"Late data in {', '.join(shortlist(late, ''))}. `learnings restate --late` takes it in."
     unactioned = [
-        f"Pattern {row['pattern_id']} needs a look: {one_line(row['description'], 120)}\n  {standing(row)}"
+        f"Pattern {row['pattern_id']} needs a look: {one_line(row['description'], 120)}\n  {state_line(row)}"
         for row in found["unactioned_patterns"]
     ]
     yield from shortlist(unactioned, "; `learnings patterns` lists all.")
@@ -109,7 +110,8 @@ def _needs(found: Row) -> Iterator[str]:
     yield from shortlist([_transcript_fault(fault) for fault in found["transcript_faults"]], _REST)
 
 
-def standing(row: Row) -> str:
+def state_line(row: Row) -> str:
+    """Return a sentence on a pattern's recurrence or its ticket, or "" if there is nothing to say."""
     if row["recurred_on"]:
         return f"It was resolved, and came back on {row['recurred_on']}."
     if row["status"] != "pattern":

@@ -18,7 +18,7 @@ from learnings_assets.settings import default_home
 
 LOCK_SECONDS = 1800  # then another writer is stuck, and the next scan will find the sessions
 _COMPACTION_SECONDS, _REPLY_SECONDS = 10, 0.5
-_FORGOTTEN_SECONDS = 31 * 86400
+_STALE_SECONDS = 31 * 86400
 
 
 class _Job(Struct):
@@ -33,15 +33,18 @@ def main() -> None:
     os.chdir(folder)  # or it would keep the session's folder in use
     while True:
         while files := sorted((folder / handover.QUEUE).glob("*.json")):
-            _work(folder, files)
+            _capture_jobs(folder, files)
         # A hook that has just found the lock taken has left its job to us.
         fcntl.flock(lock, fcntl.LOCK_UN)
         if not any((folder / handover.QUEUE).glob("*.json")) or not handover.take(lock):
             return
 
 
-def _work(folder: Path, files: list[Path]) -> None:
-    """A job gets one try. What it leaves is pending like anything else."""
+def _capture_jobs(folder: Path, files: list[Path]) -> None:
+    """Capture the sessions of these queue files, and delete the files.
+
+    A job gets one try. What it leaves is pending like anything else.
+    """
     jobs = []
     for file in files:
         with suppress(msgspec.DecodeError):
@@ -70,14 +73,14 @@ def _work(folder: Path, files: list[Path]) -> None:
         (folder / WORKER_FAULT).unlink(missing_ok=True)
     for file in [*(folder / turns.FOLDER).glob("*"), *(folder / handover.QUEUE).glob("*[0-9]")]:
         with suppress(FileNotFoundError):  # left by sessions and hooks that were killed
-            if file.stat().st_mtime < time.time() - _FORGOTTEN_SECONDS:
+            if file.stat().st_mtime < time.time() - _STALE_SECONDS:
                 file.unlink()
 
 
 def _await_transcript(job: _Job) -> None:
-    """The client runs a hook before it writes what the hook is about."""
-    patience = {"PostCompact": _COMPACTION_SECONDS, "Stop": _REPLY_SECONDS}.get(job.event, 0)
-    deadline = time.monotonic() + patience
+    """Wait briefly for the client to write the reply or summary: it runs the hook before it does."""
+    wait_seconds = {"PostCompact": _COMPACTION_SECONDS, "Stop": _REPLY_SECONDS}.get(job.event, 0)
+    deadline = time.monotonic() + wait_seconds
     with suppress(OSError), Path(job.transcript).open("rb") as file:
         while time.monotonic() < deadline:
             file.seek(job.size)

@@ -17,6 +17,7 @@ class Column:
 
 
 def public_views() -> dict[str, list[Column]]:
+    """Return the columns of each public view, by the view's name."""
     views = {}
     with Warehouse(None) as empty:
         for source in schema():

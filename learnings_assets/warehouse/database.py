@@ -34,6 +34,7 @@ class OutdatedDatabaseError(LearningsError):
 
 @cache
 def schema() -> list[str]:
+    """Return the text of each schema file, in the order in which they are run."""
     return [path.read_text("utf-8") for path in sorted((bundled_folder("sql") / "schema").glob("*.sql"))]
 
 
@@ -43,7 +44,7 @@ def _statement(name: str) -> str:
 
 @contextmanager
 def _as_usage_errors(query: str) -> Iterator[None]:
-    """Turns what is wrong with a user's own query into one line."""
+    """Turn what is wrong with a user's own query into a one-line `UsageError`."""
     try:
         if not duckdb.extract_statements(query):
             raise UsageError('The query is empty. Try "from sessions".')
@@ -54,9 +55,9 @@ def _as_usage_errors(query: str) -> Iterator[None]:
 
 class Warehouse:
     def __init__(self, path: Path | None, is_read_only: bool = False) -> None:
-        """Opens the file, creating it if need be. With no path, it is an empty one in memory."""
+        """Open the file, creating it if need be. With no path, open an empty database in memory."""
         is_new = path is None or not path.exists()
-        self._answers: dict[tuple[str, str], tuple[list[str], list[tuple[Any, ...]]]] = {}
+        self._cached_results: dict[tuple[str, str], tuple[list[str], list[tuple[Any, ...]]]] = {}
         self._derived: dict[str, list[Any]] = {}
         try:
             self._db = duckdb.connect(to_text(path or ":memory:"), is_read_only, _CONFIG)
@@ -95,26 +96,29 @@ class Warehouse:
     def _fetch(self, query: str, parameters: Mapping[str, object]) -> list[Row]:
         """Run a query. Its answer is kept until any row changes: planning one takes 10 ms or more."""
         key = query, repr(parameters)
-        if key not in self._answers:
+        if key not in self._cached_results:
             cursor = self._db.execute(query, parameters or None)
             names: list[str] = []
             for name, *_ in cursor.description or ():
                 names.append(name if name not in names else f"{name}_{len(names) + 1}")
-            self._answers[key] = names, cursor.fetchall() if names else []
-        names, rows = self._answers[key]
+            self._cached_results[key] = names, cursor.fetchall() if names else []
+        names, rows = self._cached_results[key]
         return [dict(zip(names, row, strict=False)) for row in rows]
 
     def rows(self, statement: str, /, **parameters: object) -> list[Row]:
+        """Run a statement and return its rows. `statement` is its path in `sql/`, without the suffix."""
         return self._fetch(_statement(statement), parameters)
 
     def frame(self, statement: str, /, **parameters: object) -> "pd.DataFrame":
-        """A statement's answer as a DataFrame, in which days are `date`s, as they are in `rows`."""
+        """Return a statement's rows as a DataFrame, in which days are `date`s, as they are in `rows`."""
         return self._db.execute(_statement(statement), parameters or None).df(date_as_object=True)
 
     def column(self, statement: str, /, **parameters: object) -> list[Any]:
+        """Return the first column of a statement's rows."""
         return [next(iter(row.values())) for row in self.rows(statement, **parameters)]
 
     def select(self, shape: type[T], statement: str, /, **parameters: object) -> list[T]:
+        """Return a statement's rows, each converted to `shape`."""
         return self.derived(
             repr((statement, shape, parameters)),
             lambda: msgspec.convert(self.rows(statement, **parameters), list[shape]),  # type: ignore[valid-type]
@@ -127,25 +131,28 @@ class Warehouse:
         return list(self._derived[key])
 
     def ask(self, query: str) -> list[Row]:
-        """Runs a user's own query."""
+        """Run a user's own query, and return its rows."""
         with _as_usage_errors(query):
-            self._answers.pop((query, "{}"), None)
+            self._cached_results.pop((query, "{}"), None)
             return self._fetch(query, {})
 
     def ask_frame(self, query: str) -> "pd.DataFrame":
-        """Runs a user's own query. Days are `datetime64`, which pandas can resample."""
+        """Run a user's own query, and return a DataFrame.
+
+        Days are `datetime64`, which pandas can resample.
+        """
         with _as_usage_errors(query):
             return self._db.execute(query).df()
 
     def replace(
         self, paths: Collection[str], rows: Mapping[str, Sequence[bytes]], filled: Collection[str]
     ) -> None:
-        """In one transaction, drops these files' rows from the tables that they `filled`, and adds `rows`.
+        """Drop these files' rows from the tables that they `filled`, and add `rows`, in one transaction.
 
         Each row is a JSON object.
         """
         listed = msgspec.json.encode(list(paths)).decode()
-        self._answers.clear()
+        self._cached_results.clear()
         self._derived.clear()
         self._db.begin()
         for table in self._shapes.keys() & filled:
@@ -161,12 +168,13 @@ class Warehouse:
 
 
 def remove_database(path: Path) -> None:
+    """Delete a database file and its write-ahead log."""
     path.with_name(f"{path.name}.wal").unlink(missing_ok=True)
     path.unlink(missing_ok=True)
 
 
 def publish_snapshot(database: Path, snapshot: Path) -> None:
-    """Copies the closed database for readers, who would otherwise block the writer and be blocked by it."""
+    """Copy the closed database for readers, who would otherwise block the writer and be blocked by it."""
     if not database.exists():
         return
     source = database.stat()
