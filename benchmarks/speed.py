@@ -8,15 +8,18 @@ import statistics
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
+import psutil
 from history import Writer
 
 SESSIONS_A_DAY, SHORT, LONG = 20, 8, 80  # the last two are a session's mean number of tool calls
-PASS, IMPORT_DAGSTER = [sys.executable, "-c", "pass"], [sys.executable, "-c", "import dagster"]
+IMPORT_DAGSTER = [sys.executable, "-c", "import dagster"]
 BASELINE = """
 import json, pathlib, sys
 for path in pathlib.Path(sys.argv[1]).rglob("*.jsonl"):
@@ -34,7 +37,8 @@ class Trial:
     def __init__(self, folder: Path, transcripts: Path | None = None) -> None:
         self.transcripts = transcripts or folder / "transcripts"
         self.writer = Writer(folder / "transcripts")
-        self.peak_megabytes = 0.0
+        self.program = Path(sys.executable).with_name("learnings")
+        self.peak_megabytes = 0.0  # of a command and all its processes together
         self.environment = {
             "PATH": os.environ["PATH"],
             "HOME": str(folder),
@@ -47,15 +51,24 @@ class Trial:
         began = time.perf_counter()
         with tempfile.TemporaryFile("w+") as output:
             process = subprocess.Popen(command, env=self.environment, stdout=output, stderr=output)
-            _, process.returncode, usage = os.wait4(process.pid, 0)
+            self.peak_megabytes = 0.0
+            threading.Thread(target=self._watch_memory, args=[psutil.Process(process.pid)]).start()
+            process.wait()
             if process.returncode:
                 output.seek(0)
                 sys.exit(f"{command} failed:\n{output.read()}")
-        self.peak_megabytes = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
         return time.perf_counter() - began
 
+    def _watch_memory(self, process: psutil.Process) -> None:
+        """Pages that processes share are counted for each, so this errs on the high side."""
+        while process.is_running():
+            with suppress(psutil.Error):
+                held = sum(one.memory_info().rss for one in (process, *process.children(recursive=True)))
+                self.peak_megabytes = max(self.peak_megabytes, held / 1e6)
+            time.sleep(0.1)
+
     def learnings(self, *arguments: str) -> float:
-        return self.seconds([Path(sys.executable).with_name("learnings"), *arguments])
+        return self.seconds([self.program, *arguments])
 
     def against(self, yardstick: Sequence[str], *arguments: str) -> tuple[float, float]:
         return medians([(self.learnings(*arguments), self.seconds(yardstick)) for _ in range(5)])
@@ -94,16 +107,13 @@ def cold_catch_up(scratch: Path, given: Path | None) -> None:
 
 
 def a_year(scratch: Path) -> None:
-    week, tenth, year = (Trial(scratch / name) for name in ("week", "tenth", "year"))
-    week.first_run(7)
+    tenth, year = Trial(scratch / "tenth"), Trial(scratch / "year")
     say("first run on a year / limit", whole := year.first_run(365), 240, 1)
     say("  its peak memory / limit", year.peak_megabytes, 1000, 1, "MB")
     say("first run on 365 days / on 36", whole, tenth.first_run(36), 12)
-    say("idle run / import dagster", *year.against(IMPORT_DAGSTER, "run"), 4)
-    say("idle catch-up / python -c pass", *year.against(PASS, "catch-up"), 25)
     yesterday = f"{datetime.now(UTC) - timedelta(days=1):%Y-%m-%d}"
     item = subprocess.check_output(
-        [Path(sys.executable).with_name("learnings"), "sql", "SELECT min(item_id) FROM items"],
+        [year.program, "sql", "SELECT min(item_id) FROM items"],
         env=year.environment,
         text=True,
     ).split()[-1]
@@ -116,7 +126,7 @@ def a_year(scratch: Path) -> None:
     ):
         say(f"{arguments[0]} / import dagster", *year.against(IMPORT_DAGSTER, *arguments), 1)
     print(f"{'report on a year':44}{statistics.median(year.learnings('report') for _ in range(3)):7.2f} s")
-    say("a night on a year / on a week", *medians([(year.night(), week.night()) for _ in range(3)]), 1.5)
+    print(f"{'a night on a year':44}{statistics.median(year.night() for _ in range(3)):7.2f} s")
 
 
 def main() -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date
+from itertools import chain
 from typing import Protocol, Self
 
 from learnings_assets.domain.errors import UsageError
@@ -55,55 +56,65 @@ def wanted_periods(home: Home, tables: Warehouse, backfill: Backfill | None) -> 
 
 def plan_night(home: Home, backfill: Backfill | None, records: Records | None) -> Iterator[Request]:
     """Yield the night's requests. Run each before asking for the next, as it changes what is due."""
-    periods: set[Period] = set()
-    is_planned = False
+    planner = _Planner(home, backfill, records)
     for asset in ORDER:
-        if backfill and backfill.is_batched and asset not in ("transcripts", "sessions", "published"):  # noqa: SIM102
-            if is_awaiting_batch(home.model, home.report):
-                continue  # or the rest would be paid for again after each batch
-        if not (level := GRAPH[asset].level):
-            yield Request(asset)
-            is_planned = False  # what it brought in, from transcripts or trackers, can make more periods due
-            continue
         requests = []
-        with home.report.attempt(f"plan {asset}"), home.database.tables() as tables:
-            if not is_planned:
-                periods |= wanted_periods(home, tables, backfill)
-                is_planned = True
-            skipped = set() if asset == "sessions" else unsummarized_periods(home, tables)
-            if records:
-                green = {Period(level, day) for day in records.materialized(asset)}
-                if not backfill:
-                    periods |= _unrecorded(home, level, active_periods(home, tables) - skipped, green)
-                    if not records.is_current(asset) or (asset in ROLLUPS and broken_seals(tables, level)):
-                        periods.add(Period.of(level, home.clock.today))  # for its freshness and its checks
-                skipped -= green  # their step takes the green away
-            chosen = {period for period in periods - skipped if period.level == level}
-            requests = _requests(home, asset, chosen, backfill)
+        with home.report.attempt(f"plan {asset}"):
+            requests = planner.requests(asset)
         yield from requests
 
 
-def _unrecorded(home: Home, level: Level, active: set[Period], green: set[Period]) -> set[Period]:
-    """Return what the UI would show as missing or failed: active periods, today's, and short gaps between."""
-    wanted = {period for period in active if period.level == level} | {Period.of(level, home.clock.today)}
-    return {
-        period for stretch in stretches(wanted, home.settings.short_gap_days) for period in stretch
-    } - green
+class _Planner:
+    """Plans one asset at a time. A period that is due for one asset is due for all after it."""
 
+    def __init__(self, home: Home, backfill: Backfill | None, records: Records | None) -> None:
+        self._home, self._backfill, self._records = home, backfill, records
+        self._due: set[Period] = set()
+        self._active: set[Period] = set()
+        self._unsummarized: set[Period] | None = None  # known once `sessions` has had its turn
+        self._must_look = True
 
-def _requests(home: Home, asset: str, periods: set[Period], backfill: Backfill | None) -> list[Request]:
-    """Return a request for each unbroken stretch of the periods, in the order to run them."""
-    gap_days = home.settings.short_gap_days
-    if asset == "sessions":
-        how = backfill or Backfill(date.min, date.max)
-        since = min((period.start for period in periods), default=None)
-        return [
-            Request(asset, tuple(stretch), how.is_forced, how.is_batched, how.shard_count, since)
-            for stretch in reversed(stretches(periods, gap_days))  # a short budget goes to the newest
-        ]
-    # Rollups are restated once, when nothing is left for later. A gap that is filled would be restated too.
-    is_forced = bool(backfill and backfill.is_forced and asset in ROLLUPS and not home.report.setbacks)
-    return [
-        Request(asset, tuple(stretch), is_forced)
-        for stretch in stretches(periods, 0 if is_forced else gap_days)
-    ]
+    def requests(self, asset: str) -> list[Request]:
+        home, backfill = self._home, self._backfill
+        is_between_batches = backfill and backfill.is_batched and is_awaiting_batch(home.model, home.report)
+        if is_between_batches and asset not in ("transcripts", "sessions", "published"):
+            return []  # or the rest would be paid for again after each batch
+        if not (level := GRAPH[asset].level):
+            self._must_look = True  # what it brings in, from transcripts or trackers, can make more due
+            return [Request(asset)]
+        with home.database.tables() as tables:
+            if self._must_look:
+                self._due |= wanted_periods(home, tables, backfill)
+                self._active, self._must_look = active_periods(home, tables), False
+            if asset != "sessions" and self._unsummarized is None:
+                self._unsummarized = unsummarized_periods(home, tables)
+            skipped = self._unsummarized or set()
+            if self._records:
+                green = {Period(level, day) for day in self._records.materialized(asset)}
+                if not backfill:
+                    self._due |= self._shown(level, self._active - skipped) - green
+                    if not self._records.is_current(asset) or (
+                        asset in ROLLUPS and broken_seals(tables, level)
+                    ):
+                        self._due.add(Period.of(level, home.clock.today))  # for its freshness and its checks
+                skipped = skipped - green  # their step takes the green away
+        return self._in_ranges(asset, {period for period in self._due - skipped if period.level == level})
+
+    def _shown(self, level: Level, active: set[Period]) -> set[Period]:
+        """Return what should be green in the UI: active periods, today's, and the short gaps between them."""
+        wanted = {p for p in active if p.level == level} | {Period.of(level, self._home.clock.today)}
+        return set(chain.from_iterable(stretches(wanted, self._home.settings.short_gap_days)))
+
+    def _in_ranges(self, asset: str, periods: set[Period]) -> list[Request]:
+        """Return a request for each unbroken range of the periods, in the order to run them."""
+        how, gap_days = self._backfill or Backfill(date.min, date.max), self._home.settings.short_gap_days
+        if asset == "sessions":
+            since = min((period.start for period in periods), default=None)
+            return [
+                Request(asset, tuple(stretch), how.is_forced, how.is_batched, how.shard_count, since)
+                for stretch in reversed(stretches(periods, gap_days))  # a short budget goes to the newest
+            ]
+        # Rollups are restated once, when nothing is left for later. A filled gap would be restated too.
+        is_forced = how.is_forced and asset in ROLLUPS and not self._home.report.setbacks
+        ranges = stretches(periods, 0 if is_forced else gap_days)
+        return [Request(asset, tuple(stretch), is_forced) for stretch in ranges]
