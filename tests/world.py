@@ -61,6 +61,7 @@ def until(answer, what, seconds=240):
 
 class World:
     is_recording = False  # see `night`
+    has_real_clock = False  # in the commands that it runs
 
     def __init__(self, folder):
         self.folder = folder
@@ -149,7 +150,8 @@ class World:
 
     def cli(self, *arguments, status=0, is_fresh=False, **environment):
         """Run a command in a process of its own: a fork, or if `is_fresh` the installed script."""
-        environment = os.environ | {"TEST_NOW": str(self.now.timestamp())} | environment
+        now = "" if self.has_real_clock else str(self.now.timestamp())
+        environment = os.environ | {"TEST_NOW": now} | environment
         command = ["learnings", *map(str, arguments)]
         if is_fresh:
             done = subprocess.run(command, capture_output=True, encoding="utf-8", env=environment)

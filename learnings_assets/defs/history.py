@@ -23,8 +23,10 @@ class InstanceRecords:
         self._instance, self._clock = instance, clock
 
     def materialized(self, asset: str) -> set[date]:
-        keys = _execute(self._instance, "select_green_partitions", asset_key=dg.AssetKey(asset).to_string())
-        return set(map(date.fromisoformat, keys))
+        key = dg.AssetKey(asset)
+        green = _execute(self._instance, "select_green_partitions", asset_key=key.to_string())
+        not_wiped = self._instance.get_materialized_partitions(key)
+        return set(map(date.fromisoformat, not_wiped.intersection(green)))
 
     def is_current(self, asset: str) -> bool:
         key = dg.AssetKey(asset)

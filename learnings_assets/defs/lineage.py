@@ -1,7 +1,5 @@
 """Each asset's columns, and the upstream columns that they come from, from transcript to ticket."""
 
-from functools import cache
-
 import dagster as dg
 
 from learnings_assets.defs.previews import Metadata
@@ -62,20 +60,19 @@ _SOURCES = {
         **{name: f"sessions.{name}" for name in ("prompt_count", "tool_call_count", "output_tokens")},
     },
 }
-_views = cache(public_views)
 
 
 def table_metadata(asset: str) -> Metadata:
     """Return the asset's view, its columns and their lineage, as far as it has any."""
     view = asset.rpartition("_")[2]
-    if not (columns := _DIGEST_COLUMNS if asset == "transcripts" else _views().get(view)):
+    if not (columns := _DIGEST_COLUMNS if asset == "transcripts" else public_views().get(view)):
         return {}
     metadata: Metadata = {
         "dagster/column_schema": dg.TableSchema(
             [dg.TableColumn(c.name, c.type, c.description) for c in columns]
         )
     }
-    if view in _views():
+    if view in public_views():
         metadata["dagster/table_name"] = view
     if sources := _SOURCES.get(asset):
         metadata["dagster/column_lineage"] = dg.TableColumnLineage(

@@ -89,6 +89,7 @@ ORDER = tuple(TopologicalSorter({name: asset.deps for name, asset in GRAPH.items
 
 def build(home: Home, request: Request) -> Any:
     """Do a request's work, and return what its function returns. An error is noted in the run's report."""
-    with home.report.attempt(f"build {request.asset}", request.days):
+    # The pool is closed after each request, since its idle processes would hold 150 MB.
+    with home.report.attempt(f"build {request.asset}", request.days), home.pool:
         return GRAPH[request.asset].build(home, request)
     return None

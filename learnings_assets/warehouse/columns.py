@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import cache
 
 from learnings_assets.warehouse.database import Warehouse, schema
 
@@ -16,6 +17,7 @@ class Column:
     description: str
 
 
+@cache
 def public_views() -> dict[str, list[Column]]:
     """Return the columns of each public view, by the view's name."""
     views = {}

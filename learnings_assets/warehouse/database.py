@@ -4,9 +4,9 @@ import os
 import shutil
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import cache, cached_property
+from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar
 
 import duckdb
 import msgspec
@@ -54,6 +54,8 @@ def _as_usage_errors(query: str) -> Iterator[None]:
 
 
 class Warehouse:
+    _shapes: ClassVar[dict[str, str]] = {}  # of each table's rows. Every open database has the same schema
+
     def __init__(self, path: Path | None, is_read_only: bool = False) -> None:
         """Open the file, creating it if need be. With no path, open an empty database in memory."""
         is_new = path is None or not path.exists()
@@ -151,6 +153,10 @@ class Warehouse:
 
         Each row is a JSON object.
         """
+        if not self._shapes:
+            self._shapes.update(
+                (r["table_name"], r["shape"]) for r in self.rows("warehouse/select_raw_tables")
+            )
         listed = msgspec.json.encode(list(paths)).decode()
         self._cached_results.clear()
         self._derived.clear()
@@ -161,10 +167,6 @@ class Warehouse:
             parameters = {"rows": f"[{b','.join(added).decode()}]", "shape": self._shapes[table]}
             self._db.execute(_statement("warehouse/insert_rows").format(table=table), parameters)
         self._db.commit()
-
-    @cached_property
-    def _shapes(self) -> dict[str, str]:
-        return {row["table_name"]: row["shape"] for row in self.rows("warehouse/select_raw_tables")}
 
 
 def remove_database(path: Path) -> None:

@@ -17,12 +17,13 @@ from tests.conftest import ROOT
 from tests.test_docs import PAGES, blocks
 from tests.world import days_ago, git
 
-# Their servers or programs are set up by other tests: those of scale, the plugin, tk and the kills.
+# Their servers or programs are set up by other tests: those of the UI, scale, the plugin, tk and the kills.
 ELSEWHERE = (
     "make ",
     "pip ",
     "claude ",
     "learnings scale-worker",
+    "learnings ui",
     "LEARNINGS_HOME=/mnt",
     "TICKETS_DIR=",
     "KILL_SEED=",

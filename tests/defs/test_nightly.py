@@ -39,6 +39,15 @@ def test_short_gaps_are_materialized_and_long_ones_are_skipped(world):
         assert set(records.last_night()[1]) == ASSETS  # so that freshness holds on a day without sessions
 
 
+def test_an_asset_that_was_wiped_in_the_ui_is_green_again_after_a_night(world):
+    world.chat("s1", days_ago(1))
+    world.night(is_recorded=True)
+    with recorded(world) as records:
+        records.instance.wipe_assets([dg.AssetKey("items")])
+        world.night(is_recorded=True)
+        assert records.colours("items") == green(1, 0)
+
+
 def test_a_day_that_fails_is_red_with_its_reason_and_the_rest_of_its_range_is_green(world, model):
     for count in (3, 2, 1):
         world.chat(f"s{count}", days_ago(count))

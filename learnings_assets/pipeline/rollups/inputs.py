@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from datetime import date
 from pathlib import Path
 
-import msgspec
 from msgspec import Struct
 
 from learnings_assets.archive.rollups import read_rollup
@@ -16,7 +15,7 @@ from learnings_assets.domain.sessions.activity import Activity, mean_activity
 from learnings_assets.domain.sessions.session import Claim
 from learnings_assets.domain.text.strings import fingerprint, one_line, plural
 from learnings_assets.settings import Settings
-from learnings_assets.warehouse.database import Row, Warehouse
+from learnings_assets.warehouse.database import Warehouse
 
 
 class PeriodState(Struct, frozen=True):
@@ -62,10 +61,7 @@ class _PatternDay(Struct):
 
 def period_states(tables: Warehouse) -> dict[Period, PeriodState]:
     """Return the state of every period that has sessions or a rollup."""
-    rows: dict[object, Row] = defaultdict(dict)
-    for row in [*tables.rows("rollups/select_periods"), *tables.rows("rollups/select_revisions")]:
-        rows[*row["period"].values()] |= row
-    return {state.period: state for state in msgspec.convert(list(rows.values()), list[PeriodState])}
+    return {state.period: state for state in tables.select(PeriodState, "rollups/select_periods")}
 
 
 def inputs_of(brief: Brief) -> str:
@@ -88,9 +84,7 @@ def gather_briefs(
     """
     if not periods:
         return []
-    # Whole years, which the annual rollup needs anyway, so that every level asks the same questions.
-    first, last = min(period.start for period in periods), max(period.end for period in periods)
-    span = {"first": Period.of("annual", first).start, "last": Period.of("annual", last).end}
+    span = {"first": min(period.start for period in periods), "last": max(period.end for period in periods)}
     sessions = tables.select(_Session, "rollups/select_overviews", **span) if is_whole else []
     loose_ends = tables.select(_LooseEnd, "rollups/select_unresolved_items", **span)
     history = (
