@@ -47,7 +47,7 @@ class Embedder:
         if self.is_installed:
             cause = f"{MODEL} could not be downloaded or loaded"
             has_just_failed = (
-                _file_has_text(told, cause) and time.time() - told.stat().st_mtime < _RETRY_SECONDS
+                _file_has_text(told, cause) and abs(time.time() - told.stat().st_mtime) < _RETRY_SECONDS
             )
             if model := _load(is_local=True) or (None if has_just_failed else _load(is_local=False)):
                 told.unlink(missing_ok=True)

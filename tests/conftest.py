@@ -4,6 +4,7 @@ import gc
 import os
 import shutil
 import sys
+from datetime import UTC, datetime
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -136,6 +137,13 @@ def world(tmp_path, monkeypatch):
     monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(tmp_path / "claude"))
     monkeypatch.setenv("CODEX_HOME", str(tmp_path / "codex"))
     return World(tmp_path)
+
+
+@pytest.fixture
+def real_clock(world, monkeypatch):
+    """For tests with programs whose clock cannot be set: Claude Code, and Dagster's servers."""
+    world.now, world.has_real_clock = datetime.now(UTC), True
+    monkeypatch.setenv("TEST_NOW", "")
 
 
 @pytest.fixture

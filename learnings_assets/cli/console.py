@@ -123,7 +123,7 @@ def progress(report: RunReport) -> Iterator[None]:
 
         def log(task: str, done: int, total: int) -> None:
             nonlocal last
-            if not total or time.monotonic() - last > _QUIET_SECONDS:
+            if not total or (done and time.monotonic() - last > _QUIET_SECONDS):
                 last = time.monotonic()
                 warn(f"{task} ({done:,} of {total:,} done so far)" if total else task)
 

@@ -8,7 +8,7 @@ from learnings_assets.domain.sessions.session import Claim, Item
 from learnings_assets.domain.tickets.verdicts import verdict_from_rating
 from learnings_assets.services.setup import rebuild
 from tests.model import item, summary, verdicts
-from tests.world import days_ago
+from tests.world import at, days_ago
 
 FILED = "select title from tickets where state = 'filed' order by title"
 
@@ -233,6 +233,7 @@ def test_requests_are_at_most_a_tenth_of_real_transcripts(world, model, corpus, 
 
     model.answers["summarize"] = answer
     monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(corpus / "real"))
+    world.now = at("12-26")
     assert world.cli("run").stdout.startswith("31 sessions summarized")
     sent, size = (
         sum(a.size for a in model.asked),

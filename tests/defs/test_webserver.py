@@ -2,7 +2,7 @@
 
 import shutil
 import time
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 
 import dagster as dg
 import pytest
@@ -30,11 +30,9 @@ pytestmark = pytest.mark.second_tier
 
 
 @pytest.fixture(autouse=True)
-def ago(world, monkeypatch):
+def ago(world, real_clock, monkeypatch):
     """Returns a moment so many days ago, in a time zone where it is now about noon."""
-    now = world.now = datetime.now(UTC)
-    monkeypatch.setenv("TEST_NOW", "")  # Dagster's processes must agree on the time
-    world.has_real_clock = True
+    now = world.now
     monkeypatch.setenv("LEARNINGS_TIMEZONE", f"Etc/GMT{now.hour - 12:+}")
     return lambda count: now - timedelta(days=count, hours=1)
 

@@ -165,7 +165,7 @@ def test_hooks_import_only_the_standard_library_and_catch_up_no_dagster(world):
 
 
 @pytest.fixture
-def claude(world, model, client, monkeypatch):
+def claude(world, model, client, real_clock, monkeypatch):
     """Runs the real client in a project of its own, and waits for whatever its hooks started."""
     monkeypatch.setenv("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1")
     monkeypatch.setenv("CLAUDE_CODE_MAX_RETRIES", "0")

@@ -1,13 +1,14 @@
 """The whole pipeline on real transcripts, on what the real clients wrote, and on a huge file."""
 
 import json
+import os
 import shutil
 from pathlib import Path
 
 import pytest
 
 from learnings_assets.domain.text.strings import one_line, printable
-from tests.world import days_ago, measured
+from tests.world import at, days_ago, measured
 
 pytestmark = pytest.mark.second_tier
 
@@ -22,6 +23,7 @@ def strings(value):
 
 def test_real_transcripts(world, corpus, monkeypatch):
     monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(corpus / "real"))
+    world.now = at("12-26")
     assert world.cli("run").stdout.startswith("31 sessions summarized")
     counts = "select count(distinct session_id), sum(tool_call_count), sum(output_tokens) from sessions"
     assert world.rows(f"{counts} where session_id not like '741790a4%'") == [(30, 1172, 226_798)]
@@ -62,7 +64,8 @@ def test_summaries_that_people_have(world, corpus):
 
 
 def test_what_the_real_clients_wrote(world, corpus, monkeypatch):
-    monkeypatch.setenv("LEARNINGS_TRANSCRIPT_FOLDERS", str(corpus / "client"))
+    scenarios = [str(folder) for folder in corpus.glob("client/*") if folder.name != "codex-current"]
+    monkeypatch.setenv("LEARNINGS_TRANSCRIPT_FOLDERS", os.pathsep.join(scenarios))
     world.night("12-26")
     assert world.rows("select count(*), count(distinct project), sum(tool_call_count) from sessions") == [
         (15, 1, 9)

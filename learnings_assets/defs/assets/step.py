@@ -66,6 +66,10 @@ class Step:
             context.log_event(
                 dg.AssetMaterialization(context.asset_key, None, metadata[period.start], key_of(period))
             )
+        if done and self._failures():
+            # Without this, "Re-execute from asset failure" takes the good days for the whole, and refuses.
+            verdict = dg.AssetCheckEvaluation(context.asset_key, "every_day_is_built", False, blocking=True)
+            context.log_event(verdict)
         self._raise_failures(failed)
 
     def _incomplete(self) -> tuple[dict[Period, str], dict[Period, str]]:
