@@ -20,7 +20,7 @@ test: .venv/installed-dev  ## needs nothing but this checkout
 
 test-all: test second-tier
 
-second-tier: .venv/installed-dev $(CLIENT)  ## the corpus, the webserver, Chromium, Claude Code and a package index
+second-tier: .venv/installed-dev $(CLIENT)  ## long stories, the corpus, the webserver, Chromium, Claude Code and a package index
 	$(BIN)/pytest -n 2 --dist worksteal -m second_tier -rs
 
 lint: .venv/installed-dev

@@ -57,6 +57,7 @@ def assert_paid_once(world, model):
     assert spent(world) == pytest.approx(model.billed_usd)
 
 
+@pytest.mark.second_tier
 def test_a_forced_batch_killed_before_its_id_is_noted_is_found_and_paid_once_at_half_price(world, model, two):
     world.parts["analyst"] = OfflineAnalyst()
     world.night()

@@ -38,6 +38,7 @@ def dearest(asked):
     return {"input_tokens": 0, "cache_creation_input_tokens": sent, "output_tokens": asked.body["max_tokens"]}
 
 
+@pytest.mark.second_tier
 def test_a_backlog_of_500_sessions_stays_under_a_small_budget(world, model):
     for number in range(500):
         world.chat(f"s{number:03}", days_ago(10 - number // 50) + timedelta(minutes=number % 50))

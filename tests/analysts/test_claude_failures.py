@@ -42,6 +42,7 @@ def answer_all(model, answer):
     )
 
 
+@pytest.mark.second_tier
 def test_a_bad_reply_leaves_its_file_alone_and_its_turns_pending_until_it_is_parked(world, model):
     replies = {name.replace(" ", "-"): reply for name, reply in BAD_REPLIES.items()}
     scripts = [world.chat(name, "03-10 08:00") for name in replies]
@@ -64,6 +65,7 @@ def test_a_bad_reply_leaves_its_file_alone_and_its_turns_pending_until_it_is_par
     assert before.items() <= world.files("sessions/*/*").items()
 
 
+@pytest.mark.second_tier
 def test_a_parked_session_holds_up_no_seal_and_force_tries_it_again(world, model):
     world.chat("good", days_ago(2))
     world.chat("bad", days_ago(2))

@@ -106,6 +106,7 @@ def test_links_that_order_or_kind_rule_out_are_dropped(world, model):
     assert world.column("select count from rejections") == [3]
 
 
+@pytest.mark.second_tier
 def test_no_request_for_triage_grows_with_the_projects_history(world, model, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setenv("LEARNINGS_ANALYST", "offline")
@@ -118,6 +119,7 @@ def test_no_request_for_triage_grows_with_the_projects_history(world, model, mon
     assert asked.ids("proxy drops", "k") and len(asked.ids(prefix="k")) < 20
 
 
+@pytest.mark.second_tier
 def test_the_model_groups_by_meaning_and_sql_counts(world, model):
     def answer(asked):
         known = next(iter(asked.ids("Clocks", "p")), None)
@@ -165,6 +167,7 @@ def test_each_rollup_is_told_from_the_level_below(world, model):
     assert not any(dropped in text for dropped in ("4be91c7", "invented", "blob"))
 
 
+@pytest.mark.second_tier
 def test_ten_sessions_take_at_most_twenty_calls_and_a_rerun_or_rebuild_none(world, model):
     def work(session_id, when, number):
         script = world.script(session_id, when, f"/code/p{number % 2}").prompt("Go").shell(f"frob{number}x")
@@ -188,6 +191,7 @@ def test_ten_sessions_take_at_most_twenty_calls_and_a_rerun_or_rebuild_none(worl
     assert (model.asked, world.head(), world.tables()) == ([], head, tables)
 
 
+@pytest.mark.second_tier
 def test_a_forced_backfill_upgrades_offline_history_and_files_no_twin(world, model):
     script = world.script("s1", days_ago(3)).prompt("Go").reply("Looking.")
     script.compact(world.stated("other", days_ago(9)).records[-1]["message"]["content"][0]["text"])

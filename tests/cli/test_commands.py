@@ -28,6 +28,7 @@ def test_with_no_history_run_says_where_it_looked(world):
     assert "make demo" in said
 
 
+@pytest.mark.second_tier
 def test_the_demo_shows_a_ticket_a_pattern_and_a_sealed_rollup_and_reads_nothing_else(world):
     world.chat("private", days_ago(1))
     said = world.cli("demo", "--home", world.folder / "demo", LEARNINGS_ANALYST="oracle").stdout
@@ -46,6 +47,7 @@ def test_the_demo_shows_a_ticket_a_pattern_and_a_sealed_rollup_and_reads_nothing
     assert "not an empty folder" in world.cli("demo", "--home", world.home_folder, status=2).stderr
 
 
+@pytest.mark.second_tier
 def test_run_ends_with_a_few_plain_lines_in_any_locale(world):
     world.stated("s1", days_ago(1), "/code/мой проект", problems=["Загрузка зависает (unresolved)"])
     with world.chat("s2", days_ago(1)).path.open("ab") as file:
@@ -78,6 +80,7 @@ def test_a_dry_run_changes_nothing(world):
     assert everything(world.home_folder) == before
 
 
+@pytest.mark.second_tier
 def test_backfill_builds_its_range_and_force_restates_it(world):
     for count in (30, 3, 1):
         world.chat(f"s{count}", days_ago(count))
@@ -115,6 +118,7 @@ def test_trace_goes_down_from_a_ticket_and_up_from_a_session(built):
     assert ticket in [row["ticket_id"] for row in built.json("trace", "2026-W10")["tickets"]]
 
 
+@pytest.mark.second_tier
 def test_show_prints_each_kind_of_id(built):
     ((ticket, item),) = built.rows("select ticket_id, source_id from tickets where project = 'a'")
     for given, noun in (
@@ -137,6 +141,7 @@ def test_sql_prints_rows_and_cannot_write(built):
     assert "read-only" in built.cli("sql", "delete from raw.items", status=2).stderr
 
 
+@pytest.mark.second_tier
 def test_restate_and_rebuild(built):
     built.chat("late", "03-08")
     built.night()
@@ -180,6 +185,7 @@ def test_init_saves_its_choices_and_a_renamed_host_stays_the_host(world):
     assert (found["timezone"], found["machine"], found["host"]) == ("Asia/Tokyo", "tower", "tower")
 
 
+@pytest.mark.second_tier
 def test_two_runs_at_once_take_turns(world):
     world.stated("s1", days_ago(1), problems=[f"{STALL} (unresolved)"])
     runs = [

@@ -49,6 +49,7 @@ def run(block, folder):
     assert not re.search("Nothing (was found|is remembered)|No rows", done.stdout + done.stderr), block
 
 
+@pytest.mark.second_tier
 def test_every_command_works(demo, system, remote, monkeypatch):
     for setting in ((f"url.{remote}.insteadOf", REMOTE), ("user.name", "Me"), ("user.email", "me@localhost")):
         git(demo.folder, "config", "--global", *setting)

@@ -7,6 +7,7 @@ from datetime import timedelta
 from xml.etree import ElementTree
 
 import dagster as dg
+import pytest
 import time_machine
 
 from learnings_assets.definitions import defs
@@ -62,6 +63,7 @@ def test_column_lineage_follows_edges_and_real_columns_from_a_ticket_to_transcri
     assert {("transcripts", "transcript"), ("transcripts", "line")} <= reached
 
 
+@pytest.mark.second_tier
 def test_assets_carry_plots_and_each_ticket_its_way_to_transcript_lines(world, model):
     world.chat("s1", days_ago(0)).shell("pytest").save()
     script = world.stated("s2", days_ago(0), problems=["Uploads <b>stall</b> | always (unresolved)"])

@@ -19,6 +19,7 @@ def green(*counts):
     return {day(count): "green" for count in counts}
 
 
+@pytest.mark.second_tier
 def test_short_gaps_are_materialized_and_long_ones_are_skipped(world):
     for count in (200, 4, 2):
         world.chat(f"s{count}", days_ago(count))
@@ -39,6 +40,7 @@ def test_short_gaps_are_materialized_and_long_ones_are_skipped(world):
         assert set(records.last_night()[1]) == ASSETS  # so that freshness holds on a day without sessions
 
 
+@pytest.mark.second_tier
 def test_an_asset_that_was_wiped_in_the_ui_is_green_again_after_a_night(world):
     world.chat("s1", days_ago(1))
     world.night(is_recorded=True)
@@ -82,6 +84,7 @@ def test_an_analyst_that_cannot_log_in_makes_every_day_with_sessions_red(world, 
         assert said.stdout.strip() in records.log(night) and said.stderr.strip() in records.log(night)
 
 
+@pytest.mark.second_tier
 @pytest.mark.parametrize(("judgement", "asset"), [("triage", "items"), ("narrate", "daily_rollups")])
 def test_a_later_step_that_fails_is_red_on_its_own_days_alone(world, model, judgement, asset):
     for count, project in ((2, "good"), (1, "cursed")):
@@ -95,6 +98,7 @@ def test_a_later_step_that_fails_is_red_on_its_own_days_alone(world, model, judg
         assert records.colours(asset) == green(2, 0) | {day(1): "red"}
 
 
+@pytest.mark.second_tier
 def test_a_day_that_waits_for_budget_loses_its_green_and_the_newest_days_get_the_budget(
     world, model, monkeypatch
 ):
@@ -116,6 +120,7 @@ def test_a_day_that_waits_for_budget_loses_its_green_and_the_newest_days_get_the
         assert records.colours("daily_rollups")["2026-03-02"] == "green"
 
 
+@pytest.mark.second_tier
 def test_an_error_of_any_kind_stops_no_later_step(world, monkeypatch):
     def fail(*_):
         raise OSError("the disk hiccuped")
@@ -129,6 +134,7 @@ def test_an_error_of_any_kind_stops_no_later_step(world, monkeypatch):
     assert "s1.md" in git(world.archive, "ls-files")
 
 
+@pytest.mark.second_tier
 def test_a_broken_seal_is_on_the_page_of_the_next_night_and_fails_its_check_until_it_is_mended(world):
     world.chat("s1", days_ago(1))
     world.night(is_recorded=True)
@@ -143,6 +149,7 @@ def test_a_broken_seal_is_on_the_page_of_the_next_night_and_fails_its_check_unti
         assert records.failed_checks() == set()
 
 
+@pytest.mark.second_tier
 def test_a_period_is_not_sealed_while_a_transcript_for_it_lies_unread(world):
     world.chat("s1", days_ago(2))
     world.chat("s2", days_ago(1))
@@ -175,6 +182,7 @@ def a_job():
     return nightly
 
 
+@pytest.mark.second_tier
 def test_old_runs_are_pruned_and_no_partition_loses_its_status(world, model):
     world.chat("good", "01-04")
     world.chat("bad", "01-05")

@@ -32,6 +32,7 @@ def tree(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
+@pytest.mark.second_tier
 def test_a_disk_that_fills_up_at_any_step_and_then_a_truncated_run_history(world):
     world.stated("s1", "2025-03-02", **BUG)
     world.now = at("2025-03-03")
@@ -88,6 +89,7 @@ def test_a_kill_between_a_patterns_file_and_its_sightings_loses_none(world, monk
     assert world.column("select noticed_on::text from pattern_evidence") == ["2026-03-09"] * 2
 
 
+@pytest.mark.second_tier
 def test_a_clock_that_is_set_back(world):
     world.stated("s1", "03-02", problems=["Search feels slow"])
     world.night("03-10")

@@ -33,6 +33,7 @@ def test_precompact_asks_for_a_summary_that_is_not_itself_one(world):
     assert world.rows("from items") == []
 
 
+@pytest.mark.second_tier
 def test_an_ended_session_reaches_the_remote_and_the_nightly_skips_it(world, remote):
     initialize(world.home(), str(remote), {})
     world.chat("busy", days_ago(0))
@@ -76,6 +77,7 @@ def test_a_turn_is_due_by_the_setting_the_count_or_significant_tool_use(world, m
         assert [is_due() for _ in range(4)] == [expected] * 4
 
 
+@pytest.mark.second_tier
 def test_no_fault_fails_a_hook_and_doctor_names_each(world):
     def doctor(status):
         return world.cli("doctor", status=status).stdout
@@ -108,6 +110,7 @@ def test_no_fault_fails_a_hook_and_doctor_names_each(world):
     assert "is read-only" in doctor(1)
 
 
+@pytest.mark.second_tier
 def test_a_killed_worker_leaves_no_lock_and_the_next_scan_captures_once(world, model):
     def kill(asked):
         for process in world.processes():
@@ -125,6 +128,7 @@ def test_a_killed_worker_leaves_no_lock_and_the_next_scan_captures_once(world, m
     assert list((world.home_folder / "queue").iterdir()) == []
 
 
+@pytest.mark.second_tier
 def test_after_200_hooks_and_a_hung_call_nothing_is_left_running(world, model, monkeypatch):
     monkeypatch.setenv("LEARNINGS_CALL_TIMEOUT_SECONDS", "1")
     monkeypatch.setenv("LEARNINGS_INCREMENTAL_CAPTURE", "every_turn")

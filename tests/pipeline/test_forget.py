@@ -57,6 +57,7 @@ def go_on(script):
     script.prompt(f"More on {WORD}").reply(marked_summary(f"More {WORD}.", decisions=[f"Drop {WORD}"])).save()
 
 
+@pytest.mark.second_tier
 def test_nothing_is_left_after_a_kill_and_neither_a_fork_nor_more_turns_bring_it_back(world, monkeypatch):
     script = world.stated("leak", "03-02", **LEAK)
     world.stated("s2", "03-03", problems=[f"{STALL} (unresolved)"])
@@ -104,6 +105,7 @@ def test_hooks_keep_their_settings(world):
     assert not Options(str(world.home_folder)).inject_memory
 
 
+@pytest.mark.second_tier
 def test_any_machine_can_forget_and_one_that_was_offline_obeys_before_it_pushes(tmp_path, remote):
     desk, laptop = (machine(tmp_path, remote, name) for name in ("desk", "laptop"))
     script = laptop.stated("leak", "03-02", **LEAK)
@@ -173,6 +175,7 @@ def test_what_a_model_made_of_it_goes_and_outside_tickets_are_listed(world, mode
     assert WORD in "".join(checkout.texts().values())
 
 
+@pytest.mark.second_tier
 def test_a_reason_for_review_goes_and_so_does_a_title_that_a_later_note_borrowed(world, model):
     def triage(asked):
         links = [("n1", "repeats", known) for known in asked.ids("Rotate", "k")]
@@ -215,6 +218,7 @@ def test_a_subagents_id_is_refused_and_its_transcript_and_a_forks_are_listed(wor
     assert_clean(world)
 
 
+@pytest.mark.second_tier
 def test_the_command_asks_first_and_clears_dagsters_previews(world, monkeypatch, capsys):
     world.stated("leak", days_ago(0), **LEAK)
     world.cli("run")

@@ -305,6 +305,7 @@ def test_what_a_session_was_told_is_no_new_evidence(world):
     assert world.column("select text from items where session_id = 'echo'") == ["The cache is cold at night"]
 
 
+@pytest.mark.second_tier
 def test_nor_is_a_merged_entry_in_the_words_that_it_was_told_in(world, model):
     model.answers["triage"] = linking(("Idle sockets", "repeats", "staging proxy"))
     for day, text in (("03-07", PROXY), ("03-08", "Idle sockets die in staging")):

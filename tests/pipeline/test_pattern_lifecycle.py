@@ -70,6 +70,7 @@ def test_a_pattern_that_was_only_inferred_waits_and_is_surfaced(world):
     assert world.column("select status from patterns") == ["actioned"]
 
 
+@pytest.mark.second_tier
 @pytest.mark.parametrize("by", ["command", "edit"])
 def test_only_evidence_from_after_its_resolution_is_a_recurrence(world, by):
     world.stated("s1", "03-01", "/code/a", discoveries=FACT)
@@ -130,6 +131,7 @@ def test_the_file_gives_one_projects_fix_while_another_still_suffers(world):
     assert "Solved Elsewhere" not in file.read_text()
 
 
+@pytest.mark.second_tier
 def test_a_file_that_becomes_unreadable_is_left_alone_and_loses_nothing(world):
     world.stated("s1", "03-08", "/code/a", discoveries=FACT)
     world.stated("s2", "03-09", "/code/b", discoveries=FACT)

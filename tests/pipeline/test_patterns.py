@@ -27,6 +27,7 @@ def test_one_incident_is_no_theme(world):
     assert (world.rows(PATTERNS), world.column("select count(*) from items")) == ([], [2])
 
 
+@pytest.mark.second_tier
 def test_an_observation_becomes_a_pattern_at_three_sessions_and_nights_do_not_raise_its_count(world):
     failing(world, "s1", "03-02")
     failing(world, "s2", "03-03", times=5)

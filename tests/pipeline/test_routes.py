@@ -203,6 +203,7 @@ def test_claude_finds_the_ticket_that_an_item_is_about_and_is_asked_once(world, 
     ]
 
 
+@pytest.mark.second_tier
 def test_a_years_backfill_files_nothing_old_and_five_a_project_a_night(world, checkout):
     checkout.add("ap-1a2b", "Port the index")
     for age in (*range(0, 20, 2), *range(20, 365, 30)):

@@ -41,6 +41,7 @@ def test_a_second_night_changes_nothing(world):
     assert (world.head(), world.tables(), report.summarized) == (head, tables, set())
 
 
+@pytest.mark.second_tier
 @settings(max_examples=6)
 @given(st.sets(st.integers(0, 7), max_size=3))
 def test_counts_do_not_depend_on_when_the_nights_fall(world, nights):

@@ -1,5 +1,7 @@
 """Capturing a session while it goes on."""
 
+import pytest
+
 from learnings_assets.demo.script import marked_summary
 from learnings_assets.services.catch_up import QueuedSession, capture_handed
 from tests.model import item, summary
@@ -22,6 +24,7 @@ def test_knowledge_comes_at_once_and_loose_ends_only_at_the_end(world):
     assert world.night().summarized == set()
 
 
+@pytest.mark.second_tier
 def test_claude_sees_each_turn_once_and_the_experience_comes_at_the_end(world, model):
     def answer(asked):
         number = len(model.asked)

@@ -133,6 +133,7 @@ def test_each_timer_is_installed_once_and_taken_out_again(world, system, user, m
     assert (user / "crontab").read_text() == theirs
 
 
+@pytest.mark.second_tier
 def test_the_cron_line_runs_the_nightly_once(world, system, user):
     world.stated("s1", days_ago(1), incomplete=["Port the index"])
     world.cli("install", "--timer", "cron")

@@ -63,6 +63,7 @@ def test_a_second_machine_captures_and_reads_and_the_host_files(tmp_path, remote
     ]
 
 
+@pytest.mark.second_tier
 def test_a_session_extended_while_the_host_marks_it_processed_loses_nothing(desk, laptop, remote):
     script = laptop.stated("s1", "03-10 08:00", **BUG)
     caught_up(laptop)
@@ -116,6 +117,7 @@ def test_one_session_on_two_machines_is_there_once_in_its_longer_form(desk, lapt
     )
 
 
+@pytest.mark.second_tier
 def test_a_persons_edits_meet_the_hosts_without_a_conflict_being_left(desk, laptop):
     fact = ["The staging proxy drops idle connections"]
     for project in "ab":
@@ -202,6 +204,7 @@ def test_a_remote_may_start_with_a_readme_but_not_be_a_project(tmp_path, remote,
         initialize(world.home(), str(remote), {})
 
 
+@pytest.mark.second_tier
 def test_three_homes_push_at_once_and_converge(tmp_path, remote, desk, laptop):
     worlds = [desk, laptop, travelling := machine(tmp_path, remote, "travelling")]
     git(travelling.archive, "remote", "set-url", "origin", tmp_path / "nowhere")
@@ -238,6 +241,7 @@ def test_the_host_can_be_changed_from_any_machine(desk, laptop, remote):
     assert laptop.column("select state from tickets") == ["filed"]
 
 
+@pytest.mark.second_tier
 def test_a_home_that_ran_alone_joins_with_its_sessions_and_files_no_twin(tmp_path, desk, remote, checkout):
     desk.chat("s0", "03-08")
     desk.night()

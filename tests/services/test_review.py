@@ -6,6 +6,8 @@ import select
 import subprocess
 import termios
 
+import pytest
+
 from learnings_assets.services import review
 from learnings_assets.services.setup import initialize, rebuild
 from tests.model import verdicts
@@ -21,6 +23,7 @@ def decide(world, decision, words=""):
     review.carry_out(world.home())
 
 
+@pytest.mark.second_tier
 def test_a_script_lists_accepts_edits_and_dismisses(world):
     world.stated("s1", "01-09", problems=["Search feels slow"], discoveries=["The proxy drops idle sockets"])
     world.night()

@@ -211,6 +211,7 @@ def kill_after(monkeypatch, steps):
         monkeypatch.setattr(owner, name, counted(getattr(owner, name)))
 
 
+@pytest.mark.second_tier
 @pytest.mark.parametrize(
     "tracker", ["archive", "checkout", pytest.param("github", marks=pytest.mark.second_tier)]
 )
