@@ -98,7 +98,7 @@ class PastCheckout:
             refs = [f"refs/{place}/{self._branch} {tip}" for place in ("heads", "remotes/origin")]
             refs += [ref for at, ref in tags if int(at) <= now.timestamp()]
             _git(self.folder, "update-ref", "--stdin", stdin="".join(f"update {ref}\n" for ref in refs))
-        (fetched := self.folder / ".git/FETCH_HEAD").touch()
+        (fetched := self.folder / ".git/FETCH_HEAD").write_text("".join(tips))
         os.utime(fetched, (now.timestamp(),) * 2)
 
 

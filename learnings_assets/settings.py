@@ -59,6 +59,7 @@ class Settings(Struct, frozen=True, kw_only=True):
     prices: dict[str, tuple[Dollars, Dollars]] = {}
     claude_program: str = "claude"
     trackers: dict[str, str] = {}
+    checkouts: dict[str, str] = {}
     run_history_days: Days = 30
 
     # The settings from here on are shared by all machines, in the archive's file.
@@ -72,6 +73,7 @@ class Settings(Struct, frozen=True, kw_only=True):
     pattern_projects: AtLeastOne = 2
     filing_window_days: Days = 14
     tickets_per_project_per_day: AtLeastZero = 5
+    review_days: Days = 30
     review_everything: bool = False
     workflow_project: str = "workflow"
     silent_machine_days: AtLeastZero = 3
@@ -198,6 +200,8 @@ def _remedy_if_invalid(name: str, value: Any) -> str | None:
         return "give it a name"
     if name == "trackers" and not all(map(_TRACKER.fullmatch, value.values())):
         return 'give each project "archive", "github:owner/name" or the full path of a checkout'
+    if name == "checkouts" and not all(path.startswith(("/", "~/")) for path in value.values()):
+        return "give each project the full path of its checkout"
     if name == "aliases" and not all(alias.strip() for alias in value.values()):
         return "give each project a name"
     return None

@@ -65,8 +65,18 @@ def blanked_rollup(content: bytes, path: str, period: Period, revision: int) -> 
     with suppress(MalformedError):
         rollup = parse_rollup(decode(content), path)
     inputs = rollup.inputs and BLANK  # another tool's has none, which makes it sealed
+    if rollup.contents == BLANK and rollup.narrative == Narrative((REMARK,)) and not rollup.change_lines:
+        return decode(content)  # an earlier version's form of it is what its seal holds
     return render_rollup(
-        replace(rollup, projects=(), narrative=Narrative((REMARK,)), inputs=inputs, contents=BLANK)
+        replace(
+            rollup,
+            projects=(),
+            narrative=Narrative((REMARK,)),
+            change_lines=(),
+            told_from="",
+            inputs=inputs,
+            contents=BLANK,
+        )
     )
 
 

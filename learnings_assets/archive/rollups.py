@@ -1,6 +1,7 @@
 """Reads and writes rollup files. A sealed one never changes: a correction is the next revision."""
 
 import re
+from collections import defaultdict
 from pathlib import Path, PurePosixPath
 
 import msgspec
@@ -8,7 +9,7 @@ from msgspec.structs import asdict
 
 from learnings_assets import frontmatter
 from learnings_assets.domain.errors import LearningsError, MalformedError, UsageError
-from learnings_assets.domain.periods import Period
+from learnings_assets.domain.periods import LEVELS, Period
 from learnings_assets.domain.rollups import Counts, Narrative, Rollup
 from learnings_assets.domain.sessions.activity import Activity
 from learnings_assets.domain.text import markdown
@@ -62,17 +63,20 @@ def parse_rollup(text: str, path: str) -> Rollup:
         tuple(markdown.prose(entry for entry in entries.get(name, []) if entry.is_bullet))
         for name in (_OUTCOMES, _DECISIONS)
     )
+    change_count = (document.number("change_lines") or 0) if document.text("inputs") else 0
     return Rollup(
         period,
         revision,
         Counts(**{count: document.number(name) or 0 for name, count in _FIELDS.items()}),
         tuple(document.texts("projects")),
-        Narrative(tuple(markdown.prose(entries.get(_SUMMARY, []))), outcomes, decisions),
+        Narrative(tuple(markdown.prose(entries.get(_SUMMARY, []))), outcomes[change_count:], decisions),
         analyst=document.text("analyst") or "",
         inputs=document.text("inputs") or "",
         contents=document.text("contents") or "",
         sealed_at=document.moment("sealed_at"),
         activity=_activity(document.fields.get("activity")),
+        change_lines=outcomes[:change_count],
+        told_from=document.text("told_from") or "",
     )
 
 
@@ -102,19 +106,38 @@ def render_rollup(rollup: Rollup) -> str:
         "analyst": rollup.analyst,
         "inputs": rollup.inputs,
         "contents": rollup.contents,
+        "told_from": rollup.told_from or None,
+        "change_lines": len(rollup.change_lines) or None,
     }
     open_items = bullets(rollup.open_items[:MAX_OPEN_ITEMS])
     if (more := len(rollup.open_items) - MAX_OPEN_ITEMS) > 0:
         open_items += ["", f"And {more} more."]
     summary = "\n\n".join(markdown.paragraph(text, _KNOWN) for text in rollup.narrative.summary)
     body = [
+        f"# {rollup.period.title}",
+        *[f"> Partial: {rollup.partial}."] * bool(rollup.partial),
+        *_link_lines(rollup),
         markdown.section_text("Summary", [summary]),
-        markdown.section_text("Key Outcomes", bullets(rollup.narrative.outcomes)),
+        markdown.section_text("Key Outcomes", bullets(rollup.change_lines + rollup.narrative.outcomes)),
         markdown.section_text("Decisions Made", bullets(rollup.narrative.decisions)),
         markdown.section_text("Open Items", open_items),
         markdown.section_text("Patterns", bullets(tuple(": ".join(pattern) for pattern in rollup.patterns))),
     ]
     return frontmatter.join(fields, "\n\n".join(body))
+
+
+def _link_lines(rollup: Rollup) -> list[str]:
+    """The paragraph that links to the periods above and below, if there are any."""
+    level, linked = LEVELS.index(rollup.period.level), defaultdict(list)
+    for period, path in rollup.links:
+        label = "Part of" if LEVELS.index(period.level) > level else "Made from"
+        linked[label].append(f"[{period.name}](../{path.removeprefix('rollups/')})")
+    return [" ".join(f"{label} {', '.join(links)}." for label, links in linked.items())] if linked else []
+
+
+def without_links(text: str) -> str:
+    """A rollup's text with its links as plain names, for where the files beside it cannot be opened."""
+    return re.sub(r"\[([\dW-]+)\]\(\.\./\w+/[\w.-]+\)", r"\1", text)
 
 
 def read_rollup(archive: Path, path: str) -> Rollup:

@@ -5,12 +5,14 @@ import json
 import os
 import re
 import shutil
+import signal
+import socket
 import sqlite3
 import sys
 import textwrap
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import date
 from decimal import Decimal
 from typing import Annotated, Any
@@ -113,11 +115,34 @@ def say_table(rows: Sequence[dict[str, Any]]) -> None:
 
 
 @contextmanager
-def progress(report: RunReport) -> Iterator[None]:
-    """Show a run's progress during the block.
+def _noting_interrupts(report: RunReport) -> Iterator[None]:
+    """Let the report see a Ctrl-C whose exception was lost, as it can be in DuckDB or in a finalizer."""
+    reader, writer = socket.socketpair()
+    writer.setblocking(False)
 
-    A terminal gets bars. A log gets a line now and then, so that a short run leaves none.
-    """
+    def is_interrupted() -> bool:
+        with suppress(OSError):
+            return signal.SIGINT in reader.recv(256, socket.MSG_PEEK | socket.MSG_DONTWAIT)
+        return False
+
+    report.is_interrupted, earlier = is_interrupted, signal.set_wakeup_fd(writer.fileno())
+    with reader, writer:
+        try:
+            yield
+        finally:
+            signal.set_wakeup_fd(earlier)
+
+
+@contextmanager
+def progress(report: RunReport) -> Iterator[None]:
+    """Show a run's progress during the block, and stop it at a Ctrl-C."""
+    with _noting_interrupts(report), _showing_progress(report):
+        yield
+
+
+@contextmanager
+def _showing_progress(report: RunReport) -> Iterator[None]:
+    """A terminal gets bars. A log gets a line now and then, so that a short run leaves none."""
     if not sys.stderr.isatty():
         last = time.monotonic()
 

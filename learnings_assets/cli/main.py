@@ -21,6 +21,7 @@ from learnings_assets.cli import (
     status,
     tickets,
     ui,
+    work,
 )
 from learnings_assets.cli.console import say
 
@@ -62,6 +63,8 @@ for command in (
     memory.search,
     reading.show,
     reading.trace,
+    work.why,
+    work.standup,
     tickets.tickets,
     reading.sql,
     running.init,

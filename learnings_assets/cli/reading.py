@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 from learnings_assets import frontmatter
+from learnings_assets.archive.rollups import without_links
 from learnings_assets.cli.completion import ids_of
 from learnings_assets.cli.console import AsJson, say, say_json, say_table, say_wrapped
 from learnings_assets.domain.text.strings import one_line, plural
@@ -21,7 +22,8 @@ Id = Annotated[
     str,
     typer.Argument(
         metavar="ID",
-        help="A session, item, pattern, ticket or note, or the start of its id; or a period, as 2026-W10.",
+        help="A session, item, pattern, ticket or note, or the start of its id; or a period, as 2026-W10 "
+        "or last-week.",
         autocompletion=ids_of("session", "item", "pattern", "ticket", "candidate", "note", "period"),
     ),
 ]
@@ -30,8 +32,8 @@ Id = Annotated[
 def sql(
     query: Annotated[str, typer.Argument(help='Such as "from items where is_open".')], as_json: AsJson = False
 ) -> None:
-    """Query the tables. They are sessions, items, evidence, patterns, pattern_evidence, tickets, lineage,
-    rollups, calls, rejections and faults."""
+    """Query the tables. They are sessions, changes, commits, edits, releases, items, evidence, patterns,
+    pattern_evidence, tickets, lineage, rollups, calls, rejections and faults."""
     with open_home().published() as tables:
         rows = tables.ask(query)
     (say_json if as_json else say_table)(rows)
@@ -60,9 +62,12 @@ def _without_bookkeeping(content: str) -> str:
     """
     opening, head, closing, body = frontmatter.partition(content)
     head = re.sub(
-        r"(?m)^(?:(?:covers|transcripts|inputs|contents|signature):.*|items:$)(?:\n[ -].*)*\n?", "", head
+        r"(?m)^(?:(?:covers|transcripts|inputs|contents|told_from|change_lines|signature):.*|items:$)"
+        r"(?:\n[ -].*)*\n?",
+        "",
+        head,
     )
-    return opening + head + closing + re.sub(r" ?<!-- (itm-\w+) -->", r" [\1]", body)
+    return opening + head + closing + re.sub(r" ?<!-- (itm-\w+) -->", r" [\1]", without_links(body))
 
 
 def trace(given: Id, as_json: AsJson = False) -> None:
@@ -88,6 +93,15 @@ def _pattern_line(pattern: Row) -> str:
     return f"Pattern {pattern['pattern_id']} ({pattern['status']}; {seen}): {description}"
 
 
+def change_line(change: Row) -> str:
+    place = f"#{change['pull_request']}" if change["pull_request"] else change["branch"]
+    state = "reverted" if change["reverted_by"] else change["state"]
+    ended = change["reverted_by"] or change["landed_hash"]
+    state += f" on {change['closed_on'] or change['landed_on']} in {ended[:8]}" if ended else ""
+    facts = [place, state, change["release"] and f"released in {change['release']}"]
+    return f"Change ({', '.join(filter(None, facts))}): {change['title']}"
+
+
 def trace_lines(archive: Path, found: lookup.Trace) -> Iterator[str]:
     """Yield a trace as text: each session, its items with their evidence, and what they led to."""
     effects = {ticket["ticket_id"]: _ticket_line(ticket) for ticket in found.tickets}
@@ -101,9 +115,10 @@ def trace_lines(archive: Path, found: lookup.Trace) -> Iterator[str]:
     for session in found.sessions:
         yield f"Session {session['session_id']} ({session['project']}, {session['day'] or 'date unknown'})"
         yield f"  {archive}/{session['path']}"
+        yield from (f"  {change_line(c)}" for c in found.changes if session["session_id"] in c["session_ids"])
         for item in found.items:
             if (item["session_id"], item["day"]) == (session["session_id"], session["day"]):
-                yield from _item_lines(archive, item)
+                yield from item_lines(archive, item)
                 yield from (
                     f"    led to: {effects[i]}"
                     for i in item["ticket_ids"] + item["pattern_ids"]
@@ -114,13 +129,16 @@ def trace_lines(archive: Path, found: lookup.Trace) -> Iterator[str]:
         yield f"Rollups: {', '.join(names)}"
 
 
-def _item_lines(archive: Path, item: Row) -> Iterator[str]:
+def item_lines(archive: Path, item: Row) -> Iterator[str]:
     state = "open " if item["is_open"] else ""
     yield f"  Item {item['item_id']} ({state}{item['kind']}, by {item['author']}): {item['text']}"
     yield from (f"    {label}: {text}" for label, text in item["details"])
     for link in ("repeats", "resolved_by"):
         if item[link]:
             yield f"    {link.replace('_', ' ')}: {item[link]}"
+    if item["finding_commit"]:
+        verb = "settled by" if item["finding"] == "done" else "may be done in"
+        yield f"    {verb} commit {item['finding_commit']}: {item['finding_subject'] or ''}"
     for cited in item["evidence"]:
         file = archive / to_path(cited["transcript"])
         lines = str(cited["first_line"]) + (

@@ -10,7 +10,7 @@ from learnings_assets.pipeline.plan import Backfill
 
 
 class BackfillConfig(dg.Config):
-    first: str = Field(description="The first day, such as 2026-03-02, or a period, such as 2026-03.")
+    first: str = Field(description='The first day, such as 2026-03-02, or a period: 2026-03, or "2026".')
     last: str = Field(description="The last day, or a period.")
     force: bool = Field(False, description="Summarize again, and restate sealed rollups.")
     batch: bool = Field(False, description="With claude-api: submit a batch, at half the price.")

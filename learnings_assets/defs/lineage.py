@@ -30,7 +30,16 @@ _SOURCES = {
         # The session's file holds its items, and the lines that each of them cites.
         "path": "transcripts.transcript transcripts.line transcripts.text",
     },
+    "changes": {
+        "project": "sessions.project",
+        "branch": "sessions.branch",
+        "first_day": "sessions.day",
+        "last_day": "sessions.day",
+        "session_count": "sessions.session_id",
+        "session_ids": "sessions.session_id",
+    },
     "items": {
+        "finding_commit": "changes.landed_hash",
         "item_id": "sessions.session_id sessions.path",
         "session_id": "sessions.session_id",
         "day": "sessions.day",
@@ -67,14 +76,12 @@ def table_metadata(asset: str) -> Metadata:
     view = asset.rpartition("_")[2]
     if not (columns := _DIGEST_COLUMNS if asset == "transcripts" else public_views().get(view)):
         return {}
-    metadata: Metadata = {
-        "dagster/column_schema": dg.TableSchema(
-            [dg.TableColumn(c.name, c.type, c.description) for c in columns]
-        )
-    }
+    sources = _SOURCES.get(asset, {})
+    shown = [_shown(column, sources.get(column.name, "")) for column in columns]
+    metadata: Metadata = {"dagster/column_schema": dg.TableSchema(shown)}
     if view in public_views():
         metadata["dagster/table_name"] = view
-    if sources := _SOURCES.get(asset):
+    if sources:
         metadata["dagster/column_lineage"] = dg.TableColumnLineage(
             {
                 column: [dg.TableColumnDep(*name.split(".")) for name in names.split()]
@@ -82,3 +89,9 @@ def table_metadata(asset: str) -> Metadata:
             }
         )
     return metadata
+
+
+def _shown(column: Column, sources: str) -> dg.TableColumn:
+    """Return a column as the UI lists it. It names its sources, since only Dagster+ draws them."""
+    origin = f". From {', '.join(sources.split())}" if sources else ""
+    return dg.TableColumn(column.name, column.type.partition("(")[0], column.description + origin)

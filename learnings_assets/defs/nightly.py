@@ -43,7 +43,7 @@ def _tell(context: dg.OpExecutionContext, outcome: Outcome, links: Metadata) -> 
     for line in outcome.notices:
         (context.log.error if line.startswith("Error") else context.log.warning)(line)
     if outcome.failures:
-        raise dg.Failure("\n".join(outcome.notices), links)
+        raise dg.Failure("\n".join(line for line in outcome.notices if line.startswith("Error")), links)
     context.add_output_metadata(links)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from datetime import date
 from typing import Protocol
 
-from learnings_assets.domain.ledger import Classification, Link, Match, Verdict
+from learnings_assets.domain.ledger import Classification, Link, Match, Settlement, Verdict
 from learnings_assets.domain.patterns import Group, Pattern
 from learnings_assets.domain.rollups import Brief, Narrative
 from learnings_assets.domain.sessions.session import Claim, Summary
@@ -22,8 +22,11 @@ class Analyst(Protocol):
     def summarize(self, turns: Turns) -> Summary:
         """Return the day's overview and experience so far, and the items in the new turns."""
 
-    def triage(self, new: Sequence[Claim], known: Sequence[Claim]) -> list[Verdict | Link]:
-        """Return a verdict for each of one project's new claims, and their links to new and known ones."""
+    def triage(self, new: Sequence[Claim], known: Sequence[Claim]) -> Sequence[Verdict | Link | Settlement]:
+        """Return a verdict for each of one project's new claims, and their links to new and known ones.
+
+        Each claim with later commits, new or known, gets a settlement.
+        """
 
     def match(
         self, sources: Sequence[Source], listed: Sequence[Existing], others: Sequence[Existing]

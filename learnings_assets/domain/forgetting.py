@@ -7,7 +7,18 @@ from typing import Any, Self
 
 from msgspec.structs import replace
 
-from learnings_assets.domain.ledger import AnyEntry, Call, Filing, Review, Tombstone, Verdict
+from learnings_assets.domain.ledger import (
+    AnyEntry,
+    Attribution,
+    Call,
+    Filing,
+    Followup,
+    Footprint,
+    Review,
+    Settlement,
+    Tombstone,
+    Verdict,
+)
 from learnings_assets.domain.periods import Period
 
 TITLE = "(forgotten)"
@@ -108,6 +119,14 @@ class Scope:
                 )
             case Review() if entry.ticket_id in self.ticket_ids or self.item_ids & {*entry.item_ids}:
                 return replace(entry, title="", text="")
+            case Footprint() if entry.session_id in self.session_ids:
+                return Footprint(entry.session_id, entry.project, entry.digest_size, at=entry.at)
+            case Attribution() if entry.session_id in self.session_ids:
+                return replace(entry, shares=())
+            case Followup() if entry.item_id in self.item_ids:
+                return replace(entry, commits=())
+            case Settlement() if entry.item_id in self.item_ids:
+                return replace(entry, subject="")
             case Call() if entry.error and entry.subject.rpartition(" ")[0] in self.session_ids:
                 return replace(entry, error=TITLE)
         return entry

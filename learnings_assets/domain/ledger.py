@@ -5,6 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from learnings_assets.domain.changes.records import Edit, LaterCommit, MadeCommit, PullRequestUse, Share
 from learnings_assets.domain.periods import Level
 from learnings_assets.domain.sessions.tools import Domain, Intent
 
@@ -218,6 +219,64 @@ class Classification(LedgerEntry, frozen=True):
     confidence: float
 
 
+class Footprint(LedgerEntry, frozen=True):
+    """What a session did to its repository, as its digest shows. That of the largest digest stands."""
+
+    session_id: str
+    project: str
+    digest_size: int
+    days: tuple[date, ...] = ()
+    began_at: int = 0
+    branch: str = ""  # where it began
+    is_headless: bool = False  # its agent says that a program started it
+    template: str = ""  # a hash of how its only prompt opens, if that is long
+    edits: tuple[Edit, ...] = ()
+    commits: tuple[MadeCommit, ...] = ()
+    pull_requests: tuple[PullRequestUse, ...] = ()
+    named_hashes: tuple[str, ...] = ()  # in its first prompt
+
+
+class Attribution(LedgerEntry, frozen=True):
+    """The changes that a session took part in, as a look at a checkout found them. The latest stands."""
+
+    session_id: str
+    digest_size: int  # of its footprint
+    shares: tuple[Share, ...] = ()
+    has_checkout: bool = False  # whole and up to date
+
+
+class Release(LedgerEntry, frozen=True):
+    """A version's tag is on a project's default branch."""
+
+    project: str
+    tag: str
+    hash: str
+    day: date
+
+
+class Followup(LedgerEntry, frozen=True):
+    """The commits that landed after a loose end and are most like it. The latest entry stands."""
+
+    item_id: str
+    commits: tuple[LaterCommit, ...]
+
+
+class Settlement(LedgerEntry, frozen=True):
+    """What has become of a loose end. It is closed unless the finding is `doubtful` or `open`.
+
+    A `step`, such as pushing, is a change's state and no work. What is `scripted` came from a program's
+    prompt or its experiments, and counts for nothing, whatever its kind.
+    """
+
+    item_id: str
+    finding: Literal["done", "step", "scripted", "doubtful", "open"]
+    day: date  # from which that holds
+    commit: str = ""
+    subject: str = ""
+    analyst: str = ""  # empty when a rule decided
+    seen: tuple[str, ...] = ()  # the commits that the analyst was shown, by their first 12 digits
+
+
 AnyEntry = (
     Verdict
     | Link
@@ -237,4 +296,9 @@ AnyEntry = (
     | Call
     | Rejection
     | Classification
+    | Footprint
+    | Attribution
+    | Release
+    | Followup
+    | Settlement
 )

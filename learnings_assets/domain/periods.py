@@ -59,6 +59,17 @@ class Period:
         return self.start.strftime(formats[self.level])
 
     @property
+    def title(self) -> str:
+        """Return its name in words, such as "Week of 2 March 2026"."""
+        day = f"{self.start.day} {self.start:%B %Y}"
+        titles = {
+            "daily": f"{self.start:%A} {day}",
+            "weekly": f"Week of {day}",
+            "monthly": f"{self.start:%B %Y}",
+        }
+        return titles.get(self.level, self.name)
+
+    @property
     def next(self) -> "Period":
         longest = {"daily": 1, "weekly": 7, "monthly": 31, "annual": 366}[self.level]
         return Period.of(self.level, self.start + DAY * longest)

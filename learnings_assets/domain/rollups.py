@@ -5,6 +5,7 @@ from datetime import date, datetime
 
 from msgspec import Struct
 
+from learnings_assets.domain.changes.change import Change, Version, release_lines, tally
 from learnings_assets.domain.periods import Period
 from learnings_assets.domain.sessions.activity import Activity
 from learnings_assets.domain.sessions.session import Claim
@@ -12,6 +13,8 @@ from learnings_assets.domain.text.strings import plural
 
 NOTABLE_ACTIVITY = 0.2
 MAX_LINES = 15  # of a narrative's outcomes, and of its decisions
+MAX_CHANGES = {"daily": 100, "weekly": 100, "monthly": 60, "annual": 40}
+SPANS = {"daily": "day", "weekly": "week", "monthly": "month", "annual": "year"}
 
 
 class Counts(Struct, frozen=True):
@@ -46,6 +49,12 @@ class Rollup(Struct, frozen=True):
     contents: str = ""  # a hash of its sessions: a sealed rollup has late data when that changes
     sealed_at: datetime | None = None
     activity: Activity | None = None
+    change_lines: tuple[str, ...] = ()  # code's, which come before the narrative's outcomes
+    told_from: str = (
+        ""  # a hash of what the narrative was made from: a model is asked again when that changes
+    )
+    partial: str = ""  # why it may not be the whole story
+    links: tuple[tuple[Period, str], ...] = ()  # the rollups above and below it, with their paths
 
     @property
     def story(self) -> tuple[str, ...]:
@@ -58,6 +67,7 @@ class Overview(Struct, frozen=True):
     session_id: str
     overview: str
     outcome: str | None = None
+    is_scripted: bool = False
 
 
 class Brief(Struct, frozen=True):
@@ -74,6 +84,39 @@ class Brief(Struct, frozen=True):
     claims: tuple[Claim, ...] = ()
     parts: tuple[Rollup, ...] = ()
     activity: Activity | None = None
+    changes: tuple[Change, ...] = ()  # weightiest first
+    versions: tuple[Version, ...] = ()
+    scripted_count: int = 0  # of its sessions
+    pending_count: int = 0  # sessions that are not summarized
+    links: tuple[tuple[Period, str], ...] = ()
+
+    @property
+    def change_lines(self) -> tuple[str, ...]:
+        """Return a line for each project's releases and for each change, as it stood at the period's end."""
+        shown = self.changes[: MAX_CHANGES[self.period.level]]
+        lines = [*release_lines(self.versions), *((c.project, c.line(self.period.end)) for c in shown)]
+        is_one = len({*self.projects, *(project for project, _ in lines)}) == 1
+        more = len(self.changes) - len(shown)
+        return (
+            *(text if is_one else f"{project}: {text}" for project, text in lines),
+            *[f"And {plural(more, 'smaller change')}."] * bool(more),
+        )
+
+    @property
+    def in_changes(self) -> set[str]:
+        """Return the ids of the sessions that a change's line tells of."""
+        return {work.session_id for change in self.changes for work in change.work}
+
+    def partial(self, is_final: bool) -> str:
+        """Return why the rollup may not be the whole story, or ""."""
+        reasons = (
+            [] if is_final else [f"the {SPANS[self.period.level]} is not sealed yet, so more may be added"]
+        )
+        verb = "is" if self.pending_count == 1 else "are"
+        reasons += [f"{plural(self.pending_count, 'session')} {verb} not summarized"] * bool(
+            self.pending_count
+        )
+        return "; ".join(reasons)
 
     @property
     def opening(self) -> str:
@@ -95,7 +138,11 @@ class Brief(Struct, frozen=True):
             else ""
         )
         left = f" {plural(len(self.open_items), 'loose end')} left open." if self.open_items else ""
-        return f"{plural(counts.session_count, 'session')}{days} in {where}{work}.{mix}{left}"
+        scripted = f" ({self.scripted_count:,} scripted)" if self.scripted_count else ""
+        changes = f" {tally(self.changes, self.period.end)}" if self.changes else ""
+        return (
+            f"{plural(counts.session_count, 'session')}{scripted}{days} in {where}{work}.{mix}{changes}{left}"
+        )
 
 
 def decision_line(claim: Claim) -> str:

@@ -32,7 +32,9 @@ class ArchiveFile(NamedTuple):
 def encoded_rows(aliases: Mapping[str, str], file: ArchiveFile) -> list[tuple[str, bytes]]:
     """Return each of a file's rows as JSON, with its table. A file that cannot be read gives a fault."""
     rows = _rows(*file, aliases)
-    for row in (row for table, row in rows if table in ("filings", "notes", "mentions")):
+    for row in (
+        row for table, row in rows if table in ("filings", "notes", "mentions", "footprints", "releases")
+    ):
         row["current_project"] = aliases.get(row["project"], row["project"])
     return [(table, msgspec.json.encode(row | {"path": file.path})) for table, row in rows]
 

@@ -84,6 +84,7 @@ class Undone:
 @dataclass
 class RunReport:
     on_progress: Callable[[str, int, int], None] = lambda task, done, total: None
+    is_interrupted: Callable[[], bool] = lambda: False
     tally: Counter[str] = field(default_factory=Counter)
     summarized: set[str] = field(default_factory=set)  # session ids
     triaged: set[str] = field(default_factory=set)
@@ -124,6 +125,10 @@ class RunReport:
         with _COUNTING:
             self.tally[name] += more
 
+    def note_settled(self, project: str, text: str, commit: str) -> None:
+        self.count("loose ends closed")
+        self.highlights.append(f"Done in {commit[:8]} ({project}): {one_line(text, 80)}")
+
     def track(self, task: str, steps: Collection[T]) -> Iterator[T]:
         """Yield the steps, and show the progress through them."""
         for done, step in enumerate(steps):
@@ -135,12 +140,18 @@ class RunReport:
     @contextmanager
     def attempt(self, what: str, days: Iterable[date] = ()) -> Iterator[None]:
         """Note an error in the block, and go on: one bad input never stops the night. A full disk does."""
+        self._stop_if_interrupted()
         try:
             yield
         except Exception as error:
+            self._stop_if_interrupted()
             if stop := stop_for(error):
                 raise stop from None
             self.note(what, error, days)
+
+    def _stop_if_interrupted(self) -> None:
+        if self.is_interrupted():
+            raise KeyboardInterrupt
 
     def note(self, what: str, error: Exception, days: Iterable[date] = ()) -> None:
         """Note that `what` was not done for these partitions. A parked subject is only a warning."""

@@ -6,7 +6,7 @@ from datetime import date
 from learnings_assets.domain.errors import LearningsError
 from learnings_assets.domain.periods import DAY, PLAUSIBLE_YEARS, Period, days_among, local_day
 from learnings_assets.home.home import Home
-from learnings_assets.pipeline.items.triage import unprocessed_sessions
+from learnings_assets.pipeline.items.triage import unjudged_followups, unprocessed_sessions
 from learnings_assets.pipeline.rollups.inputs import gather_briefs, inputs_of, period_states
 from learnings_assets.pipeline.rollups.sealing import sealing_rule, unfinished_days
 from learnings_assets.pipeline.sessions.pending import (
@@ -30,15 +30,14 @@ def due_periods(home: Home, tables: Warehouse) -> set[Period]:
     unfinished, rule = unfinished_days(home, tables), sealing_rule(home, tables)
     days = unfinished | {session.day for session in unprocessed_sessions(tables)}
     due = {Period("daily", day) for day in days}
+    due |= {Period("daily", home.clock.today)} if unjudged_followups(home, tables) else set()
     # Items that are yet to be found will also be in the pattern windows of the days that follow.
     reach = range(1, home.settings.pattern_window_days)
     following = {Period("daily", day + DAY * n) for day in pending_session_days(home, tables) for n in reach}
     due |= {period for period in following if period in states and states[period].counts.item_count}
     due |= {period for period, state in states.items() if not state.revision}
     open_periods = [period for period, state in states.items() if state.revision and not state.is_sealed]
-    for brief in gather_briefs(
-        home.paths.archive, home.settings, tables, states, open_periods, is_whole=False
-    ):
+    for brief in gather_briefs(home, tables, states, open_periods, is_whole=False):
         if inputs_of(brief) != states[brief.period].inputs or rule.allows(brief.period, unfinished):
             due.add(brief.period)
     # What is narrated from a part that is due is due itself, unless it is sealed or would be empty.

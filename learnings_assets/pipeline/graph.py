@@ -12,6 +12,7 @@ from typing import Any
 
 from learnings_assets.domain.periods import Level, Period
 from learnings_assets.home.home import Home
+from learnings_assets.pipeline.changes.follow import follow_changes
 from learnings_assets.pipeline.items.triage import triage_days
 from learnings_assets.pipeline.memory.refresh import embed_documents, refresh_memory
 from learnings_assets.pipeline.patterns.find import find_patterns
@@ -68,12 +69,13 @@ def _rollups(home: Home, request: Request) -> set[Period]:
 GRAPH = {
     "transcripts": Asset(None, (), lambda home, _: capture(home)),
     "sessions": Asset("daily", ("transcripts",), _sessions),
-    "items": Asset("daily", ("sessions",), lambda home, request: triage_days(home, request.days)),
+    "changes": Asset(None, ("sessions",), lambda home, _: follow_changes(home)),
+    "items": Asset("daily", ("sessions", "changes"), lambda home, request: triage_days(home, request.days)),
     "patterns": Asset("daily", ("items",), lambda home, request: find_patterns(home, request.days)),
-    "tickets": Asset(None, ("items", "patterns"), lambda home, _: file_tickets(home)),
+    "tickets": Asset(None, ("changes", "items", "patterns"), lambda home, _: file_tickets(home)),
     # Memory and rollups come after tickets, so that they can leave out what people have closed.
-    "memory": Asset(None, ("sessions", "items", "patterns", "tickets"), _memory),
-    "daily_rollups": Asset("daily", ("sessions", "items", "patterns", "tickets"), _rollups),
+    "memory": Asset(None, ("sessions", "changes", "items", "patterns", "tickets"), _memory),
+    "daily_rollups": Asset("daily", ("sessions", "changes", "items", "patterns", "tickets"), _rollups),
     "weekly_rollups": Asset("weekly", ("daily_rollups",), _rollups),
     "monthly_rollups": Asset("monthly", ("weekly_rollups", "daily_rollups"), _rollups),
     "annual_rollups": Asset("annual", ("monthly_rollups",), _rollups),

@@ -25,7 +25,7 @@ def waiting_periods(home: Home, tables: Warehouse, request: Request) -> dict[Per
         why = next((why for day, why in sorted(days.items()) if period.holds(day)), None)
         if not state or not state.revision:
             why = why or ("Its rollup is not built yet." if state else None)
-        elif state.is_sealed or period.level != "daily":  # a longer one is rebuilt as its days come in
+        elif state.is_sealed:
             why = None
         if why:
             waiting[period] = why

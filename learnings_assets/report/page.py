@@ -91,7 +91,7 @@ def _prose(text: str | None) -> Markup:
 
 
 def _sections(body: str) -> list[tuple[str, list[str], list[str]]]:
-    """A rollup's headings, each with its paragraphs and its bullets."""
+    """A rollup's headings, each with its paragraphs and its bullets. The page has its own title and links."""
     return [
         (
             section.name.capitalize(),
@@ -99,5 +99,8 @@ def _sections(body: str) -> list[tuple[str, list[str], list[str]]]:
             markdown.prose(entry for entry in section.entries if entry.is_bullet),
         )
         for section in markdown.sections(body, ())
-        if any(entry.text != markdown.NONE for entry in section.entries)
+        if not any(
+            entry.text.startswith(("Part of [", "Made from [", "> Partial")) for entry in section.entries
+        )
+        and any(entry.text != markdown.NONE for entry in section.entries)
     ]

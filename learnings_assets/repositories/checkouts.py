@@ -1,5 +1,6 @@
 """Finds the repository that a session ran in, also after its folder is gone. It only ever reads."""
 
+import posixpath
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -35,6 +36,12 @@ def live_checkout(folder: str) -> Checkout | None:
     if url.startswith("."):
         url = to_text((root / to_path(url)).resolve())
     return Checkout(normal_path(to_text(root)), normal_remote(url), is_repository=True)
+
+
+def top_folder(folder: str) -> str:
+    """Return the top of the working tree that holds `folder` now, as seen from it, or ""."""
+    found = ask_git(to_path(folder), "rev-parse", "--show-cdup") if _exists(folder) else []
+    return posixpath.normpath(f"{folder}/{found[0]}") if found and found[0].startswith("..") else ""
 
 
 def likely_checkout(place: Place, known: Iterable[Checkout]) -> Checkout:

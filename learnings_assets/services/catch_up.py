@@ -6,6 +6,7 @@ from pathlib import Path
 
 from learnings_assets.domain.periods import days_among
 from learnings_assets.home.home import Home
+from learnings_assets.pipeline.changes.follow import follow_changes
 from learnings_assets.pipeline.due import pending_periods
 from learnings_assets.pipeline.forget.apply_tombstones import apply_tombstones
 from learnings_assets.pipeline.memory.refresh import embed_documents
@@ -54,8 +55,12 @@ def capture_handed(home: Home, handed: Sequence[QueuedSession]) -> None:
 
 
 def _summarize_pending(home: Home, only: dict[str, bool] | None) -> None:
-    """Summarize the pending days. `only` limits that to some sessions, and says whether each has ended."""
+    """Summarize the pending days, and look at what has landed, so that no session is told of finished work.
+
+    `only` limits it to some sessions, and says whether each has ended.
+    """
     with home.database.tables() as tables:
         days = days_among(pending_periods(home, tables))
-    summarize_days(home, Selection(frozenset(days)), only)
+    summarize_days(home, Selection(frozenset(days), spares_live=True), only)
+    follow_changes(home, is_online=only is None)
     home.report.save_setbacks(home.paths)

@@ -14,7 +14,7 @@ from learnings_assets.analysts.claude.analyst import ClaudeAnalyst
 from learnings_assets.analysts.claude.asking import ModelContext
 from learnings_assets.analysts.claude.estimates import Estimate, Estimator
 from learnings_assets.analysts.offline.analyst import OfflineAnalyst
-from learnings_assets.domain.ledger import Classification, Link, Match, Verdict
+from learnings_assets.domain.ledger import Classification, Link, Match, Settlement, Verdict
 from learnings_assets.domain.patterns import Group, Pattern
 from learnings_assets.domain.periods import Period, days_among
 from learnings_assets.domain.rollups import Brief, Narrative
@@ -58,7 +58,7 @@ class DryRunAnalyst:
         self._claude.summarize(turns)
         return self._offline.summarize(turns)
 
-    def triage(self, new: Sequence[Claim], known: Sequence[Claim]) -> list[Verdict | Link]:
+    def triage(self, new: Sequence[Claim], known: Sequence[Claim]) -> Sequence[Verdict | Link | Settlement]:
         return self._claude.triage(new, known)
 
     def match(

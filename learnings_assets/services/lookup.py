@@ -4,10 +4,12 @@ import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import date
 from pathlib import Path
 
 from learnings_assets.domain.errors import LearningsError, UsageError
-from learnings_assets.domain.periods import DAY, Period
+from learnings_assets.domain.periods import DAY, LEVELS, Period
+from learnings_assets.domain.rollups import SPANS
 from learnings_assets.domain.text.redaction import redact
 from learnings_assets.domain.text.strings import one_line
 from learnings_assets.files import decode, to_path
@@ -27,6 +29,7 @@ class Trace:
     tickets: list[Row]
     rollups: list[Row]
     notes: list[Row]
+    changes: list[Row]  # that its sessions took part in
 
     @property
     def subject(self) -> list[Row]:
@@ -76,11 +79,20 @@ def _identify(tables: Warehouse, given: str) -> tuple[str, str]:
     return matches[0]["noun"], matches[0]["id"]
 
 
+def period_name(given: str, today: date) -> str:
+    """Return the period that a word such as "yesterday" or "last-week" stands for, or else `given` itself."""
+    named = {"today": today.isoformat(), "yesterday": (today - DAY).isoformat()}
+    for level in LEVELS[1:]:
+        current = Period.of(level, today)
+        named[f"this-{SPANS[level]}"] = current.name
+        named[f"last-{SPANS[level]}"] = Period.of(level, current.start - DAY).name
+    return named.get(given.strip().lower(), given.strip())
+
+
 def trace(home: Home, given: str) -> Trace:
-    """Return all that is linked to an id, the start of one, a period, "today" or "yesterday"."""
-    named = {"today": home.clock.today, "yesterday": home.clock.today - DAY}
+    """Return all that is linked to an id, the start of one, a period, or a word such as "last-week"."""
     with home.published() as tables:
-        noun, name = _identify(tables, str(named.get(given.strip().lower(), given.strip())))
+        noun, name = _identify(tables, period_name(given, home.clock.today))
         period = Period.parse(name) if noun == "period" else None
         span = {"first": period and period.start, "last": period and period.end}
         items = tables.rows("lookup/select_related_items", noun=noun, id=name, **span)
@@ -107,6 +119,7 @@ def trace(home: Home, given: str) -> Trace:
             ),
             tables.rows("lookup/select_rollups", ids=periods),
             [note for note in tables.rows("memory/select_notes") if note["note_id"] == name][-1:],
+            tables.rows("lookup/select_changes", ids=[session["session_id"] for session in sessions]),
         )
     if period and not found.rollups and not sessions:
         raise LearningsError(f"{name} has no rollup, since no session is known in it.")

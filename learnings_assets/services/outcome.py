@@ -79,6 +79,11 @@ def _news(report: RunReport) -> str:
         (tally["new items"], plural(tally["new items"], "new item")),
         (tally["tickets filed"], f"{plural(tally['tickets filed'], 'ticket')} filed"),
         (tally["notes added"], f"{plural(tally['notes added'], 'note')} added"),
+        (tally["loose ends closed"], f"{plural(tally['loose ends closed'], 'loose end')} closed by commits"),
+        (
+            tally["stale candidates"],
+            f"{plural(tally['stale candidates'], 'stale candidate')} taken out of review",
+        ),
         (written, f"{plural(written, 'rollup')} written ({tally['rollups sealed']} sealed)"),
     ]
     return ", ".join(text for count, text in done if count)

@@ -8,7 +8,7 @@ from learnings_assets.domain.ledger import Filing, Review
 from learnings_assets.domain.text.redaction import redact
 from learnings_assets.domain.text.strings import one_line
 from learnings_assets.domain.tickets.routing import DISMISSED
-from learnings_assets.domain.tickets.ticket import TITLE_LENGTH
+from learnings_assets.domain.tickets.ticket import STALE, TITLE_LENGTH
 from learnings_assets.home.home import Home
 from learnings_assets.pipeline.published import publish
 from learnings_assets.pipeline.tickets.file_tickets import file_tickets
@@ -66,7 +66,7 @@ def decide(home: Home, ids: Sequence[str], decision: Decision, title: str = "", 
                 for filing in tables.select(Filing, "tickets/select_filings")
             }
         for row in rows if decision == "accept" else ():
-            if row["state"] == "dismissed" and row["reason"] != DISMISSED:
+            if row["state"] == "dismissed" and not row["reason"].startswith((DISMISSED, STALE)):
                 raise LearningsError(f"{row['ticket_id']} cannot be filed, since {row['reason']}.")
             if row["state"] == "filed" and (title or text):
                 raise LearningsError(f"{row['ticket_id']} is already filed. Edit it at {row['location']}.")

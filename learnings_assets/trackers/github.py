@@ -10,6 +10,7 @@ from typing import TypeVar
 import msgspec
 from msgspec import Struct
 
+from learnings_assets.domain.changes.records import HostedRequest
 from learnings_assets.domain.text.markdown import outside_code
 from learnings_assets.domain.text.redaction import redact
 from learnings_assets.domain.text.strings import one_line
@@ -44,6 +45,20 @@ class _Comment(Struct):
     body: str | None = None
 
 
+class _Head(Struct):
+    ref: str = ""
+
+
+class _Pull(Struct):
+    number: int
+    title: str
+    head: _Head
+    created_at: datetime
+    closed_at: datetime | None = None
+    merged_at: datetime | None = None
+    merge_commit_sha: str | None = None
+
+
 def _without_mentions(text: str) -> str:
     """Break up `@name` outside code, so that a decorator or a scoped package notifies nobody."""
     return "\n".join(
@@ -60,17 +75,18 @@ class GitHub:
     def __init__(self, address: str) -> None:
         self.address = address
         *self._host, owner, name = address.removeprefix(PREFIX).split("/")
-        self._issues = f"repos/{owner}/{name}/issues"
+        self._repository = f"repos/{owner}/{name}/"
         self._closed_at: dict[str, datetime] = {}
 
     def _api(self, shape: type[T], path: str, method: str = "GET", **fields: object) -> list[T]:
-        """Call `gh api` on a path under the repository's issues, and decode each object that it prints."""
-        options = ["--input", "-", "--jq", "."] if fields else ["--paginate", "--jq", ".[]"]
+        """Call `gh api` on a path under the repository, and decode each object that it prints."""
+        options = ["--input", "-", "--jq", "."] if fields else ["--jq", ".[]"]
+        options += ["--paginate"] * (not fields and "&page=" not in path)
         host = [f"--hostname={host}" for host in self._host]
         ambient = {name: value for name, value in os.environ.items() if not name.endswith("_FORCE")}
         try:
             done = subprocess.run(
-                ["gh", "api", *host, "--method", method, *options, self._issues + path],
+                ["gh", "api", *host, "--method", method, *options, self._repository + path],
                 input=msgspec.json.encode(fields),
                 capture_output=True,
                 env=ambient | _QUIET | {"GH_FORCE_TTY": ""},
@@ -108,8 +124,23 @@ class GitHub:
         )
 
     def tickets(self) -> list[Existing]:
-        issues = self._api(_Issue, "?state=all&direction=asc&per_page=100")
+        issues = self._api(_Issue, "issues?state=all&direction=asc&per_page=100")
         return [self._existing(issue) for issue in issues if not issue.pull_request]
+
+    def pull_requests(self) -> list[HostedRequest]:
+        """Return the hundred pull requests that were last updated."""
+        return [
+            HostedRequest(
+                pull.number,
+                pull.title,
+                pull.head.ref,
+                int(pull.created_at.timestamp()),
+                "merged" if pull.merged_at else "closed" if pull.closed_at else "open",
+                int(ended.timestamp()) if (ended := pull.merged_at or pull.closed_at) else None,
+                (pull.merged_at and pull.merge_commit_sha) or "",
+            )
+            for pull in self._api(_Pull, "pulls?state=all&sort=updated&direction=desc&per_page=100&page=1")
+        ]
 
     def closed_at(self, ticket: Existing) -> datetime:
         return self._closed_at[ticket.id]
@@ -117,21 +148,21 @@ class GitHub:
     def create(self, key: str, title: str, body: str, tags: Sequence[str], now: datetime) -> Existing:
         text = f"<!-- learnings: {key} -->\n{_without_mentions(body)}"
         try:
-            made = self._api(_Issue, "", "POST", title=title, body=text, labels=tags)
+            made = self._api(_Issue, "issues", "POST", title=title, body=text, labels=tags)
         except TrackerError as error:
             if "HTTP 403" not in str(error):  # as without push access, for a label that does not exist yet
                 raise
-            made = self._api(_Issue, "", "POST", title=title, body=text)
+            made = self._api(_Issue, "issues", "POST", title=title, body=text)
         if not made:
             raise TrackerError(f"{self.address} gave no answer")
         return self._existing(made[0])
 
     def has_note(self, ticket: Existing, key: str) -> bool:
-        comments = self._api(_Comment, f"/{ticket.id[1:]}/comments?per_page=100")
+        comments = self._api(_Comment, f"issues/{ticket.id[1:]}/comments?per_page=100")
         return any(signature(key) in (comment.body or "") for comment in comments)
 
     def add_note(self, ticket: Existing, body: str, now: datetime) -> None:
-        self._api(_Comment, f"/{ticket.id[1:]}/comments", "POST", body=_without_mentions(body))
+        self._api(_Comment, f"issues/{ticket.id[1:]}/comments", "POST", body=_without_mentions(body))
 
     def reopen(self, ticket: Existing) -> None:
-        self._api(_Issue, f"/{ticket.id[1:]}", "PATCH", state="open")
+        self._api(_Issue, f"issues/{ticket.id[1:]}", "PATCH", state="open")

@@ -1,8 +1,9 @@
 """Redacts and shortens text for the digests. Every text of an event must pass through here."""
 
+import re
 from typing import Any
 
-from learnings_assets.domain.sessions.events import CUT
+from learnings_assets.domain.sessions.events import COMMIT_REPORT, CUT
 from learnings_assets.domain.text.redaction import redact
 
 # Characters kept, half from the start and half from the end.
@@ -13,6 +14,7 @@ ERROR = 4_000
 PROSE = 6_000
 SUMMARY = 60_000
 
+USES_GIT = re.compile(r"\b(?:git|gh) ")
 _GAP = f"\n{CUT}\n"
 _MARGIN = 8_000  # longer than any secret, so that one lying across a cut is still seen whole
 
@@ -29,6 +31,17 @@ def condense(text: object, limit: int) -> str:
         return (start[:half] + _GAP + end[-half:]).strip()
     text = redact(text).strip()
     return text if len(text) <= limit else text[:half] + _GAP + text[-half:]
+
+
+def condense_output(text: object, is_error: bool) -> str:
+    """Condense a command's output. git's report of a commit is kept, however much its hooks print."""
+    short = condense(text, ERROR if is_error else OUTPUT)
+    if not isinstance(text, str) or _GAP not in short or "] " not in text:
+        return short
+    lost = [
+        condense(found[0], NAME) for found in COMMIT_REPORT.finditer(text) if found[0].strip() not in short
+    ]
+    return short.replace(_GAP, _GAP.join(["", *lost[:20], ""]), 1)
 
 
 def condense_reply(text: str) -> str:
@@ -53,3 +66,8 @@ def subject_of(arguments: dict[str, Any]) -> str:
         if subject := condense(arguments.get(name), NAME):
             return subject
     return ""
+
+
+def folder_of(command: str, folder: object) -> str:
+    """The folder that a command ran in, if it may have changed a repository."""
+    return condense(folder, NAME) if USES_GIT.search(command) else ""

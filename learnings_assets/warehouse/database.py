@@ -21,7 +21,7 @@ if TYPE_CHECKING:  # DuckDB imports it for the first frame, which takes 0.4 s
 Row = dict[str, Any]
 T = TypeVar("T")
 # Extensions would be fetched from the network. More threads would cost memory and save nothing.
-_CONFIG: dict[str, Any] = {"autoinstall_known_extensions": False, "threads": 2}
+_CONFIG: dict[str, Any] = {"autoinstall_known_extensions": False, "threads": 1}
 
 
 class DamagedDatabaseError(LearningsError):
@@ -35,7 +35,7 @@ class OutdatedDatabaseError(LearningsError):
 @cache
 def schema() -> list[str]:
     """Return the text of each schema file, in the order in which they are run."""
-    return [path.read_text("utf-8") for path in sorted((bundled_folder("sql") / "schema").glob("*.sql"))]
+    return [path.read_text("utf-8") for path in sorted((bundled_folder("sql") / "schema").glob("*/*.sql"))]
 
 
 def _statement(name: str) -> str:

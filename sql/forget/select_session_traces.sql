@@ -22,6 +22,9 @@ WITH
     causes AS (FROM fresh UNION FROM worded UNION SELECT pattern_id FROM seen WHERE item_id IN (FROM fresh)),
     days AS (
         SELECT day FROM raw.sessions WHERE session_id = $session_id
+        -- A change can have its title from this session, in the rollup of any day that it was worked on or ended.
+        UNION SELECT unnest(days || [landed_on, closed_on]) FROM raw.shares
+        WHERE change_id IN (SELECT change_id FROM raw.shares WHERE session_id = $session_id AND title != '')
         UNION SELECT noticed_on FROM seen WHERE pattern_id IN (FROM worded)
         UNION SELECT day FROM raw.mentions WHERE item_id IS NULL AND pattern_id IN (FROM worded)
     ),

@@ -9,7 +9,8 @@ SELECT
     day,
     project,
     row_number() OVER (ORDER BY moment) AS "order",
-    resolved_on
+    resolved_on,
+    item_id IN (SELECT item_id FROM raw.settlements WHERE finding = 'scripted') AS is_scripted
 FROM raw.claims
 LEFT JOIN raw.resolutions USING (item_id)
 WHERE day BETWEEN $first AND $last AND ($projects IS NULL OR list_contains($projects::TEXT[], project))

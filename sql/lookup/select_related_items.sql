@@ -10,6 +10,7 @@ SELECT
     items.* EXCLUDE (details),
     claim.details,
     claim.evidence,
+    (SELECT nullif(subject, '') FROM raw.standing_settlements AS found WHERE found.item_id = items.item_id) AS finding_subject,
     coalesce((SELECT list_sort(list_distinct(list(ticket_id))) FROM lineage WHERE lineage.item_id = items.item_id), [])
         AS ticket_ids,
     coalesce((SELECT list(pattern_id ORDER BY pattern_id) FROM pattern_evidence AS seen WHERE seen.item_id = items.item_id), [])

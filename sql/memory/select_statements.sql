@@ -24,6 +24,7 @@ WITH
         LEFT JOIN raw.repeats USING (item_id)
         LEFT JOIN raw.closures USING (item_id)
         WHERE claim.day IS NOT NULL AND NOT (is_loose_end AND (resolved_by IS NOT NULL OR closed_on IS NOT NULL))
+            AND item_id NOT IN (SELECT item_id FROM raw.settlements WHERE finding = 'scripted')
     )
 SELECT
     item_id AS id, key, project, kind, text, day, author, [session_id] AS session_ids, is_vouched AS is_remembered,

@@ -14,6 +14,7 @@ SELECT
     path,
     inputs,
     built.contents AS built_from,
-    coalesce(is_sealed, false) AS is_sealed
+    coalesce(is_sealed, false) AS is_sealed,
+    coalesce(held.projects, []) AS projects
 FROM raw.periods AS held
 FULL JOIN raw.revisions AS built USING (level, period_start);

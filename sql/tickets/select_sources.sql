@@ -17,6 +17,8 @@ SELECT
     is_remembered,
     verdict.analyst = '' AS is_handled_elsewhere,
     resolved_by,
+    CASE WHEN finding IS NOT NULL THEN {item_id: item_id, finding: finding, day: settled_on, commit: commit, subject: subject} END
+        AS settlement,
     overview,
     tickets,
     agent,
@@ -27,6 +29,7 @@ FROM raw.claims AS claim
 JOIN raw.sessions USING (path)
 JOIN raw.standing_verdicts AS verdict USING (item_id)
 LEFT JOIN raw.resolutions USING (item_id)
+LEFT JOIN raw.standing_settlements USING (item_id)
 LEFT JOIN raw.repeats USING (item_id)
 WHERE claim.day IS NOT NULL AND (
     is_loose_end

@@ -59,9 +59,10 @@ def _schema(reply: type[Struct]) -> dict[str, Any]:
         if "$ref" in part:
             target = inlined(whole["$defs"][part["$ref"].rpartition("/")[2]])
             return {key: value for key, value in target.items() if key != "title"} | {
-                "additionalProperties": False
+                "required": list(target["properties"]),
+                "additionalProperties": False,
             }
-        return {key: inlined(value) for key, value in part.items()}
+        return {key: inlined(value) for key, value in part.items() if key != "default"}
 
     return dict(inlined(whole))
 

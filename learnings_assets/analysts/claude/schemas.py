@@ -76,9 +76,16 @@ class Relation(Struct):
     target: str
 
 
+class Settled(Struct):
+    item: str
+    commit: str
+    is_certain: bool
+
+
 class TriageReply(Struct):
     verdicts: list[Rating]
     links: list[Relation]
+    settled: list[Settled] = []  # a reply that was stored before it was asked for has none
 
 
 class Pair(Struct):

@@ -89,6 +89,10 @@ def _background(
     """Return what the model is told besides the transcript, such as the summary so far."""
     told = {
         "Date": turns.day and f"{turns.day:%A %Y-%m-%d}",
+        "Scripted": turns.is_scripted
+        and "a program wrote the prompt, so it holds no rule or decision. What the agent reports as "
+        "findings are open problems; what it broke or tried in order to check them is not. Put its verdict "
+        "into plain words.",
         "Topics in use": ", ".join(turns.topics),
         "Notes that the session was given, which are no new items unless the user says them again": "".join(
             f"\n- {one_line(text, 200)}" for text in _echoed_notes(turns)

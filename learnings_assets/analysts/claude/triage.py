@@ -6,8 +6,9 @@ from msgspec.structs import replace
 
 from learnings_assets.analysts.claude.asking import ModelContext, listing, with_short_ids
 from learnings_assets.analysts.claude.grounding import LEFT_OUT, UNKNOWN_ID, drop_unsupported
+from learnings_assets.analysts.claude.later import LaterListing
 from learnings_assets.analysts.claude.schemas import TriageReply
-from learnings_assets.domain.ledger import Link, Verdict
+from learnings_assets.domain.ledger import Link, Settlement, Verdict
 from learnings_assets.domain.sessions.session import Claim
 from learnings_assets.domain.text.strings import one_line
 from learnings_assets.domain.tickets.verdicts import SURE_ENOUGH, cautious_verdict, verdict_from_rating
@@ -18,12 +19,16 @@ ITEMS_AT_ONCE = 60
 _ALIKE, _OPEN = 80, 30
 
 
-def triage(context: ModelContext, new: Sequence[Claim], known: Sequence[Claim]) -> list[Verdict | Link]:
+def triage(
+    context: ModelContext, new: Sequence[Claim], known: Sequence[Claim]
+) -> Sequence[Verdict | Link | Settlement]:
     still_open = [claim for claim in known if claim.item.is_loose_end and not claim.resolved_on]
-    alike = closest(
-        [claim.item.text for claim in new], known, lambda claim: claim.item.text, _ALIKE, context.embedder
+    texts = [claim.item.text for claim in new]
+    alike = closest(texts, known, lambda claim: claim.item.text, _ALIKE, context.embedder) if new else []
+    shown = sorted(
+        {*alike, *still_open[-_OPEN:] * bool(new), *(claim for claim in known if claim.later)},
+        key=lambda claim: claim.order,
     )
-    shown = sorted({*alike, *still_open[-_OPEN:]}, key=lambda claim: claim.order)
     asked, older = with_short_ids("n", new), with_short_ids("k", shown)
     claims = asked | older
     times = {order: rank for rank, order in enumerate(sorted(claim.order for claim in claims.values()), 1)}
@@ -39,13 +44,20 @@ def triage(context: ModelContext, new: Sequence[Claim], known: Sequence[Claim]) 
             [line(claim), *(f"{label}: {one_line(text, 200)}" for label, text in claim.item.details)]
         )
 
-    project, lists = new[0].project, {"known": listing(older, line), "new": listing(asked, whole)}
-    with context.question("triage", f"{project} {new[0].item.item_id}") as question:
+    first, later = next(iter(claims.values())), LaterListing(claims)
+    project, subject = first.project, first.item.item_id + (f" {later.key}" if not new else "")
+    lists = {
+        "known": listing(older, lambda claim: whole(claim) if claim.later else line(claim)),
+        "new": listing(asked, whole),
+        "landed": later.text,
+    }
+    with context.question("triage", f"{project} {subject}") as question:
         reply = question.ask_unless_parked(
             TriageReply, f"Items of {project} got the cautious default", **lists
         )
         if reply is None:
-            return [cautious_verdict(claim, "the analyst could not rate it") for claim in new]
+            cautious = [cautious_verdict(claim, "the analyst could not rate it") for claim in new]
+            return [*later.settlements(None, context.settings.analyst, question.rejected), *cautious]
         verdicts = {}
         for rating in reply.verdicts:
             if claim := asked.get(rating.id):
@@ -76,9 +88,11 @@ def triage(context: ModelContext, new: Sequence[Claim], known: Sequence[Claim]) 
                 links.append(Link(claim.item.item_id, said.relation, target.item.item_id))
             else:
                 question.rejected["a link that the items' kinds or order rule out"] += 1
+        settlements = later.settlements(reply.settled, context.settings.analyst, question.rejected)
     unrated = "the analyst did not rate it"
     return [
         *dict.fromkeys(links),
+        *settlements,
         *(verdicts.get(name) or cautious_verdict(asked[name], unrated) for name in asked),
     ]
 

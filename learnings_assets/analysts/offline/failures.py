@@ -76,6 +76,15 @@ def _is_noise(timeline: Timeline, episode: Episode, failure: Failure) -> bool:
     return (is_nit or is_own_slip or is_test_first) and is_worked_on
 
 
+def _is_left_aside(timeline: Timeline, run: Run, error: Error) -> bool:
+    """Return whether the work went on in spite of an error, so that the agent had found another way."""
+    later = [other for other in timeline.runs if other.position > run.position and not other.result.is_error]
+    return error.nature != "test" and (
+        any("git commit" in other.call.text for other in later)
+        or (error.nature == "environment" and bool(later))
+    )
+
+
 def _problem(timeline: Timeline, episode: Episode, run: Run, error: Error, fix: str = "") -> Item:
     command, message = timeline.relative(episode.step.text), timeline.relative(error.message)
     evidence = [Evidence.of(run.result, f"{error.line} {error.detail}")]
@@ -96,7 +105,7 @@ def _problem(timeline: Timeline, episode: Episode, run: Run, error: Error, fix: 
         tuple(evidence),
         author_of(run.call),
         is_resolved=bool(passed),
-        confidence=0.8 if passed else 0.6,
+        confidence=0.8 if passed else 0.4 if _is_left_aside(timeline, run, error) else 0.6,
         topic=episode.step.program,
         signature=error.signature,
         details=tuple(details),

@@ -4,8 +4,10 @@ import re
 from collections.abc import Iterable, Sequence
 from itertools import chain, zip_longest
 
+from learnings_assets.analysts.offline.prose import capitalized
 from learnings_assets.domain.rollups import MAX_LINES, Brief, Narrative, Rollup, decision_line
 from learnings_assets.domain.text.strings import one_line
+from learnings_assets.domain.tickets.verdicts import SURE_ENOUGH
 
 MAX_HEADLINES = 4  # for each project
 _SENTENCE_END = re.compile(r"(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<=[.!])\s+(?=[^a-z])")
@@ -13,12 +15,15 @@ _JOINER = " · "
 
 
 def narrate(brief: Brief) -> Narrative:
+    """Tell each project's weightiest changes, and then the work that is in no change."""
+    in_changes = brief.in_changes
+    apart = [s for s in brief.sessions if s.session_id not in in_changes and not s.is_scripted]
     if brief.period.level == "daily":
         headlines = {
-            project: [_headline(s.overview) for s in brief.sessions if s.project == project and s.overview]
+            project: [headline(s.overview) for s in apart if s.project == project and s.overview]
             for project in brief.projects
         }
-        outcomes, decisions = _outcomes_and_decisions(brief)
+        outcomes, decisions = _outcomes_and_decisions(brief, {session.session_id for session in apart})
     else:
         # Where there is not room for a line from every part, the busiest ones come first.
         parts = sorted(brief.parts, key=lambda part: -part.counts.tool_call_count)
@@ -28,6 +33,8 @@ def narrate(brief: Brief) -> Narrative:
         }
         outcomes = _interleaved(part.narrative.outcomes for part in parts)
         decisions = _interleaved(part.narrative.decisions for part in parts)
+    for project, lines in headlines.items():
+        lines[:0] = [_as_headline(change.title) for change in brief.changes if change.project == project]
     paragraphs = [
         f"{_project_prefix(project)}{_JOINER.join(list(dict.fromkeys(lines))[:MAX_HEADLINES])}"
         for project, lines in headlines.items()
@@ -36,13 +43,14 @@ def narrate(brief: Brief) -> Narrative:
     return Narrative(tuple(paragraphs), _first_by_project(outcomes), _first_by_project(decisions))
 
 
-def _outcomes_and_decisions(brief: Brief) -> tuple[list[str], list[str]]:
+def _outcomes_and_decisions(brief: Brief, apart: set[str]) -> tuple[list[str], list[str]]:
     """Return a day's outcomes and decisions, with each session's best line before any session's second."""
     outcomes, decisions = [], []
     for session in brief.sessions:
         claims = [claim for claim in brief.claims if claim.session_id == session.session_id]
         items = [claim.item for claim in claims]
-        done = [item.text for item in items if item.kind == "success"]
+        done = [item.text for item in items if item.kind == "success" and item.confidence >= SURE_ENOUGH]
+        done = done if session.session_id in apart else []
         # A fixed error that was only inferred is a step on the way, and reads like a log.
         done += [f"{item.text} (resolved)" for item in items if item.is_resolved and item.is_stated]
         outcomes.append([f"{session.project}: {text}" for text in done])
@@ -55,7 +63,14 @@ def _project_prefix(project: str) -> str:
     return f"**{project}:** "
 
 
-def _headline(overview: str) -> str:
+def _as_headline(title: str) -> str:
+    """Return a commit's subject without its conventional type, as "scope: text" if it has a scope."""
+    found = re.fullmatch(r"[a-z]+(?:\((.+?)\))?!?: (.+)", title)
+    return f"{found[1]}: {found[2]}" if found and found[1] else capitalized(found[2]) if found else title
+
+
+def headline(overview: str) -> str:
+    """Return an overview's first sentence."""
     return one_line(_SENTENCE_END.split(overview, 1)[0], 220).removesuffix(".")
 
 

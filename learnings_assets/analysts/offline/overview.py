@@ -23,6 +23,7 @@ from learnings_assets.analysts.offline.reported_changes import (
     without_chatter,
 )
 from learnings_assets.analysts.offline.timeline import Timeline
+from learnings_assets.domain.changes.subjects import is_ancillary, is_chore
 from learnings_assets.domain.sessions.events import Event
 from learnings_assets.domain.sessions.session import Item
 from learnings_assets.domain.text.strings import one_line, plural
@@ -94,10 +95,12 @@ def _work_descriptions(turn: Turn, is_left_open: bool) -> Iterator[str]:
         verb = "Carried out" if turn.edits and turn.closing and not is_left_open else "Worked on"
         yield f"{verb} the plan {_quoted(turn.plan, 125)}"
     is_telling = leads and specific_word_count(leads[0]) >= 5 and len(leads[0]) < HEADLINE
-    if is_telling or (leads and all(commit.is_ancillary for commit in turn.commits)):
+    if is_telling or (leads and all(is_ancillary(commit.subject) for commit in turn.commits)):
         yield leads[0]
-    made = sorted(turn.commits, key=lambda commit: (commit.is_ancillary, -commit.size))
-    subjects = list(dict.fromkeys(_quoted(commit.subject, 125) for commit in made if not commit.is_chore))
+    made = sorted(turn.commits, key=lambda commit: (is_ancillary(commit.subject), -commit.size))
+    subjects = list(
+        dict.fromkeys(_quoted(commit.subject, 125) for commit in made if not is_chore(commit.subject))
+    )
     yield from (f"Committed {join_names(pair)}" for pair in _pairs(subjects))
     yield from leads[:1]
     details = [deed.text for deed in turn.deeds if deed.is_detail]
@@ -194,7 +197,7 @@ def _explain_vague_headline(turn: Turn, told: str) -> str:
 
 def _weight(turn: Turn, is_last: bool) -> int:
     edits = len(turn.edits) if turn.closing or is_last else 0  # or else a later turn counts them
-    return edits + 3 * sum(not commit.is_chore for commit in turn.commits) + 5 * bool(turn.plan)
+    return edits + 3 * sum(not is_chore(commit.subject) for commit in turn.commits) + 5 * bool(turn.plan)
 
 
 def overview(timeline: Timeline, turns: list[Turn], left: list[Item]) -> str:

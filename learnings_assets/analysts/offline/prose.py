@@ -9,6 +9,7 @@ from learnings_assets.domain.sessions.events import CUT
 from learnings_assets.domain.text.strings import one_line
 
 _MARKED = re.compile(r"BEGIN_SESSION_SUMMARY.*?(?:END_SESSION_SUMMARY|\Z)", re.DOTALL)
+_OPENS_AS_JSON = re.compile(r'\s*+(?:```(?:json)?\s*+)?(?:\[\s*+)?(?:\{\s*+["}]|\]\s*+$)')
 _BULLET = re.compile(r"(?:[-*+•]|\d{1,2}[.)])\s+(?:\[ \]\s+)?")
 _HEADING = re.compile(r"#{1,6}\s+(.+)|\*\*([^*]{1,80})\*\*:?")
 _CODE_OR_END = re.compile(
@@ -108,9 +109,13 @@ def specific_word_count(text: str) -> int:
     return sum(not _STOCK.fullmatch(word.rstrip(".")) for word in found)
 
 
+def is_json(text: str) -> bool:
+    return bool(_OPENS_AS_JSON.match(text))
+
+
 def _prose_lines(text: str) -> Iterator[str]:
-    """Yield the lines of prose: no code, tables, quotations, marked summaries or lines broken by a cut."""
-    parts = _MARKED.sub("", text).split(f"\n{CUT}\n")
+    """Yield the lines of prose: no code, data, tables, quotations, marked summaries or cut lines."""
+    parts = _MARKED.sub("", "" if is_json(text) else text).split(f"\n{CUT}\n")
     for number, part in enumerate(parts):
         lines = part.splitlines()[1 if number else 0 : -1 if number < len(parts) - 1 else None]
         # After a cut, only the number of fences still to come tells whether one is open.

@@ -19,6 +19,7 @@ from learnings_assets.analysts.offline.prose import (
     stands_alone,
 )
 from learnings_assets.analysts.offline.timeline import Timeline, closing_messages
+from learnings_assets.domain.changes.subjects import is_chore
 from learnings_assets.domain.sessions.events import Event
 from learnings_assets.domain.sessions.session import Evidence, Item
 
@@ -114,7 +115,7 @@ class Turn(Struct):
     def is_named(self) -> bool:
         """Return whether a report, a plan or a commit describes the turn's work as a whole."""
         has_lead = any(not deed.is_detail for deed in self.deeds)
-        return has_lead or bool(self.plan) or any(not commit.is_chore for commit in self.commits)
+        return has_lead or bool(self.plan) or any(not is_chore(commit.subject) for commit in self.commits)
 
     @property
     def is_answered(self) -> bool:
@@ -290,7 +291,7 @@ def uncommitted_successes(timeline: Timeline, turns: list[Turn], made: list[Comm
     Of two attempts at one thing, only the last is kept.
     """
     new = {(event.transcript, event.line) for event in timeline.events[timeline.new : timeline.end]}
-    committed = max((commit.run.result.at for commit in made if not commit.is_chore), default=-1)
+    committed = max((commit.run.result.at for commit in made if not is_chore(commit.subject)), default=-1)
     most_edits = max(len(turn.edits) for turn in turns)
     found: list[tuple[int, Item]] = []
     for turn in turns[-50:]:

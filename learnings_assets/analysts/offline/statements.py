@@ -1,4 +1,4 @@
-"""Finds what the agent states in its closing messages: causes, caveats, choices and work left undone."""
+"""Finds what the agent states in its closing messages: causes, caveats and choices."""
 
 import re
 from collections.abc import Iterator
@@ -11,7 +11,6 @@ from learnings_assets.analysts.offline.prose import (
     sentences,
     stands_alone,
 )
-from learnings_assets.analysts.offline.tasks import loose_end
 from learnings_assets.analysts.offline.timeline import Timeline, closing_messages
 from learnings_assets.domain.sessions.events import Event
 from learnings_assets.domain.sessions.session import Evidence, Item
@@ -40,17 +39,6 @@ _NOTE = re.compile(
 _CHOICE = re.compile(
     r"(?i)(?:I|we) (?:chose|opted|decided|went with|kept|used|put|left) .*\b(?:because|since|instead of"
     r"|rather than)\b.+"
-)
-_UNDONE = re.compile(
-    r"(?i)\b(?:I (?:haven't|have not|couldn't|could not|wasn't able to|was unable to"
-    r"|didn't get to) (?:yet )?(?:run|test|verif|implement|fix|updat|add|migrat|finish|reproduc|writ)"
-    r"|(?:is|are) not yet (?:implemented|supported|tested|covered|handled|wired)"
-    r"|\S still (?:needs? to|needs|fails|failing|broken)\b"
-    r"|left (?:\w+ )?(?:as|for) (?:a )?(?:follow-up|todo|later))"
-)
-_UNDONE_HEADING = re.compile(
-    r"(?i)(?:remaining(?: work| tasks| items)?|still (?:to do|open|needed)|not (?:yet )?done|follow-ups?|todo"
-    r"|what's left|left to do|known (?:issues|limitations))"
 )
 _HEDGED = re.compile(
     r"(?i)\b(?:may|might|maybe|probably|likely|perhaps|possibly|would|if you|^if|let me|I think)\b"
@@ -131,20 +119,8 @@ def _caveats_and_choices(timeline: Timeline, event: Event) -> Iterator[Item]:
             yield Item("decision", timeline.relative(choice), evidence, confidence=0.6)
 
 
-def _left_undone(timeline: Timeline, event: Event) -> Iterator[Item]:
-    for sentence in sentences(event.text):
-        is_entry = sentence.is_bullet and sentence.opens_line and _UNDONE_HEADING.fullmatch(sentence.heading)
-        is_told = _UNDONE.search(sentence.text) and not _HEDGED.search(sentence.text)
-        if (is_entry or is_told) and stands_alone(sentence.text, 5):
-            yield loose_end(timeline.relative(sentence.text), Evidence.of(event, sentence.quote), 0.6)
-
-
 def statements(timeline: Timeline) -> Iterator[Item]:
     closing = list(closing_messages(timeline.events[timeline.new : timeline.end]))
     yield from _causes(timeline, closing)
     for event in closing:
         yield from _caveats_and_choices(timeline, event)
-    # What an earlier turn left undone is usually what the next turn does.
-    is_continued = any(event.action == "edit" for event in timeline.events[timeline.end :])
-    for event in () if is_continued else closing[-1:]:
-        yield from _left_undone(timeline, event)

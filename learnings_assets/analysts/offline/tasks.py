@@ -18,6 +18,7 @@ from learnings_assets.analysts.offline.prose import (
     stems,
 )
 from learnings_assets.analysts.offline.timeline import Timeline, closing_messages
+from learnings_assets.domain.changes.steps import is_step
 from learnings_assets.domain.sessions.events import CUT, Event
 from learnings_assets.domain.sessions.session import Evidence, Item
 from learnings_assets.domain.text.strings import one_line, words
@@ -30,7 +31,7 @@ _ROUTINE = re.compile(
     r"|(?:re-?)?(?:run|verify)(?: (?:the|all|full|unit|and|final))* (?:tests?"
     r"|lint\w*|fmt|format|build|checks|`)"
 )
-_NUMBERING = re.compile(r"(?i)^(?:task|step|phase) #?\d+[:.] ")
+_NUMBERING = re.compile(r"(?i)^(?:task|step|phase) #?\d+(?:[:.]| [—–-]) ")
 _MANY_CALLS = 5
 _MANY_EDITS = 25
 _NEARBY = 400  # events
@@ -143,7 +144,7 @@ def _from_list(timeline: Timeline, made: list[Commit]) -> Iterator[Item]:
         evidence, signature = _evidence(todo), task_signature(text)
         if todo.status == "completed" and signature in timeline.open_signatures:
             yield Item("success", f"Finished: {text}", evidence, confidence=0.9, signature=signature)
-        elif todo.status in ("pending", "in_progress") and not _ROUTINE.match(text):
+        elif todo.status in ("pending", "in_progress") and not _ROUTINE.match(text) and not is_step(text):
             item = Item("incomplete", _with_detail(text, todo), evidence, confidence=0.7, signature=signature)
             if _was_committed(todo, made) or _was_worked_on(timeline, todo):
                 unticked += 1

@@ -6,6 +6,7 @@ from functools import partial
 from learnings_assets.domain.ledger import Link, Verdict
 from learnings_assets.domain.sessions.session import Claim, Item
 from learnings_assets.domain.text.matching import Matcher
+from learnings_assets.domain.tickets.verdicts import SURE_ENOUGH
 
 
 def triage(new: Sequence[Claim], known: Sequence[Claim]) -> list[Verdict | Link]:
@@ -63,6 +64,8 @@ def _verdict(claim: Claim) -> Verdict:
         return verdict("review", is_remembered, "only a person can say whether every session should read it")
     if not item.is_loose_end:
         return verdict("skip", is_remembered, "it leaves nothing to do")
+    if not item.is_stated and item.confidence < SURE_ENOUGH:
+        return verdict("skip", is_remembered, "it is slight, or the work went on without it")
     if not item.is_stated:
         return verdict("review", is_remembered, "it was inferred from the transcript")
     if item.kind == "problem" and item.is_resolved is None:

@@ -13,6 +13,7 @@ from learnings_assets.settings import Settings
 _ASSETS = (
     analysis.transcripts,
     analysis.sessions,
+    analysis.changes,
     analysis.items,
     analysis.patterns,
     *rollups.ROLLUPS,

@@ -1,6 +1,7 @@
-"""The assets that turn transcripts into sessions, items and patterns."""
+"""The assets that turn transcripts into sessions, changes, items and patterns."""
 
 from datetime import date
+from typing import get_args
 
 import dagster as dg
 import pandas as pd
@@ -11,6 +12,7 @@ from learnings_assets.defs.assets.step import Events, Step
 from learnings_assets.defs.plots import pattern_plot
 from learnings_assets.defs.previews import Metadata, preview, previews_by_day
 from learnings_assets.defs.resources import HomeResource
+from learnings_assets.domain.changes.records import ChangeState
 from learnings_assets.home.database import Database
 from learnings_assets.pipeline.sessions.forced_progress import ForcedProgress
 from learnings_assets.pipeline.transcripts import capture_locally
@@ -55,6 +57,18 @@ def sessions(context: dg.AssetExecutionContext, config: SessionsConfig, home: Ho
                 since or step.span["first"], step.span["last"]
             )
         yield from step.finish_days(_previews(opened.database, step, "sessions/preview_sessions"))
+
+
+@asset(kinds={"duckdb", "git"})
+def changes(context: dg.AssetExecutionContext, home: HomeResource) -> Events:
+    """One row per pull request, branch or run of commits, with its state. Checkouts are only read."""
+    with home.open() as opened:
+        step = Step(context, opened)
+        step.build()
+        with opened.database.tables() as tables:
+            frame = tables.frame("changes/preview_changes")
+        counts = {state: int((frame["state"] == state).sum()) for state in get_args(ChangeState)}
+        yield from step.finish({**counts, "preview": preview(frame)})
 
 
 @asset(kinds={"duckdb", "markdown"}, prompts=("triage",))

@@ -5,6 +5,7 @@ from pathlib import Path
 import dagster as dg
 from pydantic import Field
 
+from learnings_assets.archive.rollups import without_links
 from learnings_assets.defs.assets.declare import LazyAsset, asset
 from learnings_assets.defs.assets.step import Events, Step
 from learnings_assets.defs.plots import activity_plot
@@ -64,7 +65,7 @@ def _describe(
         "tool_call_count": state.counts.tool_call_count,
         "output_tokens": state.counts.output_tokens,
         "path": dg.MetadataValue.path(file),
-        "preview": dg.MetadataValue.md(body_of(decode(file.read_bytes()))),
+        "preview": dg.MetadataValue.md(without_links(body_of(decode(file.read_bytes())))),
     }
     return metadata if period.level == "daily" else metadata | activity_plot(tables, period.start, period.end)
 

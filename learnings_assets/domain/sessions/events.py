@@ -1,5 +1,6 @@
 """What a digest holds: one vocabulary for every agent's transcripts. All text is already redacted."""
 
+import re
 from typing import Literal
 
 from msgspec import Struct
@@ -12,7 +13,7 @@ Kind = Literal[
     "rewind",  # the user took back the last `count` turns
     "reply",  # the agent's prose
     "call",  # a tool call: `tool`, `action`, and in `text` its command, path or subject
-    "result",  # of the call `ref`. Kept for every failure and every shell command
+    "result",  # of the call `ref`. Kept for failures, shell commands and tools that open a pull request
     "answer",  # the user's choice (`text`) for a `question` with `options`
     "plan",  # a plan that the user approved
     "tasks",  # the whole to-do list
@@ -28,6 +29,9 @@ Agent = str  # as its module in transcripts/agents names it, such as "claude-cod
 CUT = "[…]"  # a line of its own, where a digest left out the middle of a text
 # How Claude Code begins its prompt when the user approves a plan and clears the context.
 PLAN_APPROVED = "Implement the following plan:"
+# What git prints for a commit: its branch, hash and subject.
+COMMIT_REPORT = re.compile(r"(?m)^\[([^\]\n]{1,200}) ([0-9a-f]{7,40})\] (.+)$")
+OPENS_PULL_REQUEST = re.compile(r"(?i)create_?(?:pull|merge)_?request$")  # a tool's name
 
 
 class Place(Struct, frozen=True, omit_defaults=True):
@@ -37,6 +41,7 @@ class Place(Struct, frozen=True, omit_defaults=True):
     folder: str = ""
     branch: str = ""
     remote: str = ""
+    is_scripted: bool = False  # the agent says that a program started it
 
 
 class Task(Struct, frozen=True, omit_defaults=True):
@@ -67,3 +72,5 @@ class Event(Struct, omit_defaults=True, gc=False):
     options: tuple[str, ...] = ()
     tasks: tuple[Task, ...] = ()
     place: Place | None = None
+    marks: tuple[int, ...] = ()  # of an edit: fingerprints of some lines that it adds
+    folder: str = ""  # where a command of git or gh ran, if the agent says

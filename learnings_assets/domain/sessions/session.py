@@ -6,6 +6,7 @@ from typing import Literal, Self
 from msgspec import Struct
 from msgspec.structs import replace
 
+from learnings_assets.domain.changes.records import LaterCommit
 from learnings_assets.domain.sessions.activity import Activity
 from learnings_assets.domain.sessions.events import Event
 from learnings_assets.domain.text.redaction import redact
@@ -188,3 +189,5 @@ class Claim(Struct, frozen=True):
     project: str
     order: int  # claims made later have a higher one
     resolved_on: date | None = None
+    is_scripted: bool = False  # it comes from a program's prompt or experiments, and counts for nothing
+    later: tuple[LaterCommit, ...] = ()  # that may have done it, and that a model is yet to judge

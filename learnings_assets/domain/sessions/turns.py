@@ -40,6 +40,7 @@ class Turns(Struct, frozen=True):
     topics: Sequence[str] = ()  # those already in use in its project
     is_ongoing: bool = False  # more turns are expected, so the work in hand is no loose end
     is_settling: bool = False  # it was ongoing, and has ended: its earlier turns may give loose ends too
+    is_scripted: bool = False  # a program wrote its prompt
 
     @property
     def has_dialogue(self) -> bool:
@@ -48,6 +49,13 @@ class Turns(Struct, frozen=True):
 
 def has_dialogue(events: Sequence[Event]) -> bool:
     return any(event.kind in ("prompt", "reply", "call") for event in events)
+
+
+def is_mid_turn(events: Sequence[Event], after: float) -> bool:
+    """Return whether the agent was still at work after that moment, and has not replied since."""
+    kinds = ("prompt", "reply", "call", "result", "interrupt")
+    last = next((event for event in reversed(events) if event.kind in kinds), None)
+    return last is not None and last.at > after and last.kind in ("prompt", "call", "result")
 
 
 def in_order(events: Sequence[Event]) -> list[Event]:

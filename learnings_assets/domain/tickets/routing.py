@@ -59,7 +59,7 @@ class History:
 
 def source_of(matter: Matter) -> Source:
     """Return the item that represents a matter: unresolved first, then by verdict, and hearsay last."""
-    return min(matter, key=lambda s: (s.resolved_by is not None, _RANKS[s.verdict], s.item.is_hearsay))
+    return min(matter, key=lambda s: (bool(s.ending), _RANKS[s.verdict], s.item.is_hearsay))
 
 
 @dataclass(frozen=True)
@@ -130,8 +130,8 @@ class Router:
             )
         elif name and not (review and review.decision == "accept"):
             ticket, hold = replace(new, type="note", purpose="remark", target=name), ("waiting", NOT_THERE)
-        if source.resolved_by:
-            return replace(ticket, target="", hold=("dismissed", f"it was resolved by {source.resolved_by}"))
+        if source.ending:
+            return replace(ticket, target="", hold=("dismissed", source.ending))
         if any(other.is_handled_elsewhere for other in matter):
             hold = "dismissed", "a summary that arrived already processed has it"
         return self._apply_holds(ticket, hold, self._review_reason(ticket))
@@ -212,14 +212,8 @@ class Router:
         review = self.history.review(Ticket(matter[0].key, project, "note", "", tuple(matter)))
         if review and review.decision == "dismiss":
             return None
-        if source.resolved_by:
-            fix = self.sources.get(source.resolved_by)
-            if not fix or target.status != "open":
-                return None
-            key = f"{target.id} done in {fix.claim.session_id}"  # one note, however much it settles there
-            title = f"May be done: {headline(receipt.title)}"
-            closing = Ticket(key, project, "note", title, (fix,), "closing", target.id)
-            return self._apply_holds(closing, None, "")
+        if source.ending:
+            return self._closing_note(source, receipt, target) if target.status == "open" else None
         told = {(s.claim.session_id, s.claim.day) for s in matter if s.item_id in self.receipts}
         fresh = tuple(
             s
@@ -237,9 +231,26 @@ class Router:
         )
         return self._apply_holds(ticket, hold, doubt)
 
+    def _closing_note(self, source: Source, receipt: Filing, target: Existing) -> Ticket | None:
+        """Return the note that proposes closing a ticket, since a commit or a later item has settled it."""
+        if source.settlement and source.settlement.finding == "done":
+            fix, cause = replace(source, claim=replace(source.claim, day=source.settlement.day)), "a commit"
+        elif source.resolved_by and source.resolved_by in self.sources:
+            fix = self.sources[source.resolved_by]
+            cause = fix.claim.session_id  # one note, however much it settles there
+        else:
+            return None
+        title = f"May be done: {headline(receipt.title)}"
+        closing = Ticket(
+            f"{target.id} done in {cause}", self.board.project, "note", title, (fix,), "closing", target.id
+        )
+        return self._apply_holds(closing, None, "")
+
     def _review_reason(self, ticket: Ticket) -> str:
         """Return why a ticket needs a person's review, or ""."""
         source = ticket.sources[0]
+        if source.doubt:
+            return source.doubt
         if source.verdict != "file":
             return source.reason or "the analyst was unsure of it"
         if orphan := self.history.orphans.get((source.claim.session_id, ticket.type)):
@@ -256,12 +267,13 @@ class Router:
                 return replace(
                     ticket, is_accepted=True, title=review.title or ticket.title, statement=review.text
                 )
+        stale = self.rule.stale(ticket.last_seen)
         if hold and hold[0] != "waiting":
-            return replace(ticket, hold=hold)
+            return replace(ticket, hold=(hold[0] == "review" and stale) or hold)
         if self.is_outside and any(source.claim.project != ticket.project for source in ticket.sources):
             doubt = doubt or "it comes from another project"
         if doubt := doubt or ("everything goes through review" if self.reviews_everything else ""):
-            return replace(ticket, hold=hold or ("review", doubt))
+            return replace(ticket, hold=hold or stale or ("review", doubt))
         trusted = [s.claim.day for s in ticket.sources if s.verdict == "file" or ticket.purpose != "new"]
         last_seen = ticket.last_seen if ticket.pattern else max(trusted, default=ticket.last_seen)
         return replace(ticket, hold=self.rule.too_old(last_seen) or hold)

@@ -7,7 +7,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from learnings_assets.domain.ledger import TicketState, TicketType, VerdictAction
+from learnings_assets.domain.ledger import Settlement, TicketState, TicketType, VerdictAction
 from learnings_assets.domain.memory import PROVEN_SESSIONS
 from learnings_assets.domain.patterns import Pattern
 from learnings_assets.domain.sessions.session import Claim, Item
@@ -18,6 +18,12 @@ TITLE_LENGTH = 100
 CROSS_PROJECT = "cross-project"  # for what draws on several projects. It is always in the archive
 Hold = tuple[TicketState, str]
 Purpose = Literal["new", "remark", "repeat", "closing"]
+STALE = "it went stale"  # the `tickets` view has these words too
+_ENDINGS = {
+    "done": "it was done in commit {commit}",
+    "step": "it is a step of a change, whose state says how far that is",
+    "scripted": "it comes from a scripted session",
+}
 _LEAD = re.compile(r"\*\*(.{25,}?)\*\*")
 _MARKER = re.compile(r"^(?:[-#]+ )+")
 _CLAUSE = re.compile(r"((?:[^`]|`[^`]*`){40,}?)(?:[.;:] | [—–-]+ |, (?:so|because|but|which|since) )")
@@ -40,6 +46,24 @@ class Source(Struct, frozen=True):
     machine: str | None = None
     branch: str | None = None
     ended_at: datetime | None = None
+    settlement: Settlement | None = None
+
+    @property
+    def ending(self) -> str:
+        """Why there is nothing left to file, or "" if there may be."""
+        if self.resolved_by:
+            return f"it was resolved by {self.resolved_by}"
+        found = self.settlement
+        return _ENDINGS.get(found.finding, "").format(commit=found.commit[:8]) if found else ""
+
+    @property
+    def doubt(self) -> str:
+        """Why it may be done already, or ""."""
+        found = self.settlement
+        is_doubtful = found and found.finding == "doubtful"
+        return (
+            f"commit {found.commit[:8]} may have done it (“{found.subject}”)" if found and is_doubtful else ""
+        )
 
     @property
     def item(self) -> Item:
@@ -122,6 +146,15 @@ class FilingRule(Struct, frozen=True):
     today: date
     window_days: int
     per_project_per_day: int
+    review_days: int
+
+    def stale(self, last_seen: date) -> Hold | None:
+        is_stale = (self.today - last_seen).days > self.review_days
+        return (
+            ("dismissed", f"{STALE}: no session has spoken of it for {self.review_days} days")
+            if is_stale
+            else None
+        )
 
     def too_old(self, last_seen: date) -> Hold | None:
         is_old = (self.today - last_seen).days > self.window_days

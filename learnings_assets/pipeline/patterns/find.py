@@ -58,7 +58,11 @@ def find_patterns(home: Home, days: Collection[date]) -> None:
         done = []
         for scan in home.report.track("Finding patterns", scans):
             with home.report.attempt(f"find the patterns of {scan.day}", [scan.day]):
-                window = [claim for claim in claims if scan.day - lookback <= claim.day <= scan.day]
+                window = [
+                    claim
+                    for claim in claims
+                    if scan.day - lookback <= claim.day <= scan.day and not claim.is_scripted
+                ]
                 catalogue.scan(home.model, scan.day, window)
                 done.append(scan)
                 if home.model.has_model:  # too costly to repeat after a kill

@@ -13,7 +13,13 @@ from learnings_assets.domain.periods import Period
 from learnings_assets.domain.rollups import Brief, Narrative, Rollup
 from learnings_assets.domain.text.redaction import redact
 from learnings_assets.home.home import Home
-from learnings_assets.pipeline.rollups.inputs import PeriodState, gather_briefs, inputs_of, period_states
+from learnings_assets.pipeline.rollups.inputs import (
+    PeriodState,
+    gather_briefs,
+    inputs_of,
+    period_states,
+    told_from,
+)
 from learnings_assets.pipeline.rollups.sealing import sealing_rule, unfinished_days, unread_days
 from learnings_assets.warehouse.database import Warehouse
 
@@ -59,8 +65,14 @@ def _jobs(home: Home, tables: Warehouse, periods: Collection[Period], is_restati
             open_parts = [p.start for p in period.parts() if p in states and not states[p].is_sealed]
             if rule.allows(period, [*unfinished, *open_parts]):
                 final.add(period)
-    briefs = gather_briefs(home.paths.archive, home.settings, tables, states, due)
+    briefs = gather_briefs(home, tables, states, due)
     return [_Job(brief, states[brief.period], brief.period in final) for brief in briefs]
+
+
+def _is_still_told(earlier: Rollup, brief: Brief, analyst: Analyst) -> bool:
+    """Return whether a model's narrative still holds. A seal or a merge is no reason to pay again."""
+    is_same = earlier.contents == brief.contents and earlier.told_from in ("", told_from(brief))
+    return is_same and earlier.analyst == analyst.name
 
 
 def _build(home: Home, analyst: Analyst, malformed: set[str], job: _Job) -> None:
@@ -72,13 +84,13 @@ def _build(home: Home, analyst: Analyst, malformed: set[str], job: _Job) -> None
         return
     if path in malformed:
         home.quarantine.take(path)
-    if state.path == path and state.inputs == inputs:  # sealing it is no reason to ask the analyst again
-        earlier = read_rollup(home.paths.archive, path)
-        narrative, narrator = earlier.narrative, earlier.analyst
+    earlier = read_rollup(home.paths.archive, path) if state.path == path else None
+    if earlier and (earlier.inputs == inputs or (analyst.model and _is_still_told(earlier, brief, analyst))):
+        told, narrator = replace(earlier.narrative, summary=earlier.story), earlier.analyst
     else:
         told, narrator = analyst.narrate(brief), analyst.name
-        parts = (brief.opening, *told.summary), told.outcomes, told.decisions
-        narrative = Narrative(*(tuple(map(redact, lines)) for lines in parts))
+    parts = (brief.opening, *told.summary), told.outcomes, told.decisions
+    narrative = Narrative(*(tuple(map(redact, lines)) for lines in parts))
     rollup = Rollup(
         brief.period,
         revision,
@@ -91,6 +103,10 @@ def _build(home: Home, analyst: Analyst, malformed: set[str], job: _Job) -> None
         inputs,
         brief.contents,
         activity=brief.activity,
+        change_lines=brief.change_lines,
+        told_from=told_from(brief),
+        partial=brief.partial(is_final),
+        links=brief.links,
     )
     if write_rollup(home.paths.archive, replace(rollup, sealed_at=home.clock.now() if is_final else None)):
         home.report.count("rollups written")

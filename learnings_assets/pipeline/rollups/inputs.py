@@ -3,18 +3,19 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import date
-from pathlib import Path
 
 from msgspec import Struct
 
-from learnings_assets.archive.rollups import read_rollup
+from learnings_assets.archive.rollups import read_rollup, rollup_path
+from learnings_assets.domain.changes.change import Change, Version, by_weight
 from learnings_assets.domain.patterns import PromotionRule
 from learnings_assets.domain.periods import Period
 from learnings_assets.domain.rollups import Brief, Counts, Overview
 from learnings_assets.domain.sessions.activity import Activity, mean_activity
 from learnings_assets.domain.sessions.session import Claim
 from learnings_assets.domain.text.strings import fingerprint, one_line, plural
-from learnings_assets.settings import Settings
+from learnings_assets.home.home import Home
+from learnings_assets.pipeline.sessions.pending import survey
 from learnings_assets.warehouse.database import Warehouse
 
 
@@ -30,6 +31,7 @@ class PeriodState(Struct, frozen=True):
     inputs: str | None = None
     built_from: str | None = None  # the contents when its rollup was written
     is_sealed: bool = False
+    projects: tuple[str, ...] = ()
 
     @property
     def is_late(self) -> bool:
@@ -67,12 +69,20 @@ def period_states(tables: Warehouse) -> dict[Period, PeriodState]:
 def inputs_of(brief: Brief) -> str:
     """Return a hash of a brief. An open rollup is rebuilt when that changes."""
     parts = [(part.period.name, part.narrative) for part in brief.parts]
-    return fingerprint(brief.contents, brief.open_items, brief.patterns, parts)
+    changes = [change.line(brief.period.end) for change in brief.changes]
+    facts = brief.open_items, brief.patterns, changes, brief.versions, brief.pending_count, brief.links
+    return fingerprint(brief.contents, parts, *facts)
+
+
+def told_from(brief: Brief) -> str:
+    """Return a hash of what a narrative is made from. What lands or is closed later does not change it."""
+    return fingerprint(
+        brief.contents, [(part.period.name, part.contents, part.analyst) for part in brief.parts]
+    )
 
 
 def gather_briefs(
-    archive: Path,
-    settings: Settings,
+    home: Home,
     tables: Warehouse,
     states: dict[Period, PeriodState],
     periods: Sequence[Period],
@@ -84,7 +94,11 @@ def gather_briefs(
     """
     if not periods:
         return []
+    archive, settings = home.paths.archive, home.settings
     span = {"first": min(period.start for period in periods), "last": max(period.end for period in periods)}
+    changes = by_weight(tables.select(Change, "rollups/select_changes", **span))
+    versions = tables.select(Version, "changes/select_releases")
+    unsummarized = [digest.pending_days for digest in survey(home, tables) if digest.pending_days]
     sessions = tables.select(_Session, "rollups/select_overviews", **span) if is_whole else []
     loose_ends = tables.select(_LooseEnd, "rollups/select_unresolved_items", **span)
     history = (
@@ -92,12 +106,12 @@ def gather_briefs(
         if tables.rows("patterns/select_catalogue")
         else []
     )
-    claims = defaultdict(list)
+    claims: dict[date, list[Claim]] = defaultdict(list)
     if days := [period.start for period in periods if is_whole and period.level == "daily"]:
         for claim in tables.select(
             Claim, "items/select_claims", first=min(days), last=max(days), projects=None
         ):
-            claims[claim.day].append(claim)
+            claims[claim.day] += [] if claim.is_scripted else [claim]
 
     briefs = []
     for period in periods:
@@ -117,6 +131,8 @@ def gather_briefs(
             if first <= day.noticed_on <= last
         }
         paths = (states[part].path for part in period.parts() if part in states)
+        above = [whole for whole in period.wholes() if whole in states]
+        related = [w for w in above if w.level == above[0].level] + [p for p in period.parts() if p in states]
         briefs.append(
             Brief(
                 period,
@@ -133,6 +149,11 @@ def gather_briefs(
                 tuple(claims[first]) if period.level == "daily" else (),
                 tuple(read_rollup(archive, path) for path in paths if path),
                 mean_activity([(e.activity, 1 + e.tool_call_count) for e in within if e.activity]),
+                tuple(change for change in changes if change.is_active(first, last)),
+                tuple(v for v in versions if period.holds(v.day) and v.project in state.projects),
+                len({session.session_id for session in held if session.is_scripted}),
+                sum(any(map(period.holds, days)) for days in unsummarized),
+                tuple((other, states[other].path or rollup_path(other, 1)) for other in related),
             )
         )
     return briefs

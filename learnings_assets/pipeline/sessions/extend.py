@@ -24,6 +24,7 @@ class Extender:
     classifier: Classifier
     told: Sequence[str]  # what hooks have injected into the session
     topics: Mapping[str, Sequence[str]]  # by project
+    is_scripted: bool = False
 
     def extended(
         self,
@@ -65,6 +66,7 @@ class Extender:
             self.topics.get(session.project, ()),
             is_ongoing,
             session.ongoing is not None and not is_ongoing,
+            self.is_scripted,
         )
         found = self.analyst.summarize(turns)
         overview = summary.overview
@@ -83,6 +85,7 @@ class Extender:
             or (item.is_resolved and not self.analyst.model)  # offline, a fix is always the agent's own calls
             else replace(item, is_hearsay=True)
             for item in found.items
+            if not (self.is_scripted and item.author == "user")  # a program's prompt is nobody's rule
         ]
         if turns.has_dialogue:
             session = replace(session, model=self.analyst.model, prompt_version=self.analyst.prompt_version)

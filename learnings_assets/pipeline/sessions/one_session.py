@@ -9,7 +9,7 @@ from learnings_assets.archive.sessions import read_session, session_path
 from learnings_assets.domain.errors import BadReplyError, DeferredError, ParkedError
 from learnings_assets.domain.sessions.events import Event
 from learnings_assets.domain.sessions.session import Session, Summary
-from learnings_assets.domain.sessions.turns import in_order, standing, uncovered_days
+from learnings_assets.domain.sessions.turns import in_order, is_mid_turn, standing, uncovered_days
 from learnings_assets.home.paths import Paths
 from learnings_assets.pipeline.sessions.coverage import SessionFile, coverage
 from learnings_assets.pipeline.sessions.echoes import without_recollection
@@ -32,6 +32,7 @@ class SessionJob:
     project: str  # of its folder, for a session that has no file yet
     has_ended: bool
     filed_items: frozenset[str]
+    live_after: float  # a turn that was going on later than this is taken to be going on still
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,8 @@ def summarize_session(job: SessionJob) -> Summarized:
     ongoing_day = None if job.has_ended else max(job.days)
     for window in read_windows(job.paths.digests, digest):
         events = in_order(events[-_CARRIED_EVENTS:] + window)
+        if is_mid_turn(events, job.live_after):
+            ongoing_day = max(job.days)
         kept = without_recollection(standing(events), job.paths.folder)
         unsettled = (
             day

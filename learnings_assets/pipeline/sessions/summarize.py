@@ -1,5 +1,6 @@
 """Turns pending turns into session files. A file that exists is extended, and its items keep their ids."""
 
+import math
 from collections.abc import Iterator, Mapping
 from concurrent.futures import Future
 from contextlib import AbstractContextManager, nullcontext
@@ -16,9 +17,11 @@ from learnings_assets.domain.ledger import Naming
 from learnings_assets.domain.projects import normal_path
 from learnings_assets.domain.sessions.events import Event
 from learnings_assets.domain.sessions.session import UNKNOWN, subject_of
+from learnings_assets.domain.sessions.turns import BREAK_SECONDS
 from learnings_assets.files import to_path
 from learnings_assets.home.home import Home
 from learnings_assets.parallel import POOL_BYTES
+from learnings_assets.pipeline.changes.footprints import record_footprints
 from learnings_assets.pipeline.sessions.classify import classifier_for
 from learnings_assets.pipeline.sessions.echoes import told_texts
 from learnings_assets.pipeline.sessions.extend import Extender
@@ -45,7 +48,9 @@ def summarize_days(home: Home, selection: Selection, only: Mapping[str, bool] | 
                 return
             malformed = tables.column("warehouse/select_malformed_files")
         grown = [d.session_id for d, _ in due if (replies.pinned(d.session_id) or d.size) < d.size]
-        jobs = _jobs(home, due, selection.is_forced, only)
+        # First, since they tell which sessions are scripted. One that goes on is recorded when it ends.
+        record_footprints(home, [digest for digest, _ in due if not only or only[digest.session_id]])
+        jobs = _jobs(home, due, selection, only)
         progress = ForcedProgress(home.paths, home.settings) if selection.is_forced else None
         is_long = len(jobs) >= POOL_SESSIONS or sum(job.digest.size for job in jobs) >= POOL_BYTES
         work = partial(_summarize_if_possible, caller, replies)
@@ -64,11 +69,13 @@ def summarize_days(home: Home, selection: Selection, only: Mapping[str, bool] | 
 
 
 def _jobs(
-    home: Home, due: list[DueSession], is_forced: bool, only: Mapping[str, bool] | None
+    home: Home, due: list[DueSession], selection: Selection, only: Mapping[str, bool] | None
 ) -> list[SessionJob]:
     """Gather what each session's summary needs. With Claude the newest come first, and get the budget."""
     settings, caller, replies = home.settings, home.model.caller(), home.model.replies
+    is_forced, live_after = selection.is_forced, home.clock.now().timestamp() - BREAK_SECONDS
     with home.database.tables() as tables:
+        scripted = set(tables.column("changes/select_scripted_sessions"))
         files = session_files(tables)
         namings = tables.select(Naming, "transcripts/select_namings")
         filed = frozenset(tables.column("sessions/select_filed_items") if is_forced else ())
@@ -93,7 +100,9 @@ def _jobs(
         SessionJob(
             home.paths,
             settings,
-            Extender(analyst, classifier, told.get(digest.session_id, ()), topics),
+            Extender(
+                analyst, classifier, told.get(digest.session_id, ()), topics, digest.session_id in scripted
+            ),
             replace(digest, size=replies.pinned(digest.session_id) or digest.size),
             days,
             frozenset(day for day in days if progress and not progress.has(digest.session_id, day)),
@@ -101,6 +110,7 @@ def _jobs(
             projects.get(normal_path(digest.place.folder) if digest.place else "", UNKNOWN),
             has_ended=not only or only[digest.session_id],
             filed_items=filed,
+            live_after=live_after if selection.spares_live and only is None else math.inf,
         )
         for digest, days in (newest_first() if caller else due)
     ]

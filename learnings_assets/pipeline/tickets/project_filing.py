@@ -11,7 +11,15 @@ from learnings_assets.domain.ledger import Filing, Labeling, Naming, Readback
 from learnings_assets.domain.patterns import Pattern
 from learnings_assets.domain.text.redaction import redact
 from learnings_assets.domain.tickets.routing import NOT_THERE, History, Matter, Router, merged, source_of
-from learnings_assets.domain.tickets.ticket import FilingRule, Hold, Source, Ticket, is_approach, is_skill
+from learnings_assets.domain.tickets.ticket import (
+    STALE,
+    FilingRule,
+    Hold,
+    Source,
+    Ticket,
+    is_approach,
+    is_skill,
+)
 from learnings_assets.domain.tickets.tracker import ARCHIVED, TrackerError, bare_key
 from learnings_assets.home.home import Home
 from learnings_assets.pipeline.patterns.files import PatternFiles
@@ -43,7 +51,10 @@ class ProjectFiling:
         )
         settings = home.settings
         self.rule = FilingRule(
-            home.clock.today, settings.filing_window_days, settings.tickets_per_project_per_day
+            home.clock.today,
+            settings.filing_window_days,
+            settings.tickets_per_project_per_day,
+            settings.review_days,
         )
         self.uncompared: set[str] = set()
         self.tried: set[str] = set()  # bare keys. A failure may have filed it all the same
@@ -129,7 +140,7 @@ class ProjectFiling:
             source
             for matter in self.inputs.matters.values()
             if (source := source_of(matter)).verdict != "skip"
-            and not (source.resolved_by or self.rule.too_old(matter[-1].claim.day))
+            and not (source.ending or self.rule.too_old(matter[-1].claim.day))
             and not (
                 router.receipt(matter) or router.name_in(matter) or source.item_id in self.history.matches
             )
@@ -190,8 +201,14 @@ class ProjectFiling:
                 held.append(replace(self._held_filing(ticket, ("review", reason)), tracker=earlier.tracker))
             elif not ticket.hold:
                 ready.append(ticket)
-            elif earlier or ticket.target or ticket.hold[0] != "dismissed":
+            elif (
+                earlier or ticket.target or ticket.hold[0] != "dismissed" or ticket.hold[1].startswith(STALE)
+            ):
                 held.append(self._held_filing(ticket, ticket.hold))
+                is_leaving = ticket.hold[1].startswith(STALE) and not (
+                    earlier and earlier.reason.startswith(STALE)
+                )
+                self.home.report.count("stale candidates", is_leaving)
         current = {bare_key(ticket.ticket_id) for ticket in tickets}
         held += [
             replace(filing, state="dismissed", reason="it is no longer called for", tracker="")

@@ -11,22 +11,32 @@ from pathlib import Path
 from typing import Any, Self
 
 import msgspec
-from msgspec import Raw, Struct, field
+from msgspec import field
 
-from learnings_assets.domain.sessions.events import Action, Event, Place, Task
+from learnings_assets.domain.changes.marks import marks_of
+from learnings_assets.domain.sessions.events import OPENS_PULL_REQUEST, Action, Event, Place, Task
 from learnings_assets.domain.text.strings import fingerprint
 from learnings_assets.settings import claude_folder
 from learnings_assets.transcripts import lines
+from learnings_assets.transcripts.agents.claude_code_records import (
+    ATTACHMENT,
+    DECODER,
+    Block,
+    Message,
+    Record,
+    decode_raw,
+)
 from learnings_assets.transcripts.agents.jsonl import JsonlReader, JsonlTranscript
 from learnings_assets.transcripts.condense import (
     COMMAND,
-    ERROR,
     NAME,
     OUTPUT,
     PROSE,
     SUMMARY,
     condense,
+    condense_output,
     condense_reply,
+    folder_of,
     subject_of,
     text_of,
 )
@@ -43,6 +53,7 @@ _ACTIONS: dict[str, Action] = {
     **dict.fromkeys(("read", "grep", "glob", "ls", "webfetch", "websearch"), "read"),
 }
 _OUTCOME_IS_READ = ("AskUserQuestion", "ExitPlanMode", "TaskCreate")
+_HEADLESS = ("sdk-cli", "sdk-py", "claude-code-github-action")  # not sdk-ts, which editors use too
 _MAX_OPEN_CALLS = 200
 # The client wraps all that it adds to the user's side in tags whose names have a hyphen or underscore.
 _CLIENT_TAG = re.compile(r"\s*+<([a-z]++[-_][\w-]++)[^>]*+>.*?</\1>", re.DOTALL)
@@ -61,69 +72,6 @@ _CLIENT_PROSE = (
 )
 _CONTINUED = "This session is being continued from a previous conversation"
 _RECAP_HINT = " (disable recaps in /config)"
-
-
-class _Block(Struct, gc=False):
-    type: str = ""
-    text: str | None = None
-    id: str = ""
-    name: str = ""
-    input: Any = None
-    tool_use_id: str = ""
-    content: Raw = Raw(b"null")  # half of all bytes, and seldom needed
-    is_error: bool | None = None
-
-
-class _Usage(Struct, gc=False):
-    output_tokens: Any = None
-
-
-class _Message(Struct, gc=False):
-    id: str | None = None
-    model: str | None = None
-    content: str | list[_Block | str] | None = None
-    usage: _Usage | None = None
-
-
-class _Record(Struct, rename="camel", gc=False):
-    type: str = ""
-    subtype: Any = None
-    timestamp: Any = None
-    uuid: str | None = None
-    parent_uuid: str | None = None
-    session_id: str | None = None
-    cwd: str | None = None
-    git_branch: str | None = None
-    is_sidechain: bool | None = None
-    is_meta: bool | None = None
-    is_compact_summary: bool | None = None
-    is_api_error_message: bool | None = None
-    origin: Any = None
-    message: _Message | str | None = None
-    tool_use_result: Raw = Raw(b"null")
-    attachment: Raw = Raw(b"null")
-    content: Raw = Raw(b"null")
-    summary: Any = None
-    leaf_uuid: str | None = None
-    ai_title: Any = None
-    custom_title: Any = None
-
-
-class _Attachment(Struct, rename="camel", gc=False):
-    command_mode: Any = None
-    type: Any = None
-    prompt: Any = None
-    origin: Any = None
-    is_meta: Any = None
-
-
-_DECODER = msgspec.json.Decoder(_Record)
-_ATTACHMENT = msgspec.json.Decoder(_Attachment | None)
-_ANY = msgspec.json.Decoder(dict[str, Any])
-
-
-def _decode_raw(raw: Raw) -> Any:
-    return next(iter(lines.decode(b"".join([b'{"value":', raw, b"}"]), _ANY)[0]), {}).get("value")
 
 
 def _user_words(text: str) -> str:
@@ -149,6 +97,15 @@ def _task(entry: dict[str, Any], task_id: object = "", status: str = "") -> Task
         condense(entry.get("status"), NAME) or status,
         condense(entry.get("description"), OUTPUT),
     )
+
+
+def _marks(arguments: dict[str, Any]) -> tuple[int, ...]:
+    several = arguments.get("edits")
+    edits = [
+        edit for edit in (several if isinstance(several, list) else [arguments]) if isinstance(edit, dict)
+    ]
+    added = text_of([edit.get("new_string") or edit.get("content") for edit in edits])
+    return marks_of(added.split("\n"), text_of([edit.get("old_string") for edit in edits]).split("\n"))
 
 
 def _subagent_name(file: Path) -> str:
@@ -186,9 +143,9 @@ class ClaudeReader(JsonlReader):
         return (self.session_id, self.subagent) in self.warming_threads
 
     def records(self, line: bytes) -> tuple[list[Any], bool]:
-        return lines.decode(line, _DECODER)
+        return lines.decode(line, DECODER)
 
-    def events(self, record: _Record) -> Iterator[Event]:
+    def events(self, record: Record) -> Iterator[Event]:
         self.session_id = record.session_id or self.session_id
         self.subagent = self.file_subagent or ("subagent" if record.is_sidechain else "")
         match record.type:
@@ -197,22 +154,22 @@ class ClaudeReader(JsonlReader):
                 self.leaves.append((self.session_id, uuid, self.at))
                 yield from self._start(record)
                 message = record.message
-                if not isinstance(message, _Message):
-                    message = _Message(content=message)
+                if not isinstance(message, Message):
+                    message = Message(content=message)
                 content = [message.content] if isinstance(message.content, str) else message.content or []
-                blocks = [_Block("text", block) if isinstance(block, str) else block for block in content]
+                blocks = [Block("text", block) if isinstance(block, str) else block for block in content]
                 if record.type == "user":
                     yield from self._user(record, uuid, blocks)
                 elif message.model != "<synthetic>" and not record.is_api_error_message:
-                    yield from self._assistant(message, uuid, blocks)
+                    yield from self._assistant(message, uuid, blocks, record.cwd)
             case "attachment":
-                queued = next(iter(lines.decode(bytes(record.attachment), _ATTACHMENT)[0]), None)
+                queued = next(iter(lines.decode(bytes(record.attachment), ATTACHMENT)[0]), None)
                 is_typed = queued and (queued.type, queued.command_mode) == ("queued_command", "prompt")
                 if queued and is_typed and _is_human(queued.origin) and not queued.is_meta:
                     yield from self._prompt(self._id_of(record), [text_of(queued.prompt)], "")
             case "system":
                 if record.subtype == "away_summary" and (
-                    recap := condense(_decode_raw(record.content), PROSE)
+                    recap := condense(decode_raw(record.content), PROSE)
                 ):
                     yield self.event("recap", self._id_of(record), recap.removesuffix(_RECAP_HINT))
             case "summary" | "ai-title" | "custom-title":
@@ -223,38 +180,42 @@ class ClaudeReader(JsonlReader):
             case other if not _BOOKKEEPING.fullmatch(other):
                 self.note_unknown(other)
 
-    def _id_of(self, record: _Record) -> str:
+    def _id_of(self, record: Record) -> str:
         return record.uuid or fingerprint(self.session_id, self.line, msgspec.json.encode(record), length=24)
 
-    def _start(self, record: _Record) -> Iterator[Event]:
+    def _start(self, record: Record) -> Iterator[Event]:
         branch = condense(record.git_branch, NAME)
         if record.cwd and self.branches.get(self.session_id) != branch:
             self.branches[self.session_id] = branch
-            place = Place("claude-code", condense(record.cwd, PROSE), branch)
+            is_scripted = str(record.entrypoint) in _HEADLESS
+            place = Place("claude-code", condense(record.cwd, PROSE), branch, is_scripted=is_scripted)
             yield self.event("start", f"start:{self.session_id}:{self._id_of(record)}", place=place)
 
-    def _assistant(self, message: _Message, uuid: str, blocks: list[_Block]) -> Iterator[Event]:
+    def _assistant(self, message: Message, uuid: str, blocks: list[Block], cwd: object) -> Iterator[Event]:
         if not self.is_warming_up:
             text = "\n\n".join(block.text for block in blocks if block.type == "text" and block.text)
             if reply := condense_reply(text):
                 yield self.event("reply", uuid, reply)
             for number, block in enumerate(blocks):
                 if block.type == "tool_use":
-                    yield from self._call(block, block.id or f"{uuid}:{number}")
+                    yield from self._call(block, block.id or f"{uuid}:{number}", cwd)
         if message.usage and (tokens := count_of(message.usage.output_tokens)):
             usage = f"usage:{message.id or uuid}", tokens
             if usage != self.last_usage:
                 self.last_usage = usage
                 yield self.event("usage", usage[0], count=tokens)
 
-    def _call(self, block: _Block, call_id: str) -> Iterator[Event]:
+    def _call(self, block: Block, call_id: str, cwd: object) -> Iterator[Event]:
         arguments = block.input if isinstance(block.input, dict) else {}
         tool = condense(block.name, NAME)
         action = _ACTIONS.get(tool.lower(), "other")
         text = condense(arguments.get("command"), COMMAND) if action == "shell" else subject_of(arguments)
-        yield self.event("call", call_id, text, tool=tool, action=action)
+        marks = _marks(arguments) if action == "edit" else ()
+        yield self.event(
+            "call", call_id, text, tool=tool, action=action, marks=marks, folder=folder_of(text, cwd)
+        )
 
-        if action in ("shell", "edit") or tool in _OUTCOME_IS_READ:
+        if action in ("shell", "edit") or tool in _OUTCOME_IS_READ or OPENS_PULL_REQUEST.search(tool):
             needed = condense(arguments.get("plan") or arguments.get("description"), PROSE)
             self.open_calls[call_id] = (tool, needed if tool in _OUTCOME_IS_READ else "")
             if len(self.open_calls) > _MAX_OPEN_CALLS:
@@ -267,7 +228,7 @@ class ClaudeReader(JsonlReader):
                 "task", f"task:{call_id}", tasks=(_task(arguments, arguments.get("taskId", "")),)
             )
 
-    def _user(self, record: _Record, uuid: str, blocks: list[_Block]) -> Iterator[Event]:
+    def _user(self, record: Record, uuid: str, blocks: list[Block]) -> Iterator[Event]:
         results = [block for block in blocks if block.type == "tool_result"]
         for block in () if self.is_warming_up else results:
             yield from self._result(record, block)
@@ -301,20 +262,20 @@ class ClaudeReader(JsonlReader):
             self.warming_threads.discard(thread)
             yield self.event("prompt", uuid, prompt, ref=parent)
 
-    def _result(self, record: _Record, block: _Block) -> Iterator[Event]:
+    def _result(self, record: Record, block: Block) -> Iterator[Event]:
         call_id = block.tool_use_id
         tool, needed = self.open_calls.pop(call_id, ("", ""))
         if not block.is_error and (not tool or _ACTIONS.get(tool.lower()) == "edit"):
             return
-        output = text_of(_decode_raw(block.content))
+        output = text_of(decode_raw(block.content))
         if block.is_error or tool not in _OUTCOME_IS_READ:
-            text = condense(output, ERROR if block.is_error else OUTPUT)
+            text = condense_output(output, bool(block.is_error))
             yield self.event("result", f"result:{call_id}", text, ref=call_id, is_error=bool(block.is_error))
             # Only for the client's own tools: an MCP server can make its error say anything.
             if tool and block.is_error and (refusal := _REFUSAL.match(output)):
                 yield from self._prompt(f"refusal:{call_id}", [refusal[1]], "")
             return
-        outcome = _decode_raw(record.tool_use_result)
+        outcome = decode_raw(record.tool_use_result)
         outcome = outcome if isinstance(outcome, dict) else {}
         if tool == "AskUserQuestion":
             yield from self._answers(call_id, outcome)

@@ -5,10 +5,8 @@ from the thread where the history began, the turn and the text, which are the sa
 also folds the two records that Codex writes for each message into one event.
 """
 
-import json
 import os
 import re
-import shlex
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, Self
@@ -16,19 +14,30 @@ from typing import Any, Self
 import msgspec
 from msgspec import Struct, field
 
-from learnings_assets.domain.sessions.events import Event, Kind, Place, Task
+from learnings_assets.domain.changes.marks import marks_of
+from learnings_assets.domain.sessions.events import OPENS_PULL_REQUEST, Event, Kind, Place, Task
 from learnings_assets.domain.text.strings import fingerprint
 from learnings_assets.transcripts import lines
+from learnings_assets.transcripts.agents.codex_tools import (
+    command_text,
+    object_of,
+    patch_marks,
+    patched_paths,
+    read_output,
+    read_script,
+)
 from learnings_assets.transcripts.agents.jsonl import JsonlReader, JsonlTranscript
 from learnings_assets.transcripts.condense import (
     COMMAND,
-    ERROR,
     NAME,
     OUTPUT,
     PROSE,
     SUMMARY,
+    USES_GIT,
     condense,
+    condense_output,
     condense_reply,
+    folder_of,
     subject_of,
     text_of,
 )
@@ -38,9 +47,6 @@ _BOOKKEEPING = re.compile(r"turn_context|world_state|token_usage_record|inter_ag
 _RECORD = re.compile(rb'"type": ?"(?:session_meta|response_item|event_msg)", ?"payload"')
 _ROLLOUT_PREFIX = re.compile(r"^rollout-(?:[\d-]{10}T[\d-]{8}-)?")
 _SHELLS = ("shell", "shell_command", "exec_command", "container.exec", "local_shell_call")
-_EXIT_CODE = re.compile(r"^(?:Process exited with code|Exit code:?) (-?\d+)$", re.MULTILINE)
-_RUNNING = re.compile(r"^Process running with session ID (\d+)$", re.MULTILINE)
-_PATCHED = re.compile(r"^\*\*\* (?:Add|Update|Delete) File: (.+)$", re.MULTILINE)
 _IDE_REQUEST = "## My request for Codex:"
 _CITATIONS = "<oai-mem-citation>"  # ends a reply in only one of its two records
 _INJECTED = ("<", "# AGENTS.md")
@@ -53,24 +59,6 @@ class _Record(Struct):
 
 
 _DECODER = msgspec.json.Decoder(_Record)
-
-
-def _object(value: Any) -> dict[str, Any]:
-    """Return the object that `value` is or holds as JSON text, or else an empty one."""
-    if isinstance(value, str) and value.startswith("{"):
-        try:
-            value = json.loads(value)
-        except ValueError:
-            return {}
-    return value if isinstance(value, dict) else {}
-
-
-def _script(command: Any) -> str:
-    """Return a command as one text, without a `bash -lc` around it."""
-    if not isinstance(command, list):
-        return text_of(command)
-    words = [str(word) for word in command]
-    return words[2] if len(words) > 2 and words[1] in ("-lc", "-c", "-Command") else shlex.join(words)
 
 
 class CodexReader(JsonlReader):
@@ -87,6 +75,8 @@ class CodexReader(JsonlReader):
     output_tokens: int | None = 0  # their output. None until a fork shows what it inherited
     # From a call, or a process that outlived it, to the shell call.
     open_calls: dict[str, str] = field(default_factory=dict)
+    telling_calls: set[str] = field(default_factory=set)  # open ones whose output counts without an exit code
+    records_scripts: bool = False  # what a script does has records of its own
     questions: dict[str, tuple[str, tuple[str, ...]]] = field(default_factory=dict)
 
     @classmethod
@@ -140,26 +130,27 @@ class CodexReader(JsonlReader):
             return
         if base or meta.get("forked_from_id"):
             self.output_tokens = None
-        self.session_id = thread
+        self.session_id, self.records_scripts = thread, meta.get("history_mode") == "paginated"
         parent = ""
-        if source := _object(meta.get("source")).get("subagent"):
-            spawn = _object(_object(source).get("thread_spawn"))
+        if source := object_of(meta.get("source")).get("subagent"):
+            spawn = object_of(object_of(source).get("thread_spawn"))
             parent = spawn.get("parent_thread_id") or meta.get("parent_thread_id") or ""
             name = meta.get("agent_nickname") or spawn.get("agent_nickname") or spawn.get("agent_role")
             self.subagent = condense(name or source, NAME) or "subagent"
             root = meta.get("session_id")
             self.session_id = str((root if root != thread else "") or parent or thread)
-        git = _object(meta.get("git"))
+        git = object_of(meta.get("git"))
         place = Place(
             "codex",
             condense(meta.get("cwd"), PROSE),
             condense(git.get("branch"), NAME),
             condense(re.sub(r"//[^/]*@", "//", text_of(git.get("repository_url"))), NAME),
+            meta.get("originator") == "codex_exec" or meta.get("source") == "exec" or bool(source),
         )
         yield self.event("start", f"thread:{thread}", place=place, ref=f"thread:{parent}" if parent else "")
 
     def _event_message(self, payload: dict[str, Any]) -> Iterator[Event]:
-        item = _object(payload.get("item"))
+        item = object_of(payload.get("item"))
         match item.get("type") if payload.get("type") == "item_completed" else payload.get("type"):
             case "user_message" | "UserMessage":
                 self.has_prompt_events, self.unconfirmed = True, None
@@ -173,7 +164,7 @@ class CodexReader(JsonlReader):
             case "CommandExecution" | "FileChange" if item.get("id") and item.get("source") != "user_shell":
                 yield from self._completed_call(item)
             case "token_count":
-                yield from self._usage(_object(payload.get("info")))
+                yield from self._usage(object_of(payload.get("info")))
             case "turn_aborted":
                 self.prompt = ""
                 yield self._hashed_event("interrupt", "")
@@ -191,20 +182,26 @@ class CodexReader(JsonlReader):
         """
         call_id = str(item["id"])
         if item["type"] == "FileChange":
-            paths = condense("\n".join(_object(item.get("changes"))), COMMAND)
-            yield self.event("call", call_id, paths, tool="apply_patch", action="edit")
+            changes = object_of(item.get("changes"))
+            marks = patch_marks(
+                text_of([object_of(change).get("unified_diff") for change in changes.values()])
+            )
+            marks += marks_of(text_of([object_of(c).get("content") for c in changes.values()]).split("\n"))
+            paths = condense("\n".join(changes), COMMAND)
+            yield self.event("call", call_id, paths, tool="apply_patch", action="edit", marks=marks)
             return
-        script = condense(_script(item.get("command")), COMMAND)
-        yield self.event("call", call_id, script, tool="exec_command", action="shell")
+        script = condense(command_text(item.get("command")), COMMAND)
+        folder = folder_of(script, text_of(item.get("cwd")).removeprefix("file://"))
+        yield self.event("call", call_id, script, tool="exec_command", action="shell", folder=folder)
         if item.get("exit_code") is not None and item.get("status") != "declined":
             yield self._result_event(call_id, item.get("aggregated_output"), bool(item["exit_code"]))
 
     def _result_event(self, call_id: str, output: object, is_error: bool) -> Event:
-        text = condense(output, ERROR if is_error else OUTPUT)
+        text = condense_output(output, is_error)
         return self.event("result", f"result:{call_id}", text, ref=call_id, is_error=is_error)
 
     def _usage(self, info: dict[str, Any]) -> Iterator[Event]:
-        totals, last = _object(info.get("total_token_usage")), _object(info.get("last_token_usage"))
+        totals, last = object_of(info.get("total_token_usage")), object_of(info.get("last_token_usage"))
         total, totals_hash = count_of(totals.get("output_tokens")), fingerprint(sorted(totals.items()))
         if not total or totals_hash == self.totals_hash:
             return
@@ -252,18 +249,35 @@ class CodexReader(JsonlReader):
     def _call(self, item: dict[str, Any]) -> Iterator[Event]:
         tool = condense(item.get("name") or item["type"], NAME)
         given = item.get("arguments") or item.get("input") or item.get("action")
-        arguments = _object(given)
+        arguments = object_of(given)
         call_id = str(item.get("call_id") or item.get("id") or self._hashed_event("call", str(given)).id)
-        script = _script(arguments.get("cmd") or arguments.get("command")) if tool in _SHELLS else ""
+        script = command_text(arguments.get("cmd") or arguments.get("command")) if tool in _SHELLS else ""
+        folder, polled, subject = arguments.get("workdir"), "", subject_of(arguments)
+        patch = ""
         if tool == "apply_patch" or script.startswith("apply_patch"):
-            paths = _PATCHED.findall(script or text_of(arguments.get("input") or given))
-            yield self.event("call", call_id, condense("\n".join(paths), COMMAND), tool=tool, action="edit")
-        elif tool in _SHELLS:
+            script, patch = "", script or text_of(arguments.get("input") or given)
+        elif tool == "exec" and not self.records_scripts:
+            script, folder, patch, polled, opening_tool, title = read_script(text_of(given))
+            tool, subject = opening_tool or tool, condense(title, NAME) if opening_tool else ""
+        elif tool in ("write_stdin", "wait"):
+            polled = str(arguments.get("session_id") or f"cell {arguments.get('cell_id')}")
+        if patch or tool == "apply_patch":
+            paths, edit_id = (
+                condense("\n".join(patched_paths(patch)), COMMAND),
+                call_id + ":patch" * bool(script),
+            )
+            yield self.event("call", edit_id, paths, tool=tool, action="edit", marks=patch_marks(patch))
+        if script or (tool in _SHELLS and not patch):
             self.open_calls[call_id] = call_id
-            yield self.event("call", call_id, condense(script, COMMAND), tool=tool, action="shell")
-        else:
-            yield self.event("call", call_id, subject_of(arguments), tool=tool)
-        if tool == "write_stdin" and (started := self.open_calls.pop(str(arguments.get("session_id")), "")):
+            self.telling_calls |= {call_id} if tool == "exec" and USES_GIT.search(script) else set()
+            command, folder = condense(script, COMMAND), folder_of(script, folder)
+            yield self.event("call", call_id, command, tool=tool, action="shell", folder=folder)
+        elif not patch and tool != "apply_patch":
+            yield self.event("call", call_id, subject, tool=tool)
+        if OPENS_PULL_REQUEST.search(tool):
+            self.open_calls[call_id] = call_id
+            self.telling_calls.add(call_id)
+        elif not script and (started := self.open_calls.pop(polled, "")):
             self.open_calls[call_id] = started
         elif tool == "update_plan":
             steps = arguments.get("plan") or []
@@ -279,8 +293,8 @@ class CodexReader(JsonlReader):
             }
 
     def _result(self, call_id: str, output: Any) -> Iterator[Event]:
-        structured = _object(output)
-        for name, answer in _object(structured.get("answers")).items():
+        structured = object_of(output)
+        for name, answer in object_of(structured.get("answers")).items():
             if name in self.questions:
                 question, options = self.questions.pop(name)
                 chosen = condense(", ".join(answer["answers"]), OUTPUT)
@@ -289,18 +303,12 @@ class CodexReader(JsonlReader):
                 )
 
         shell_call = self.open_calls.pop(call_id, "")
-        text = text_of(structured.get("output") or output)
-        exit_code = _object(structured.get("metadata")).get("exit_code")
-        if exit_code is None:
-            header, found, body = text.partition("Output:\n")
-            if shell_call and (running := _RUNNING.search(header)):
-                self.open_calls[running[1]] = shell_call
-                return
-            if exited := _EXIT_CODE.search(header[:500]):
-                exit_code, text = int(exited[1]), body if found else text
-        elif not structured.get("output"):
-            text = ""
+        text, exit_code, awaited = read_output(output)
+        if shell_call and awaited:
+            self.open_calls[awaited] = shell_call
+            return
         is_error = bool(exit_code) or text.startswith("apply_patch verification failed")
         # Without an exit code the command was refused or aborted: it neither failed nor passed.
-        if is_error or (shell_call and exit_code is not None):
+        if is_error or (shell_call and exit_code is not None) or shell_call in self.telling_calls:
+            self.telling_calls.discard(shell_call)
             yield self._result_event(shell_call or call_id, text, is_error)

@@ -26,6 +26,8 @@ SELECT
     tickets,  -- ids that its summary lists
     is_ongoing,  -- captured while it went on; its loose ends and experience are still to come
     is_processed,  -- every item has a verdict
-    path  -- within the archive
+    path,  -- within the archive
+    coalesce(is_scripted, false) AS is_scripted  -- a program started it or wrote its prompt, as for a review bot
 FROM raw.session_files
+LEFT JOIN (SELECT session_id, is_scripted FROM raw.standing_footprints) USING (session_id)
 ORDER BY day, started_at, path;

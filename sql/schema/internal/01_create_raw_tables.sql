@@ -84,3 +84,31 @@ CREATE TABLE raw.rejections (path TEXT, line INT, "at" TIMESTAMP, judgement TEXT
 CREATE TABLE raw.classifications (
     path TEXT, line INT, "at" TIMESTAMP, key TEXT, intent TEXT, domain TEXT, confidence DOUBLE
 );
+CREATE TABLE raw.footprints (
+    path TEXT, line INT, "at" TIMESTAMP, session_id TEXT, project TEXT, digest_size BIGINT, days DATE[], began_at BIGINT,
+    branch TEXT, is_headless BOOL, template TEXT, named_hashes TEXT[], current_project TEXT,
+    edits STRUCT(path TEXT, day DATE, first_at BIGINT, last_at BIGINT, branch TEXT, marks BIGINT[])[],
+    commits STRUCT(
+        subject TEXT, day DATE, "at" BIGINT, until BIGINT, hash TEXT, branch TEXT, is_sure BOOL, is_amending BOOL
+    )[],
+    pull_requests STRUCT(number INT, day DATE, "at" BIGINT, action TEXT, branch TEXT, title TEXT, repository TEXT)[]
+);
+CREATE TABLE raw.attributions (
+    path TEXT, line INT, "at" TIMESTAMP, session_id TEXT, digest_size BIGINT, has_checkout BOOL,
+    shares STRUCT(
+        change_id TEXT, state TEXT, days DATE[], title TEXT, title_rank INT, branch TEXT, pull_request INT, issues INT[],
+        commits STRUCT(subject TEXT, day DATE, commit_hash TEXT, landed_hash TEXT, link TEXT)[], file_count INT,
+        landed_hash TEXT, landed_on DATE, closed_on DATE, reverted_by TEXT, release TEXT
+    )[]
+);
+CREATE TABLE raw.releases (
+    path TEXT, line INT, "at" TIMESTAMP, project TEXT, tag TEXT, hash TEXT, day DATE, current_project TEXT
+);
+CREATE TABLE raw.followups (
+    path TEXT, line INT, "at" TIMESTAMP, item_id TEXT,
+    commits STRUCT(hash TEXT, subject TEXT, day DATE, paths TEXT[], excerpt TEXT)[]
+);
+CREATE TABLE raw.settlements (
+    path TEXT, line INT, "at" TIMESTAMP, item_id TEXT, finding TEXT, day DATE, commit TEXT, subject TEXT, analyst TEXT,
+    seen TEXT[]
+);

@@ -25,7 +25,7 @@ LEFT JOIN raw.standing_readbacks USING (ticket_id),
         SELECT coalesce(
             CASE decision
                 WHEN 'dismiss' THEN state IN ('review', 'waiting')
-                WHEN 'accept' THEN state = 'review' OR reason = 'a person dismissed it'
+                WHEN 'accept' THEN state = 'review' OR reason = 'a person dismissed it' OR reason LIKE 'it went stale%'
             END,
             false
         ) AS is_decided

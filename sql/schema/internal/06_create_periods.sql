@@ -5,6 +5,7 @@ SELECT
     date_trunc(unit, day)::DATE AS period_start,
     count(DISTINCT session_id) AS session_count,
     count(DISTINCT day) AS active_day_count,
+    list(DISTINCT project) AS projects,
     coalesce(sum(items.item_count), 0)::BIGINT AS item_count,
     coalesce(sum(prompt_count), 0)::BIGINT AS prompt_count,
     coalesce(sum(tool_call_count), 0)::BIGINT AS tool_call_count,

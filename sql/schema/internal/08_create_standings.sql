@@ -16,7 +16,20 @@ CREATE VIEW raw.standing_readbacks AS
 FROM raw.readbacks
 QUALIFY row_number() OVER (PARTITION BY ticket_id ORDER BY "at" DESC, path, line DESC) = 1;
 
--- Internal. Items that a person has closed: by closing their ticket after their session, or dismissing it.
+-- Internal. The commits that were last found to bear on each item.
+CREATE VIEW raw.standing_followups AS
+SELECT item_id, commits
+FROM raw.followups
+QUALIFY row_number() OVER (PARTITION BY item_id ORDER BY "at" DESC, path, line DESC) = 1;
+
+-- Internal. What has become of each item. What closes it is final.
+CREATE VIEW raw.standing_settlements AS
+SELECT item_id, finding, day AS settled_on, commit, subject, finding NOT IN ('doubtful', 'open') AS is_settled
+FROM raw.settlements
+QUALIFY row_number() OVER (PARTITION BY item_id ORDER BY is_settled DESC, "at" DESC, path, line DESC) = 1;
+
+-- Internal. Items that the repository has settled, or that a person has closed: by closing their ticket after
+-- their session, or dismissing it.
 CREATE VIEW raw.closures AS
 WITH
     members AS MATERIALIZED (FROM raw.members),
@@ -30,9 +43,14 @@ WITH
         LEFT JOIN raw.standing_readbacks USING (ticket_id)
         LEFT JOIN raw.standing_reviews AS review USING (ticket_id)
     )
-SELECT same.item_id, min(closed_on) AS closed_on
-FROM endings
-JOIN members USING (item_id)
-JOIN members AS same USING (key)
-WHERE closed_on IS NOT NULL AND (is_final OR coalesce(closed_at > same.ended_at, closed_on > same.day))
-GROUP BY same.item_id;
+SELECT item_id, min(closed_on) AS closed_on
+FROM (
+    SELECT same.item_id, closed_on
+    FROM endings
+    JOIN members USING (item_id)
+    JOIN members AS same USING (key)
+    WHERE closed_on IS NOT NULL AND (is_final OR coalesce(closed_at > same.ended_at, closed_on > same.day))
+    UNION ALL
+    SELECT item_id, day FROM raw.settlements WHERE finding NOT IN ('doubtful', 'open')
+)
+GROUP BY item_id;

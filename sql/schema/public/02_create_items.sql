@@ -8,7 +8,7 @@ SELECT
     text,  -- the claim
     author,  -- user, agent or a subagent's name
     is_loose_end AND resolved_by IS NULL AND closed_on IS NULL
-        AS is_open,  -- a problem or unfinished work that no item has resolved and no person has closed
+        AS is_open,  -- a problem or unfinished work that no item, commit or person has closed
     is_stated,  -- a summary says it outright, as opposed to an analyst inferring it
     confidence,  -- from 0 to 1
     topic,  -- a file, tool or label
@@ -21,10 +21,13 @@ SELECT
     verdict.reason AS verdict_reason,  -- why
     verdict.is_remembered,  -- worth telling a later session
     original_id AS repeats,  -- the item that first said the same
-    resolved_by  -- the item that closed it
+    resolved_by,  -- the item that closed it
+    finding,  -- what the repository says of it: done, doubtful or open; or why it is no work: step or scripted
+    nullif(commit, '') AS finding_commit  -- the commit that did it, or may have
 FROM raw.claims AS claim
 LEFT JOIN raw.standing_verdicts AS verdict USING (item_id)
 LEFT JOIN raw.resolutions USING (item_id)
 LEFT JOIN raw.closures USING (item_id)
+LEFT JOIN raw.standing_settlements USING (item_id)
 LEFT JOIN raw.repeats USING (item_id)
 ORDER BY day, claim.path, position;

@@ -1,0 +1,1 @@
+"""The `changes` asset: follows work to the default branch, and closes the loose ends that it settles."""

@@ -1,0 +1,1 @@
+SELECT session_id FROM raw.standing_footprints WHERE is_scripted;
