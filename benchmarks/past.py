@@ -23,7 +23,10 @@ class _Transcript:
 
 
 class PastTranscripts:
-    """Copies transcripts line by line, as their agent wrote them. The commonest folder becomes `checkout`."""
+    """Copies transcripts line by line, as their agent wrote them.
+
+    The commonest folder becomes `checkout`, and so do those of the same name, which were its worktrees.
+    """
 
     def __init__(self, originals: Path, copies: Path, checkout: Path, since: datetime | None) -> None:
         self._originals, self._copies, self._checkout = originals, copies, os.fsencode(checkout)
@@ -36,7 +39,9 @@ class PastTranscripts:
             transcript = _indexed(file, content)
             if transcript.moments and (not since or transcript.moments[0] >= since.timestamp()):
                 self._transcripts.append(transcript)
-        self._folder = folders.most_common(1)[0][0].encode()
+        name = Path(folders.most_common(1)[0][0]).name
+        alike = sorted((folder for folder in folders if Path(folder).name == name), key=len, reverse=True)
+        self._folders = re.compile(b"|".join(re.escape(folder.encode()) for folder in alike))
         self.remote = remotes.most_common(1)[0][0] if remotes else ""
 
     @property
@@ -55,7 +60,7 @@ class PastTranscripts:
             copy = self._copies / transcript.file.relative_to(self._originals)
             copy.parent.mkdir(parents=True, exist_ok=True)
             with copy.open("ab") as file:
-                file.write(lines.replace(self._folder, self._checkout))
+                file.write(self._folders.sub(lambda _: self._checkout, lines))
             os.utime(copy, (transcript.moments[due - 1],) * 2)
             transcript.written = due
 

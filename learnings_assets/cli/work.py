@@ -11,7 +11,7 @@ from learnings_assets.cli.completion import ids_of
 from learnings_assets.cli.console import AsJson, say, say_json, say_wrapped
 from learnings_assets.cli.reading import change_line, item_lines
 from learnings_assets.domain.periods import Period
-from learnings_assets.domain.text.strings import one_line, plural
+from learnings_assets.domain.text.strings import first_sentences, one_line, plural
 from learnings_assets.home.home import open_home
 from learnings_assets.services import curate, lookup
 from learnings_assets.services import standup as standups
@@ -73,6 +73,8 @@ def standup(
     has_several = len({entry["project"] for entries in sections.values() for entry in entries}) > 1
     say(f"Since {Period('daily', found.since).title}")
     for name, entries in sections.items():
-        lines = dict.fromkeys(f"{e['project']}: " * has_several + one_line(e["text"], 260) for e in entries)
+        lines = dict.fromkeys(
+            f"{e['project']}: " * has_several + first_sentences(e["text"], 200) for e in entries
+        )
         say("\n- ".join([f"\n{name}", *(lines or ["Nothing."])]))
     return say(f"- And {len(found.open) - _OPEN_SHOWN} more.") if found.open[_OPEN_SHOWN:] else None

@@ -72,7 +72,13 @@ def _work_behind(
     """Return the sessions' work that matches a target, a remark on how it was found, and its path if any."""
 
     def rows(**given: Any) -> list[Row]:
-        nothing: Row = {"path": None, "hashes": [], "pull_request": None, "is_loose": False, "is_landing": False}
+        nothing: Row = {
+            "path": None,
+            "hashes": [],
+            "pull_request": None,
+            "is_loose": False,
+            "is_landing": False,
+        }
         return tables.rows("lookup/select_work_behind", **nothing | given, project=project)
 
     def of_commit(name: str) -> list[Row]:

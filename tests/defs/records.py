@@ -11,7 +11,15 @@ from learnings_assets.domain.periods import LEVELS
 from tests.world import days_ago
 
 DAILY = ("sessions", "items", "patterns", "daily_rollups")
-ASSETS = {"transcripts", "tickets", "memory", "published", *DAILY, *(f"{level}_rollups" for level in LEVELS)}
+ASSETS = {
+    "transcripts",
+    "changes",
+    "tickets",
+    "memory",
+    "published",
+    *DAILY,
+    *(f"{level}_rollups" for level in LEVELS),
+}
 
 
 def day(count):

@@ -36,13 +36,13 @@ _REMAINS = (
 _LABEL = re.compile(
     r"(?i)(?:(?:an?|one|two|three|some|the|what's|known|possible|suggested|optional|small|minor) )*"
     rf"(?:(?P<later>{_PUT_OFF})|{_REMAINS})"
-    r"(?: (?:to|for|if|from|that|I|not|but|worth|surfaced|noticed)\b.*| ?[(,—–-].*)?"
+    r"(?: (?:to(?! the)|for|if|from|that|I|not|but|worth|surfaced|noticed)\b.*| ?[(,—–-].*)?"
 )
 _NO_WORK = re.compile(
     r"(?i)\bno (?:action|changes?)\b|\b(?:tracked|logged|recorded|filed) (?:in|as|under|at)\b|\bI'll\b"
     r"|\bintentional|\bby design\b|\bleft (?:it |them )?(?:as.is|alone|untouched)|\bhistorical\b"
     r"|^(?:none|nothing|no |\d+(?: \(|$))|\bun(?:tracked|staged)\b|\bworking.tree\b|\bnow (?:fixed|done)\b"
-    r"|\boptional\b|\bnice.to.have"
+    r"|\boptional\b|\bnice.to.have|\bnot worth\b|^`?[0-9a-f]{7,}\b"
 )
 _WORTH_FILING = re.compile(
     r"(?i)\b(?:worth|deserves|needs|should be)(?: (?:fil|track|fix|open)(?:ing|ed))?"

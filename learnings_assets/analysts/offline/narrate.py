@@ -31,7 +31,11 @@ def narrate(brief: Brief) -> Narrative:
             project: _interleaved(_headlines_in(part, project) for part in parts)
             for project in brief.projects
         }
+        # Over a longer period, what a project's changes do not tell is seldom worth a line.
+        changed = {change.project for change in brief.changes}
+        headlines |= {project: [] for project in changed & headlines.keys()}
         outcomes = _interleaved(part.narrative.outcomes for part in parts)
+        outcomes = [line for line in outcomes if line.partition(": ")[0] not in changed]
         decisions = _interleaved(part.narrative.decisions for part in parts)
     for project, lines in headlines.items():
         lines[:0] = [_as_headline(change.title) for change in brief.changes if change.project == project]

@@ -27,6 +27,7 @@ from learnings_assets.domain.text.strings import one_line, words
 _ROUTINE = re.compile(
     r"(?i).*\bgit (?:add|commit|push)\b"
     r"|(?:lint|final|wait|await|monitor|explore|present|summari[sz]e|none|nothing|no)\b"
+    r"|(?:watch|post|report|record|yours)\b|(?:\S+ ){0,6}(?:verification|review)(?:$|,| with)"
     r"|(?:\w+, )?commit(?:,| and| the changes|$)"
     r"|(?:re-?)?(?:run|verify)(?: (?:the|all|full|unit|and|final))* (?:tests?"
     r"|lint\w*|fmt|format|build|checks|`)"

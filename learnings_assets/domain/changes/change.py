@@ -72,7 +72,8 @@ class Change(Struct, frozen=True):
             facts[-1] = f"open then; {'merged' if self.landed_on else 'closed'} on {ended_on}"
         scripted = sum(work.is_scripted and work.days[0] <= day for work in self.work)
         facts += [plural(scripted, "scripted session")] if scripted else []
-        return f"{self.title} ({', '.join(filter(None, facts))})"
+        title = self.title.removesuffix(f" (#{self.pull_request})")
+        return f"{title} ({', '.join(filter(None, facts))})"
 
     def _place(self) -> str:
         if self.pull_request:

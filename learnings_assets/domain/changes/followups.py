@@ -5,7 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Collection
 from datetime import date
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
@@ -16,6 +16,7 @@ from learnings_assets.domain.changes.records import LaterCommit
 from learnings_assets.domain.ledger import Settlement
 from learnings_assets.domain.text.redaction import redact
 from learnings_assets.domain.text.strings import one_line
+from learnings_assets.domain.tickets.verdicts import SURE_ENOUGH
 
 WATCHED_DAYS = 90  # after a loose end, for which commits are compared with it
 _SHOWN, _PATHS = 6, 6
@@ -30,6 +31,10 @@ _PLAIN = frozenset(
     "repository project src lib md py ts js rs go txt follow ups todo".split()
 )
 _REMOVES = re.compile(r"(?i)^(?:remov|drop|delet|disabl|revert)")
+_BUILDS = re.compile(
+    r"(?i)(?:^|“)(?:add|implement|write|fix|create|remove|delete|replace|refactor|migrate|support|handle|update"
+    r"|document|move|rename|make|build|wire|port|convert|extend|split|cover|test|investigate)\b|[^\x00-\u2bff]"
+)
 _PARTIAL = re.compile(r"(?i)\b(?:wip|todo|part(?:ial\w*)?|start|begin|prepare|stub|skip|plan|note|revert)\b")
 _ASIDES = {"docs": r"(?i)\bdoc|readme|changelog|guide|\.md\b", "test": r"(?i)test|cover"}
 
@@ -46,6 +51,16 @@ class LooseEnd(Struct, frozen=True):
     text: str
     details: tuple[tuple[str, str], ...]
     is_in_hand: bool  # inferred from the session's own to-do list or failing commands
+    confidence: float
+
+
+def finding_on_landing(end: LooseEnd) -> Literal["done", "doubtful"]:
+    """Return what it means for a to-do or a failing command that all its session's work has landed since.
+
+    What only served that work is over with it. Work of its own may have been left out.
+    """
+    is_its_own = _BUILDS.search(end.text) if end.kind == "incomplete" else end.confidence >= SURE_ENOUGH
+    return "doubtful" if is_its_own else "done"
 
 
 def terms(text: str) -> set[str]:

@@ -133,7 +133,7 @@ class FootprintReader:
             self._commits = [replace(commit, branch=commit.branch or branch) for commit in self._commits]
         for words, line in zip(ran, lines, strict=True):
             if request := _REQUEST_COMMAND.match(line):
-                self._request_command(call, request[1], words, result, branch)
+                self._request_command(call, request[1], words, result, branch, is_here)
         for repository, number in _IN_API.findall(call.text):
             self._note(call, int(number), repository=repository)
         if is_here:
@@ -152,7 +152,7 @@ class FootprintReader:
             self._commits.append(made)
 
     def _request_command(
-        self, call: Event, verb: str, words: list[str], result: Event | None, branch: str
+        self, call: Event, verb: str, words: list[str], result: Event | None, branch: str, is_here: bool
     ) -> None:
         """Note the pull request that a command such as `gh pr view` is about."""
         options = {flag: unquoted(value) for flag, value in pairwise(words) if flag.startswith("-")}
@@ -167,6 +167,9 @@ class FootprintReader:
         if address := _ADDRESS.search(given or output * (verb != "list")):
             repository, number = address.groups()
         elif not (number := given.lstrip("#")).isdecimal():
+            return
+        repository = repository or next((name for name, n in _ADDRESS.findall(output) if n == number), "")
+        if not repository and not is_here:
             return
         is_its_branch = not given or verb == "checkout" or (len(branch) > 6 and branch in output)
         action: RequestAction = "closed" if is_closing else "named"
@@ -199,7 +202,7 @@ class FootprintReader:
             one_line(title, 200) if "$" not in title else "",
             repository.casefold(),
         )
-        self._requests.setdefault((number, action, branch, title, len(self._commits)), use)
+        self._requests.setdefault((use.repository, number, action, branch, title, len(self._commits)), use)
 
 
 def _template(prompt: str) -> str:

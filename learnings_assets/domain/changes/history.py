@@ -15,6 +15,7 @@ _SQUASHED = re.compile(r" \(#(\d{1,7})\)$")
 _NUMBERS = re.compile(r"\(#(\d{1,7})\)")
 _REVERTS = re.compile(r"This reverts commit ([0-9a-f]{7,40})|^Reverts \S*#(\d{1,7})", re.MULTILINE)
 _CLOSES = re.compile(r"(?i)\b(?:clos|fix|resolv)(?:e[sd]?)?:? #(\d{1,7})\b")
+_BARE_VERSION = re.compile(r"v?\d")
 USUAL_DEFAULTS = ("main", "master", "trunk")
 
 
@@ -101,7 +102,10 @@ class History:
                 self.by_path[path].append(commit)
         self._note_reverts()
         tagged = ((self._by_hash.get(name), tag) for tag, name in self.tags.items())
-        self.releases = sorted(((c, tag) for c, tag in tagged if c), key=lambda r: (r[0].landed_at, r[1]))
+        # Where a repository tags its packages too, `v1.2` speaks for `parser-v1.2`.
+        whole = {name for tag, name in self.tags.items() if _BARE_VERSION.match(tag)}
+        releases = ((c, tag) for c, tag in tagged if c and (_BARE_VERSION.match(tag) or c.hash not in whole))
+        self.releases = sorted(releases, key=lambda release: (release[0].landed_at, release[1]))
 
     def find(self, start: str) -> Commit | None:
         """Return the commit whose hash starts so."""

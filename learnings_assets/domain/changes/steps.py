@@ -21,7 +21,7 @@ _STATE = re.compile(
     r"(?i)(?:\bnot|\bnever|n't|\bneeds? to|\byet to|\bremains? to)(?: yet| been| be)* "
     r"(?:pushed|committed|merged|rebased)(?=$|[.,;:]| (?:yet|or|and|to|into|onto)\b)"
     r"|\b(?:is|are|remains?|left|still) un(?:pushed|committed|merged)\b"
-    r"|\bno (?:PR|pull request) (?:has been|was|is|yet)"
+    r"|\b(?:needs?|yet) to land\b|\bno (?:PR|pull request) (?:has been|was|is|yet)"
     r"|\b(?:PR|pull request)\b.{0,60}\b(?:(?:await\w*|waiting (?:for|on)|pending) (?:\w+ )?(?:review|merg|CI)"
     r"|(?:is|was|remains) (?:still )?open|not(?: yet| been)* (?:opened|created))"
 )
@@ -29,7 +29,7 @@ _LEAD = re.compile(
     r"(?i)^(?:(?:still |we |I |you )*(?:needs? to|have to|should|must) |(?:next|then|finally|todo)[:,]? "
     r"|(?:task|step) \d+\W+)+"
 )
-_CLAUSE_END = re.compile(r"(?:[,;]|\b(?:and|then)\b|[&+→])(?: (?:and|then)\b)*")
+_CLAUSE_END = re.compile(r"(?:[,;]|\b(?:and|then)\b|[&+])(?: (?:and|then)\b)*")
 _MORE_WORK = re.compile(r"(?i)\b(?:fail\w*|broken|bug|missing|lacks?|but|because|conflicts?|still needs?)\b")
 
 

@@ -32,6 +32,12 @@ def one_line(text: str, limit: int | None = None) -> str:
     return cut.rstrip(" ,;:") + "…"
 
 
+def first_sentences(text: str, limit: int) -> str:
+    """Return as many whole sentences of a text as fit in `limit` characters, and at least its first."""
+    ends = [found.end() for found in re.finditer(r"(?<!\be\.g)(?<!\bi\.e)\.(?= [A-Z`])", text)] + [len(text)]
+    return text[: max((end for end in ends if end <= limit), default=ends[0])]
+
+
 def plural(count: int, noun: str, many: str = "") -> str:
     return f"{count:,} {noun if count == 1 else many or noun + 's'}"
 

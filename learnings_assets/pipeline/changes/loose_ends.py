@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from msgspec import Struct, convert
 
 from learnings_assets.domain.changes.attribution import Look
-from learnings_assets.domain.changes.followups import WATCHED_DAYS, LaterCommits, LooseEnd
+from learnings_assets.domain.changes.followups import WATCHED_DAYS, LaterCommits, LooseEnd, finding_on_landing
 from learnings_assets.domain.changes.records import LaterCommit
 from learnings_assets.domain.changes.steps import is_step
 from learnings_assets.domain.ledger import Followup, Settlement
@@ -63,10 +63,9 @@ def _news(item: OpenItem, index: LaterCommits, landed: Row) -> Iterator[Followup
     end = item.loose_end
     later, found = index.compare(end, landed.get("hashes", ()))
     if end.is_in_hand and (not found or found.finding != "done") and landed.get("last_landing"):
-        # The work that it was part of has been accepted, though perhaps without it.
-        landing = convert(landed["last_landing"], LaterCommit)
-        if landing.day >= end.day:
-            found = found or Settlement(end.item_id, "doubtful", landing.day, landing.hash, landing.subject)
+        landing, finding = convert(landed["last_landing"], LaterCommit), finding_on_landing(end)
+        if landing.day >= end.day and (finding == "done" or not found):
+            found = Settlement(end.item_id, finding, landing.day, landing.hash, landing.subject)
     if found and found.finding == "done":
         yield found
         return

@@ -13,7 +13,7 @@ from learnings_assets.domain.periods import Period
 from learnings_assets.domain.rollups import Brief, Counts, Overview
 from learnings_assets.domain.sessions.activity import Activity, mean_activity
 from learnings_assets.domain.sessions.session import Claim
-from learnings_assets.domain.text.strings import fingerprint, one_line, plural
+from learnings_assets.domain.text.strings import fingerprint, first_sentences, one_line, plural
 from learnings_assets.home.home import Home
 from learnings_assets.pipeline.sessions.pending import survey
 from learnings_assets.warehouse.database import Warehouse
@@ -124,7 +124,7 @@ def gather_briefs(
         open_items: dict[str, str] = {}
         for end in loose_ends:
             if first <= end.day <= last and not (end.resolved_on and end.resolved_on <= last):
-                open_items.setdefault(end.key, end.line)
+                open_items.setdefault(end.key, first_sentences(end.line, 200))
         patterns = {
             day.pattern_id: _standing(settings.promotion_rule, day)
             for day in history
