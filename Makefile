@@ -32,6 +32,7 @@ lint: .venv/installed-dev
 bench: .venv/installed  ## make bench HISTORY=<a folder of transcripts>; by default a seeded one
 	$(BIN)/python benchmarks/speed.py $(HISTORY)
 	$(BIN)/python benchmarks/analyst_scaling.py
+	$(BIN)/python benchmarks/repository.py
 	$(BIN)/python benchmarks/hooks.py
 	$(BIN)/python benchmarks/memory.py
 	$(BIN)/python benchmarks/effect.py

@@ -11,6 +11,7 @@ PAGE = 2  # whatever is asked for, so that every listing has pages
 
 class GitHub:
     def __init__(self):
+        self.pulls = []
         self.issues, self.comments = [], {}
         self.refusal = lambda method, body: None  # a status, in place of doing it
         self.after = lambda method: None  # once it is done; a status, in place of the answer
@@ -64,9 +65,12 @@ class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         hub, url = self.server.hub, urlsplit(self.path)
         query, body = dict(parse_qsl(url.query)), self.body()
-        status = hub.refusal(self.command, body) if url.path.startswith("/repos/me/app/issues") else 404
-        answer = None if status else hub.answer(self.command, url.path.split("/")[5:], query, body)
-        status = status or hub.after(self.command)
+        if url.path == "/repos/me/app/pulls":
+            status, answer = None, hub.pulls
+        else:
+            status = hub.refusal(self.command, body) if url.path.startswith("/repos/me/app/issues") else 404
+            answer = None if status else hub.answer(self.command, url.path.split("/")[5:], query, body)
+            status = status or hub.after(self.command)
         self.send_response(status or 200)
         if isinstance(answer, list):
             page = int(query.get("page", 1))

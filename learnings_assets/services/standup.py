@@ -5,6 +5,7 @@ from datetime import date
 
 from learnings_assets.analysts.offline.narrate import headline
 from learnings_assets.domain.changes.change import Change, Version, by_weight, release_lines
+from learnings_assets.domain.changes.history import USUAL_DEFAULTS
 from learnings_assets.domain.periods import DAY
 from learnings_assets.home.home import Home
 from learnings_assets.warehouse.database import Row
@@ -43,7 +44,8 @@ def standup(home: Home, since: date | None, project: str | None) -> Standup:
     for change in changes:
         entry = {"project": change.project, "text": change.line(today), "change_id": change.change_id}
         entry |= {"state": change.state}
-        if change.state == "open" or (change.state == "unknown" and change.is_active(since, today)):
+        may_be_open = change.state == "unknown" and change.branch not in (None, *USUAL_DEFAULTS)
+        if change.state == "open" or (may_be_open and change.is_active(since, today)):
             in_progress.append(entry)
         elif change.is_active(since, today):
             done.append(entry)

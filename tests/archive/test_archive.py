@@ -25,7 +25,8 @@ def test_a_rebuild_gives_the_same_rows_without_an_analyst_or_a_commit(world, har
     history(world)
     world.night()
     tables, head = world.tables(), world.head()
-    assert all(rows for view, rows in tables.items() if view not in ("faults", "calls", "rejections"))
+    empty = {"faults", "calls", "rejections", "changes", "commits", "edits", "releases"}
+    assert {view for view, rows in tables.items() if not rows} == empty
     for database in world.home_folder.glob("*.duckdb"):
         content = database.read_bytes()
         database.unlink()

@@ -87,6 +87,7 @@ def test_an_agent_searches_traces_and_remembers_over_stdio(history):
                 "search",
                 "topic",
                 "trace",
+                "why",
                 "remember",
             ]
             assert "Name the project" in await call("search", query="proxy")

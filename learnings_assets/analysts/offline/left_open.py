@@ -42,11 +42,13 @@ _NO_WORK = re.compile(
     r"(?i)\bno (?:action|changes?)\b|\b(?:tracked|logged|recorded|filed) (?:in|as|under|at)\b|\bI'll\b"
     r"|\bintentional|\bby design\b|\bleft (?:it |them )?(?:as.is|alone|untouched)|\bhistorical\b"
     r"|^(?:none|nothing|no |\d+(?: \(|$))|\bun(?:tracked|staged)\b|\bworking.tree\b|\bnow (?:fixed|done)\b"
-    r"|\boptional\b|\bnice.to.have|\bnot worth\b|^`?[0-9a-f]{7,}\b"
+    r"|\boptional\b|\bnice.to.have|\bnot worth\b"
+    r"|^`?[0-9a-f]{7,}\b"
 )
 _WORTH_FILING = re.compile(
     r"(?i)\b(?:worth|deserves|needs|should be)(?: (?:fil|track|fix|open)(?:ing|ed))?"
-    r"(?: as| in)? (?:an?|its own) (?:(?:separate|follow-up|dedicated|tracking) (?:[\w-]+ )?(?:issue|ticket|PR|fix)"
+    r"(?: as| in)? (?:an?|its own) "
+    r"(?:(?:separate|follow-up|dedicated|tracking) (?:[\w-]+ )?(?:issue|ticket|PR|fix)"
     r"|issue|ticket|follow-up)\b|\bworth (?:filing|tracking)\b"
     r"|\b(?:(?:me to|I|I can|I could|happy to|recommend) (?:also )?(?:open|file|creat|rais)(?:e|ing)?) "
     r"(?:an?|the) (?:[\w-]+ ){0,2}(?:issue|ticket)\b"
@@ -54,7 +56,7 @@ _WORTH_FILING = re.compile(
 )
 _UNDONE = re.compile(
     r"(?i)\bI (?:haven't|have not|couldn't|could not|wasn't able to|was unable to|didn't get to) (?:yet )?"
-    r"(?:implement|fix|updat|add|migrat|finish|writ)"
+    r"(?:test|implement|fix|updat|add|migrat|finish|writ)"
     r"|\b(?:is|are) not yet (?:implemented|supported|tested|covered|handled|wired)"
     r"|\S still (?:needs|fails|failing|broken)\b"
 )

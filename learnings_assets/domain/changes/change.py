@@ -123,7 +123,7 @@ def without_merge_status(text: str) -> str:
         if len(clauses) == len(rest) and not _MERGE_STATUS.search(first):
             kept.append(sentence)
         elif not _MERGE_STATUS.search(first):
-            kept.append("".join([first, *clauses]).rstrip(".") + "." * sentence.endswith("."))
+            kept.append("".join([first, *clauses]).rstrip(".,") + "." * sentence.endswith("."))
         elif lead := re.match(r"\*\*[^*]+\*\*:?", first):
             kept.append(lead[0])
     return " ".join(kept)
