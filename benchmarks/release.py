@@ -26,12 +26,9 @@ def main() -> None:
 
         say("first run on a year / theirs", *both(datetime.now(UTC) - timedelta(days=1), 365), MOST_RATIO)
         say("  its peak memory / limit", ours.peak_megabytes, MOST_MEGABYTES, 1, "MB")
-        say(
-            "a night on a year / theirs",
-            *medians([both(datetime.now(UTC), 1) for _ in range(NIGHTS)]),
-            MOST_RATIO,
-        )
-        say("  its peak memory / limit", ours.peak_megabytes, MOST_MEGABYTES, 1, "MB")
+        nights = [(both(datetime.now(UTC), 1), ours.peak_megabytes) for _ in range(NIGHTS)]
+        say("a night on a year / theirs", *medians([times for times, _ in nights]), MOST_RATIO)
+        say("  its peak memory / limit", max(peak for _, peak in nights), MOST_MEGABYTES, 1, "MB")
 
 
 if __name__ == "__main__":

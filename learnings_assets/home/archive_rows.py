@@ -113,7 +113,10 @@ def _pattern(path: str, text: str) -> Rows:
 def _rollup(path: str, text: str) -> Rows:
     rollup = parse_rollup(text, path)
     period = {"level": rollup.period.level, "period_start": rollup.period.start, "period": rollup.period.name}
-    yield "rollups", asdict(rollup) | asdict(rollup.counts) | period | {"narrative": None}
+    yield (
+        "rollups",
+        asdict(rollup) | asdict(rollup.counts) | period | {"narrative": None, "change_lines": None},
+    )
 
 
 def _ledger(text: str) -> Rows:

@@ -1,10 +1,11 @@
 """One DuckDB file, and the statements in `sql/` that read and write it."""
 
 import os
+import re
 import shutil
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar
 
@@ -14,6 +15,7 @@ import msgspec
 from learnings_assets.domain.errors import LearningsError, UsageError
 from learnings_assets.domain.text.strings import fingerprint, one_line
 from learnings_assets.files import TEMPORARY_SUFFIX, bundled, bundled_folder, to_text
+from learnings_assets.warehouse.answers import Answers
 
 if TYPE_CHECKING:  # DuckDB imports it for the first frame, which takes 0.4 s
     import pandas as pd
@@ -22,6 +24,7 @@ Row = dict[str, Any]
 T = TypeVar("T")
 # Extensions would be fetched from the network. More threads would cost memory and save nothing.
 _CONFIG: dict[str, Any] = {"autoinstall_known_extensions": False, "threads": 1}
+_ROWS_AT_ONCE = 1000  # DuckDB takes forty times their size to parse them
 
 
 class DamagedDatabaseError(LearningsError):
@@ -36,6 +39,13 @@ class OutdatedDatabaseError(LearningsError):
 def schema() -> list[str]:
     """Return the text of each schema file, in the order in which they are run."""
     return [path.read_text("utf-8") for path in sorted((bundled_folder("sql") / "schema").glob("*/*.sql"))]
+
+
+@cache
+def view_queries() -> dict[str, str]:
+    """Return each view's query, by its name with its schema."""
+    found = re.findall(r"(?ms)^CREATE VIEW (\S+) AS$(.*?);$", "".join(schema()))
+    return {name if "." in name else f"main.{name}": query for name, query in found}
 
 
 def _statement(name: str) -> str:
@@ -59,8 +69,7 @@ class Warehouse:
     def __init__(self, path: Path | None, is_read_only: bool = False) -> None:
         """Open the file, creating it if need be. With no path, open an empty database in memory."""
         is_new = path is None or not path.exists()
-        self._cached_results: dict[tuple[str, str], tuple[list[str], list[tuple[Any, ...]]]] = {}
-        self._derived: dict[str, list[Any]] = {}
+        self._answers, self._is_read_only = Answers(view_queries()), is_read_only
         try:
             self._db = duckdb.connect(to_text(path or ":memory:"), is_read_only, _CONFIG)
         except duckdb.Error as error:
@@ -96,20 +105,29 @@ class Warehouse:
         self._db.close()
 
     def _fetch(self, query: str, parameters: Mapping[str, object]) -> list[Row]:
-        """Run a query. Its answer is kept until any row changes: planning one takes 10 ms or more."""
-        key = query, repr(parameters)
-        if key not in self._cached_results:
-            cursor = self._db.execute(query, parameters or None)
-            names: list[str] = []
-            for name, *_ in cursor.description or ():
-                names.append(name if name not in names else f"{name}_{len(names) + 1}")
-            self._cached_results[key] = names, cursor.fetchall() if names else []
-        names, rows = self._cached_results[key]
-        return [dict(zip(names, row, strict=False)) for row in rows]
+        cursor = self._db.execute(query, parameters or None)
+        names: list[str] = []
+        for name, *_ in cursor.description or ():
+            names.append(name if name not in names else f"{name}_{len(names) + 1}")
+        return [dict(zip(names, row, strict=False)) for row in (cursor.fetchall() if names else ())]
 
     def rows(self, statement: str, /, **parameters: object) -> list[Row]:
         """Run a statement and return its rows. `statement` is its path in `sql/`, without the suffix."""
-        return self._fetch(_statement(statement), parameters)
+        return list(map(dict, self._kept(statement, parameters, lambda rows: rows)))
+
+    def _kept(
+        self,
+        statement: str,
+        parameters: Mapping[str, object],
+        convert: Callable[[list[Row]], T],
+        shape: object = None,
+    ) -> T:
+        query = _statement(statement)
+        if self._is_read_only:  # it is asked too little for that to pay
+            return convert(self._fetch(query, parameters))
+        return self._answers.get(
+            repr((statement, shape, parameters)), lambda: convert(self._fetch(query, parameters)), query
+        )
 
     def frame(self, statement: str, /, **parameters: object) -> "pd.DataFrame":
         """Return a statement's rows as a DataFrame, in which days are `date`s, as they are in `rows`."""
@@ -121,21 +139,16 @@ class Warehouse:
 
     def select(self, shape: type[T], statement: str, /, **parameters: object) -> list[T]:
         """Return a statement's rows, each converted to `shape`."""
-        return self.derived(
-            repr((statement, shape, parameters)),
-            lambda: msgspec.convert(self.rows(statement, **parameters), list[shape]),  # type: ignore[valid-type]
-        )
+        convert = partial(msgspec.convert, type=list[shape])  # type: ignore[valid-type]
+        return list(self._kept(statement, parameters, convert, shape))
 
     def derived(self, key: str, make: Callable[[], list[T]]) -> list[T]:
-        """Return what `make` works out from the tables, which is kept under `key` until any row changes."""
-        if key not in self._derived:
-            self._derived[key] = make()
-        return list(self._derived[key])
+        """Return what `make` works out from statements, and keep it under `key` until their tables change."""
+        return list(self._answers.get(key, make))
 
     def ask(self, query: str) -> list[Row]:
         """Run a user's own query, and return its rows."""
         with _as_usage_errors(query):
-            self._cached_results.pop((query, "{}"), None)
             return self._fetch(query, {})
 
     def ask_frame(self, query: str) -> "pd.DataFrame":
@@ -158,14 +171,15 @@ class Warehouse:
                 (r["table_name"], r["shape"]) for r in self.rows("warehouse/select_raw_tables")
             )
         listed = msgspec.json.encode(list(paths)).decode()
-        self._cached_results.clear()
-        self._derived.clear()
+        self._answers.forget({*filled, *rows})
         self._db.begin()
         for table in self._shapes.keys() & filled:
             self._db.execute(_statement("warehouse/delete_rows").format(table=table), {"paths": listed})
         for table, added in rows.items():
-            parameters = {"rows": f"[{b','.join(added).decode()}]", "shape": self._shapes[table]}
-            self._db.execute(_statement("warehouse/insert_rows").format(table=table), parameters)
+            for start in range(0, len(added), _ROWS_AT_ONCE):
+                listed = f"[{b','.join(added[start : start + _ROWS_AT_ONCE]).decode()}]"
+                parameters = {"rows": listed, "shape": self._shapes[table]}
+                self._db.execute(_statement("warehouse/insert_rows").format(table=table), parameters)
         self._db.commit()
 
 
@@ -185,11 +199,11 @@ def publish_snapshot(database: Path, snapshot: Path) -> None:
         source.st_size,
     ):
         return
-    partial = snapshot.with_suffix(TEMPORARY_SUFFIX)
+    copy = snapshot.with_suffix(TEMPORARY_SUFFIX)
     try:
-        shutil.copyfile(database, partial)
+        shutil.copyfile(database, copy)
     except OSError:
-        partial.unlink(missing_ok=True)  # or it would keep a full disk full
+        copy.unlink(missing_ok=True)  # or it would keep a full disk full
         raise
-    os.utime(partial, ns=(source.st_atime_ns, source.st_mtime_ns))
-    partial.replace(snapshot)
+    os.utime(copy, ns=(source.st_atime_ns, source.st_mtime_ns))
+    copy.replace(snapshot)

@@ -7,10 +7,10 @@ from datetime import date
 from msgspec import Struct
 
 from learnings_assets.archive.rollups import read_rollup, rollup_path
-from learnings_assets.domain.changes.change import Change, Version, by_weight
+from learnings_assets.domain.changes.change import Change, Version, by_weight, tally
 from learnings_assets.domain.patterns import PromotionRule
 from learnings_assets.domain.periods import Period
-from learnings_assets.domain.rollups import Brief, Counts, Overview
+from learnings_assets.domain.rollups import MAX_CHANGES, Brief, Counts, Overview
 from learnings_assets.domain.sessions.activity import Activity, mean_activity
 from learnings_assets.domain.sessions.session import Claim
 from learnings_assets.domain.text.strings import fingerprint, first_sentences, one_line, plural
@@ -69,7 +69,8 @@ def period_states(tables: Warehouse) -> dict[Period, PeriodState]:
 def inputs_of(brief: Brief) -> str:
     """Return a hash of a brief. An open rollup is rebuilt when that changes."""
     parts = [(part.period.name, part.narrative) for part in brief.parts]
-    changes = [change.line(brief.period.end) for change in brief.changes]
+    changes = [change.line(brief.period.end) for change in brief.changes[: MAX_CHANGES[brief.period.level]]]
+    changes.append(tally(brief.changes, brief.period.end))
     facts = brief.open_items, brief.patterns, changes, brief.versions, brief.pending_count, brief.links
     return fingerprint(brief.contents, parts, *facts)
 
@@ -96,13 +97,16 @@ def gather_briefs(
         return []
     archive, settings = home.paths.archive, home.settings
     span = {"first": min(period.start for period in periods), "last": max(period.end for period in periods)}
-    changes = by_weight(tables.select(Change, "rollups/select_changes", **span))
+    years = {"first": span["first"].replace(month=1, day=1), "last": date.max}  # one answer for all levels
+    changes = tables.derived(
+        repr(("changes", years)), lambda: by_weight(tables.select(Change, "rollups/select_changes", **years))
+    )
     versions = tables.select(Version, "changes/select_releases")
     unsummarized = [digest.pending_days for digest in survey(home, tables) if digest.pending_days]
     sessions = tables.select(_Session, "rollups/select_overviews", **span) if is_whole else []
-    loose_ends = tables.select(_LooseEnd, "rollups/select_unresolved_items", **span)
+    loose_ends = tables.select(_LooseEnd, "rollups/select_unresolved_items", **years)
     history = (
-        tables.select(_PatternDay, "rollups/select_pattern_history", **span)
+        tables.select(_PatternDay, "rollups/select_pattern_history", **years)
         if tables.rows("patterns/select_catalogue")
         else []
     )
