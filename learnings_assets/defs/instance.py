@@ -41,7 +41,12 @@ class PooledEventLog(ConsolidatedSqliteEventLogStorage):
 
     @cached_property
     def _engine(self) -> sqlalchemy.Engine:
-        return sqlalchemy.create_engine(self._conn_string, connect_args={"timeout": 60})
+        engine = sqlalchemy.create_engine(self._conn_string, connect_args={"timeout": 60})
+        # With its write-ahead log, a power cut can then lose the last events, and damages nothing.
+        sqlalchemy.event.listen(
+            engine, "connect", lambda opened, _: opened.execute("PRAGMA synchronous = NORMAL")
+        )
+        return engine
 
     @contextmanager
     def _connect(self) -> Iterator[sqlalchemy.Connection]:

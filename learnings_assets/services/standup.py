@@ -45,9 +45,9 @@ def standup(home: Home, since: date | None, project: str | None) -> Standup:
         entry = {"project": change.project, "text": change.line(today), "change_id": change.change_id}
         entry |= {"state": change.state}
         may_be_open = change.state == "unknown" and change.branch not in (None, *USUAL_DEFAULTS)
-        if change.state == "open" or (may_be_open and change.is_active(since, today)):
+        if change.state == "open" or (may_be_open and max(change.days) >= since):
             in_progress.append(entry)
-        elif change.is_active(since, today):
+        elif max(change.days) >= since:
             done.append(entry)
     told = {work.session_id for change in changes for work in change.work}
     for session in {s["session_id"]: s for s in sessions if s["session_id"] not in told}.values():

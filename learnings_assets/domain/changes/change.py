@@ -42,10 +42,11 @@ class Change(Struct, frozen=True):
     landed_on: date | None = None
     closed_on: date | None = None
 
-    def is_active(self, first: date, last: date) -> bool:
-        """Return whether it was worked on, landed or was closed on one of these days."""
-        days = (self.landed_on, self.closed_on, *(day for work in self.work for day in work.days))
-        return any(day and first <= day <= last for day in days)
+    @property
+    def days(self) -> set[date]:
+        """The days on which it was worked on, landed or was closed."""
+        ended = filter(None, (self.landed_on, self.closed_on))
+        return {*ended, *(day for work in self.work for day in work.days)}
 
     @property
     def weight(self) -> float:

@@ -3,13 +3,15 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import date
+from functools import cache
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from learnings_assets.archive.rollups import read_rollup, rollup_path
 from learnings_assets.domain.changes.change import Change, Version, by_weight, tally
 from learnings_assets.domain.patterns import PromotionRule
-from learnings_assets.domain.periods import Period
+from learnings_assets.domain.periods import LEVELS, Period
 from learnings_assets.domain.rollups import MAX_CHANGES, Brief, Counts, Overview
 from learnings_assets.domain.sessions.activity import Activity, mean_activity
 from learnings_assets.domain.sessions.session import Claim
@@ -63,7 +65,19 @@ class _PatternDay(Struct):
 
 def period_states(tables: Warehouse) -> dict[Period, PeriodState]:
     """Return the state of every period that has sessions or a rollup."""
-    return {state.period: state for state in tables.select(PeriodState, "rollups/select_periods")}
+    states = {state.period: state for state in tables.select(PeriodState, "rollups/select_periods")}
+    for built in tables.select(
+        PeriodState, "rollups/select_revisions"
+    ):  # apart, since these change more often
+        held = states.get(built.period, built)
+        states[built.period] = replace(
+            built,
+            counts=held.counts,
+            active_day_count=held.active_day_count,
+            contents=held.contents,
+            projects=held.projects,
+        )
+    return states
 
 
 def inputs_of(brief: Brief) -> str:
@@ -99,11 +113,12 @@ def gather_briefs(
     span = {"first": min(period.start for period in periods), "last": max(period.end for period in periods)}
     years = {"first": span["first"].replace(month=1, day=1), "last": date.max}  # one answer for all levels
     changes = tables.derived(
-        repr(("changes", years)), lambda: by_weight(tables.select(Change, "rollups/select_changes", **years))
+        repr(("changes", years)), lambda: _by_period(tables.select(Change, "rollups/select_changes", **years))
     )
+    changes_in = dict(changes)
     versions = tables.select(Version, "changes/select_releases")
     unsummarized = [digest.pending_days for digest in survey(home, tables) if digest.pending_days]
-    sessions = tables.select(_Session, "rollups/select_overviews", **span) if is_whole else []
+    sessions = tables.select(_Session, "rollups/select_overviews", **years) if is_whole else []
     loose_ends = tables.select(_LooseEnd, "rollups/select_unresolved_items", **years)
     history = (
         tables.select(_PatternDay, "rollups/select_pattern_history", **years)
@@ -153,7 +168,7 @@ def gather_briefs(
                 tuple(claims[first]) if period.level == "daily" else (),
                 tuple(read_rollup(archive, path) for path in paths if path),
                 mean_activity([(e.activity, 1 + e.tool_call_count) for e in within if e.activity]),
-                tuple(change for change in changes if change.is_active(first, last)),
+                tuple(changes_in.get(period, ())),
                 tuple(v for v in versions if period.holds(v.day) and v.project in state.projects),
                 len({session.session_id for session in held if session.is_scripted}),
                 sum(any(map(period.holds, days)) for days in unsummarized),
@@ -161,6 +176,16 @@ def gather_briefs(
             )
         )
     return briefs
+
+
+def _by_period(changes: list[Change]) -> list[tuple[Period, list[Change]]]:
+    """Return every period in which a change was active, with its changes, the weightiest first."""
+    found: dict[Period, list[Change]] = defaultdict(list)
+    periods_of = cache(lambda day: [Period.of(level, day) for level in LEVELS])
+    for change in by_weight(changes):
+        for period in {period for day in change.days for period in periods_of(day)}:
+            found[period].append(change)
+    return list(found.items())
 
 
 def _standing(rule: PromotionRule, day: _PatternDay) -> str:
