@@ -137,7 +137,9 @@ def item_lines(archive: Path, item: Row) -> Iterator[str]:
         if item[link]:
             yield f"    {link.replace('_', ' ')}: {item[link]}"
     if item["finding_commit"]:
-        verb = "settled by" if item["finding"] == "done" else "may be done in"
+        verb = {"doubtful": "may be done in", "reverted": "was done in the reverted"}.get(
+            item["finding"], "settled by"
+        )
         yield f"    {verb} commit {item['finding_commit']}: {item['finding_subject'] or ''}"
     for cited in item["evidence"]:
         file = archive / to_path(cited["transcript"])

@@ -251,7 +251,7 @@ class Release(LedgerEntry, frozen=True):
     project: str
     tag: str
     hash: str
-    day: date
+    day: date  # when it was tagged, or landed if that was later
 
 
 class Followup(LedgerEntry, frozen=True):
@@ -262,14 +262,14 @@ class Followup(LedgerEntry, frozen=True):
 
 
 class Settlement(LedgerEntry, frozen=True):
-    """What has become of a loose end. It is closed unless the finding is `doubtful` or `open`.
+    """What has become of a loose end. It is closed if it is `done`, unless that commit is `reverted`.
 
     A `step`, such as pushing, is a change's state and no work. What is `scripted` came from a program's
     prompt or its experiments, and counts for nothing, whatever its kind.
     """
 
     item_id: str
-    finding: Literal["done", "step", "scripted", "doubtful", "open"]
+    finding: Literal["done", "step", "scripted", "doubtful", "open", "reverted"]
     day: date  # from which that holds
     commit: str = ""
     subject: str = ""

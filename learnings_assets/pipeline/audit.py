@@ -8,7 +8,7 @@ from learnings_assets.domain.sessions.session import subject_of
 from learnings_assets.home.home import Home
 from learnings_assets.home.model_client import parked_sessions
 from learnings_assets.pipeline.due import due_periods
-from learnings_assets.pipeline.rollups.inputs import period_states
+from learnings_assets.pipeline.rollups import inputs
 from learnings_assets.pipeline.sessions.pending import survey
 from learnings_assets.settings import Settings
 from learnings_assets.warehouse.database import Row, Warehouse
@@ -50,8 +50,4 @@ def silent_machines(tables: Warehouse, settings: Settings, today: date) -> list[
 
 
 def late_periods(tables: Warehouse) -> list[Row]:
-    late = sorted(
-        (state.period for state in period_states(tables).values() if state.is_late),
-        key=lambda p: (p.end, -p.start.toordinal()),
-    )
-    return [{"level": period.level, "period": period.name} for period in late]
+    return [{"level": period.level, "period": period.name} for period in inputs.late_periods(tables)]

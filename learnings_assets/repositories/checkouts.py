@@ -44,6 +44,13 @@ def top_folder(folder: str) -> str:
     return posixpath.normpath(f"{folder}/{found[0]}") if found and found[0].startswith("..") else ""
 
 
+def working_trees(root: str) -> list[str]:
+    """Return the worktrees that a repository has now, the deepest first."""
+    listed = ask_git(to_path(root), "worktree", "list", "--porcelain") if _exists(root) else []
+    trees = (normal_path(line.removeprefix("worktree ")) for line in listed if line.startswith("worktree "))
+    return sorted(trees, key=len, reverse=True)
+
+
 def likely_checkout(place: Place, known: Iterable[Checkout]) -> Checkout:
     """Return the checkout that a folder most likely belonged to, when it is in no repository now."""
     folder = normal_path(place.folder)

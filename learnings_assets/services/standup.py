@@ -4,13 +4,12 @@ from dataclasses import dataclass
 from datetime import date
 
 from learnings_assets.analysts.offline.narrate import headline
+from learnings_assets.domain.changes.attribution import FOLLOWED_DAYS
 from learnings_assets.domain.changes.change import Change, Version, by_weight, release_lines
 from learnings_assets.domain.changes.history import USUAL_DEFAULTS
 from learnings_assets.domain.periods import DAY
 from learnings_assets.home.home import Home
 from learnings_assets.warehouse.database import Row
-
-_CARRIED_DAYS = 7  # for which a change that is still open stays in progress without new work
 
 
 @dataclass(frozen=True)
@@ -34,10 +33,11 @@ def standup(home: Home, since: date | None, project: str | None) -> Standup:
     with home.published() as tables:
         since = since or last_working_day(today, tables.column("lookup/select_active_days", project=project))
         changes = by_weight(
-            tables.select(Change, "rollups/select_changes", first=since - DAY * _CARRIED_DAYS, last=today)
+            tables.select(Change, "rollups/select_changes", first=since - DAY * FOLLOWED_DAYS, last=today)
         )
         versions = [v for v in tables.select(Version, "changes/select_releases") if v.day >= since]
         sessions = tables.rows("lookup/select_sessions", ids=[], first=since, last=today)
+        uncommitted = set(tables.column("lookup/select_editing_sessions", first=since))
         loose_ends = tables.rows("lookup/select_loose_ends", first=since)
     done: list[Row] = [{"project": name, "text": text} for name, text in release_lines(versions)]
     in_progress = []
@@ -57,7 +57,8 @@ def standup(home: Home, since: date | None, project: str | None) -> Standup:
                 "text": headline(session["overview"]),
                 "session_id": session["session_id"],
             }
-            (in_progress if session["is_ongoing"] or session["outcome"] == "partial" else done).append(entry)
+            is_unfinished = session["is_ongoing"] or session["outcome"] == "partial"
+            (in_progress if is_unfinished or session["session_id"] in uncommitted else done).append(entry)
     lists = (
         [e for e in entries if project in (None, e["project"])] for entries in (done, in_progress, loose_ends)
     )

@@ -14,7 +14,7 @@ from learnings_assets.pipeline.changes.checkouts import checkouts_of
 from learnings_assets.repositories.log import blamed_commit, commits_touching
 from learnings_assets.warehouse.database import Row, Warehouse
 
-_REQUEST = re.compile(r"(?i)(?:#|!|PR ?#?|https?://\S+/pull/)?(\d{1,6})/?")
+_REQUEST = re.compile(r"(?i)(?:#|!|PR ?#?|https?://\S+/pull/)?(\d{1,6})(?:/[a-z]*)?")
 _HASH = re.compile(r"[0-9a-f]{7,64}")
 _LINE = re.compile(r"(.+?):(\d{1,7})(?:[-:]\d+)?")
 _MOST_COMMITS = 200
@@ -88,6 +88,8 @@ def _work_behind(
         return found, "", ""
     if _HASH.fullmatch(target.lower()) and (found := of_commit(target.lower())):
         return found, "", ""
+    if target.startswith("HEAD") and (tree := _located(".", roots, folder)[0]):
+        return of_commit("".join(ask_git(tree, "rev-parse", "--verify", target)) or target), "", ""
     line, remark = _LINE.fullmatch(target), ""
     root, path = _located(line[1] if line else target, roots, folder)
     if line:

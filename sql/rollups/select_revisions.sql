@@ -1,3 +1,3 @@
 -- Every period that has a rollup, with its latest revision.
-SELECT {level: level, start: period_start} AS period, revision, path, inputs, contents AS built_from, is_sealed
+SELECT {level: level, start: period_start} AS period, revision, path, inputs, is_sealed
 FROM raw.revisions;

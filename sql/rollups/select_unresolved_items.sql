@@ -7,5 +7,5 @@ LEFT JOIN raw.closures USING (item_id)
 LEFT JOIN raw.repeats USING (item_id)
 LEFT JOIN raw.standing_verdicts USING (item_id)
 WHERE is_loose_end AND day BETWEEN $first AND $last AND (is_stated OR action IS DISTINCT FROM 'skip')
-    AND item_id NOT IN (SELECT item_id FROM raw.settlements WHERE finding NOT IN ('doubtful', 'open'))
+    AND item_id NOT IN (SELECT item_id FROM raw.standing_settlements WHERE is_settled)
 ORDER BY is_stated DESC, action IS DISTINCT FROM 'file', day DESC, moment;

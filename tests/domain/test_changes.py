@@ -1,6 +1,6 @@
 """The rules that read commands, loose ends and reports."""
 
-from datetime import UTC
+from datetime import UTC, date
 
 import pytest
 from hypothesis import given
@@ -8,7 +8,10 @@ from hypothesis import strategies as st
 
 from learnings_assets.analysts.offline.findings import report_in
 from learnings_assets.analysts.offline.summarize import summarize
+from learnings_assets.domain.changes.attribution import Look
+from learnings_assets.domain.changes.followups import LaterCommits, LooseEnd
 from learnings_assets.domain.changes.footprint import FootprintReader
+from learnings_assets.domain.changes.history import Commit, History
 from learnings_assets.domain.changes.marks import marks_of
 from learnings_assets.domain.changes.steps import is_step
 from learnings_assets.domain.sessions.events import Event
@@ -39,6 +42,11 @@ def reply(text):
         "The fix has not been pushed yet",
         "PR #12 is still open",
         "Wait for CI to pass, then merge",
+        "Changes are staged but not committed",
+        "The coupon fix is committed locally but not pushed",
+        "Commit and push (waiting for user confirmation)",
+        "Open a PR for rate limiting",
+        "The new parser is not committed or pushed",
     ],
 )
 def test_steps(text):
@@ -52,6 +60,10 @@ def test_steps(text):
         "Merge the two config loaders",
         "Commit hooks should run the linter",
         "Create a PR template",
+        "Create a PR that removes the old endpoints",
+        "Rotate the leaked key; it was never committed",
+        "Merge utils/helpers into core/utils",
+        "Run the load tests on staging",
         "Add the migration and push it",
         "The offsets are not committed after a rebalance",
         "The branch is not merged, because its tests fail on Windows",
@@ -95,6 +107,40 @@ def test_findings_in_markdown_and_json_that_was_cut():
         ("Name the magic number", False),
     ]
     assert report_in(reply('{"findings": [{"title": "Lo')) == ("Gave its result as data.", [])
+
+
+@pytest.mark.parametrize(
+    ("said", "count"),
+    [
+        ("Found 2 issues:\n\n1. The sender swallows SMTP errors\n\n2. Tokens are logged in plain text", 2),
+        ("## Critical Issues\n\n### 1. SQL injection in search\nThe query is concatenated.", 1),
+        ("1. **Severity**: High\n   **Problem**: A coupon can be used twice.", 1),
+        ('My result: {"issues": [{"title": "Prices are floats", "file": "p.py"}]}', 1),
+        ("## Release notes\n- Major rewrite of the checkout page", 0),
+        ('[{"title": "Dark mode", "label": "feature"}]', 0),
+    ],
+)
+def test_forms_of_reports(said, count):
+    assert len(report_in(reply(said)).items) == count
+
+
+@pytest.mark.parametrize(
+    ("left", "subject", "path", "is_done"),
+    [
+        ("Paginate the invoice export", "feat: paginate invoice exports", "export.py", True),
+        ("Big exports run out of memory (#41)", "Stream rows, fixes #41", "export.py", True),
+        ("Add tests for the invoice export", "Fix invoice export", "tests/test_cart.py", False),
+        ("Move the orders table to Postgres", "Move the users table to Postgres", "orders.sql", False),
+        ("Refactor payment.py", "Refactor mail templates", "payment.py", False),
+        ("Fix the race in the cache", "Add a failing test for the cache race", "t.py", False),
+        ("Upgrade to React 19", "Pin React to 18 until we can upgrade", "package.json", False),
+    ],
+)
+def test_only_a_commit_that_says_just_that_closes_a_loose_end(left, subject, path, is_done):
+    history = History([Commit("a" * 40, [], 900, 900, False, subject, "", [path])], ["a" * 40])
+    end = LooseEnd("i", "s", "app", date(1970, 1, 1), 1, 2, "incomplete", left, (), False, 1.0)
+    _, found = LaterCommits(Look("app", history, set(), (), 999, UTC)).compare(end, ())
+    assert bool(found and found.finding == "done") == is_done
 
 
 def test_a_line_with_a_secret_gets_no_fingerprint():

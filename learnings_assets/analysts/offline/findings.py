@@ -12,7 +12,7 @@ from learnings_assets.domain.sessions.events import Event
 from learnings_assets.domain.sessions.session import Evidence, Item
 from learnings_assets.domain.text.strings import plural
 
-_FENCED = re.compile(r"(?s)```(?:json)?\s*+([\[{].*?)```")
+_JSON_START = re.compile(r'(?m)(?:^|: )(?=\[?\s*\{\s*"|\[\]|\{\})')
 _LISTS = re.compile(r"(?i)finding|issue|comment|problem|bug|vulnerab|violation|defect|suggestion|concern")
 _TITLES = ("title", "summary", "message", "description", "issue", "problem", "finding", "comment", "body")
 _REASONS = ("body", "description", "explanation", "detail", "details", "failure_scenario", "impact")
@@ -21,12 +21,17 @@ _VERDICTS = re.compile(
     r"(?i)verdict|outcome|decision|correctness|status|summary|explanation|rationale|reason"
 )
 _RANK = re.compile(
-    r"(?i)\[?\(?(P\d|critical|blocker|high|major|medium|low|minor|nit|info)\b[\])]?(?: severity)?[:— -]+"
+    r"(?i)[\[(]?(P\d|critical|blocker|high|major|medium|low|minor|nit|info)"
+    r"(?: severity)?(?:[\])]:?|:| [—–-]) "
 )
 _SLIGHT = re.compile(r"(?i)P[3-9]|low|minor|nit|info")
 _HEADING = re.compile(
-    r"(?i)(?:\d+ )?(?:review |critical |major |full review )?(?:findings?|issues?(?: found)?|comments?)"
+    r"(?i)(?:(?:I )?found )?(?:\d+ |one |two |three )?(?:(?:full|review|critical|major|security|blocking) )*"
+    r"(?:findings?|issues?|problems?|bugs?|comments?|vulnerabilit(?:y|ies))(?: found)?"
 )
+_NUMBERED = re.compile(r"(?im)^#{2,5} (?:(?:finding|issue|vuln\w*) )?\d{1,2}[.:)] (.{8,200})$")
+_LABELLED = re.compile(r"(?i)(?:problem|issue|finding|bug): (.+)")
+_SIGNS = re.compile(r"(?i)file|path|line|location|severity")  # of a finding, in a list with no name
 _MOST = 10
 
 
@@ -38,13 +43,15 @@ class Report(NamedTuple):
 def report_in(reply: Event) -> Report:
     """Return what a closing reply reports. JSON that was cut or is damaged gives no findings."""
     data: Any = None
-    for text in (reply.text, *_FENCED.findall(reply.text)):
+    for start in list(_JSON_START.finditer(reply.text))[:5]:
         with suppress(ValueError, RecursionError):
-            data = data or json.loads(text)
-    if not isinstance(data, dict | list) and not is_json(reply.text):
+            data = data or json.JSONDecoder().raw_decode(reply.text, start.end())[0]
+    if data is None and not is_json(reply.text):
         items = list(_in_prose(reply))[:_MOST]
         return Report(_overview([], items) if items else "", items)
-    fields = data if isinstance(data, dict) else {"findings": data}
+    fields = data if isinstance(data, dict) else {}
+    if isinstance(data, list):
+        fields = {"findings": [e for e in data if isinstance(e, dict) and any(map(_SIGNS.search, e))]}
     listed = [e for name, es in fields.items() if _LISTS.search(name) and isinstance(es, list) for e in es]
     items = [item for entry in listed[:_MOST] if (item := _from_json(reply, entry))]
     verdict = [text for name, text in fields.items() if _VERDICTS.search(name) and isinstance(text, str)]
@@ -87,7 +94,14 @@ def _from_json(reply: Event, entry: Any) -> Item | None:
 
 
 def _in_prose(reply: Event) -> Iterator[Item]:
+    is_review = re.search(r"(?im)^#.*\b(?:issue|finding|vuln|problem|review)", reply.text)
+    if is_review and (headings := _NUMBERED.findall(reply.text)):
+        yield from (_finding(reply, heading, "", "", heading, []) for heading in headings)
+        return
     for sentence in sentences(reply.text):
+        if labelled := _LABELLED.fullmatch(sentence.text):
+            yield _finding(reply, labelled[1], "", "", sentence.quote, [])
+            continue
         is_listed = sentence.is_bullet and _HEADING.fullmatch(sentence.heading)
         is_finding = sentence.opens_line and (is_listed or _RANK.match(sentence.text))
         if is_finding and len(sentence.text.split()) >= 4 and not re.match(r"(?i)no\b|none", sentence.text):

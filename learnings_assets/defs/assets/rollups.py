@@ -14,7 +14,7 @@ from learnings_assets.defs.resources import HomeResource
 from learnings_assets.domain.periods import Level, Period
 from learnings_assets.files import decode
 from learnings_assets.frontmatter import body_of
-from learnings_assets.pipeline.rollups.inputs import PeriodState, period_states
+from learnings_assets.pipeline.rollups.inputs import PeriodState, late_periods, period_states
 from learnings_assets.warehouse.database import Warehouse
 
 _GRAINS: dict[Level, str] = {
@@ -54,7 +54,7 @@ ROLLUPS = [_rollups(level) for level in _GRAINS]
 def _describe(
     archive: Path, tables: Warehouse, period: Period, state: PeriodState | None, built: set[Period]
 ) -> Metadata:
-    metadata: Metadata = {"period": period.name, "outcome": _outcome(state, period in built)}
+    metadata: Metadata = {"period": period.name, "outcome": _outcome(tables, state, period in built)}
     if not state or not state.path:
         return metadata
     file = archive / state.path
@@ -70,14 +70,13 @@ def _describe(
     return metadata if period.level == "daily" else metadata | activity_plot(tables, period.start, period.end)
 
 
-def _outcome(state: PeriodState | None, was_built: bool) -> str:
+def _outcome(tables: Warehouse, state: PeriodState | None, was_built: bool) -> str:
     if state is None:
         return "No sessions, so no rollup."
     if not state.is_sealed:
         return "Open: it is rebuilt until its period is complete."
     if was_built:
         return "Built and sealed."
-    late = (
-        f" It has late data, which `learnings restate {state.period.name}` takes in." if state.is_late else ""
-    )
+    is_late = state.period in late_periods(tables)
+    late = f" It has late data, which `learnings restate {state.period.name}` takes in." if is_late else ""
     return f"Already sealed, so nothing was changed.{late}"

@@ -12,7 +12,7 @@ from learnings_assets.domain.changes.grouping import Key, grouped
 from learnings_assets.domain.changes.history import Commit, History
 from learnings_assets.domain.changes.landing import DAY_SECONDS
 from learnings_assets.domain.changes.pieces import Piece, Pieces
-from learnings_assets.domain.changes.records import HostedRequest, LinkedCommit, Share
+from learnings_assets.domain.changes.records import HostedRequest, LinkedCommit, PullRequestUse, Share
 from learnings_assets.domain.changes.subjects import is_ancillary, is_chore
 from learnings_assets.domain.ledger import Footprint
 from learnings_assets.domain.periods import local_day
@@ -49,10 +49,10 @@ def shares_of(
 ) -> dict[str, list[Share]]:
     """Return each session's shares in changes, by its id."""
     pieces = Pieces(footprints, look.history, look.repositories, look.hosted)
-    closed = {use.number: use.day for f in footprints for use in pieces.uses(f) if use.action == "closed"}
+    endings = pieces.endings(footprints)
     shares: dict[str, list[Share]] = {footprint.session_id: [] for footprint in footprints}
     for key, group in grouped(pieces, footprints, scripted, look.zone).items():
-        change = _change(key, group, closed, look)
+        change = _change(key, group, endings, look)
         by_session = defaultdict(list)
         for piece in group:
             by_session[piece.footprint.session_id].append(piece)
@@ -63,7 +63,7 @@ def shares_of(
     }
 
 
-def _change(key: Key, group: list[Piece], closed: dict[int, date], look: Look) -> Share:
+def _change(key: Key, group: list[Piece], endings: dict[int, PullRequestUse], look: Look) -> Share:
     """Return what all shares in a change have in common."""
     history, number = look.history, key[1] if key[0] == "pull request" else None
     assert isinstance(number, int | None)
@@ -74,7 +74,7 @@ def _change(key: Key, group: list[Piece], closed: dict[int, date], look: Look) -
         change = replace(change, title=_clean(title), title_rank=9)
     change = replace(change, branch=_clean((hosted and hosted.branch) or (request and request.branch) or ""))
     landed = [piece.landed for piece in group if piece.landed]
-    if request or (landed and not (hosted and hosted.state == "open")):
+    if request or (landed and not (hosted and hosted.state == "open") and not _goes_on(group, history)):
         last = request.commit if request else max(landed, key=lambda commit: commit.landed_at).landing
         return _landed(change, last, landed, look)
     if hosted:
@@ -82,9 +82,18 @@ def _change(key: Key, group: list[Piece], closed: dict[int, date], look: Look) -
         if hosted.state == "merged":
             return replace(change, state="merged", landed_hash=hosted.landed_hash, landed_on=ended_on)
         return replace(change, state=hosted.state, closed_on=ended_on)
-    if number in closed:
-        return replace(change, state="closed", closed_on=closed[number])
+    if ending := endings.get(number or 0):  # a merge that the checkout does not show yet stays unknown
+        return replace(change, state="closed", closed_on=ending.day) if ending.action == "closed" else change
     return replace(change, state="open") if _is_open(key, group, look) else change
+
+
+def _goes_on(group: list[Piece], history: History) -> bool:
+    """Return whether only a part has landed, as by a cherry-pick, while the rest waits on its branch."""
+    left = {piece.branch for piece in group if piece.made and not piece.landed} - {*history.default_names}
+    is_squashed = any(piece.link in ("squash", "lines") for piece in group)
+    return not is_squashed and any(
+        not history.find(history.branches[name]) for name in left & history.branches.keys()
+    )
 
 
 def _landed(change: Share, last: Commit, landed: list[Commit], look: Look) -> Share:
@@ -185,6 +194,15 @@ def knowledge(shares: Sequence[Share]) -> int:
         + sum(map(bool, (share.landed_on, share.closed_on, share.release, share.pull_request)))
         for share in shares
     )
+
+
+def is_taken_back(shares: Sequence[Share], history: History) -> bool:
+    """Return whether the checkout shows that a landing was reset away, or that a revert was reverted."""
+    reverts = (history.find(share.reverted_by) for share in shares)
+    gone = (
+        share.landed_hash for share in shares if share.landed_hash and not history.find(share.landed_hash)
+    )
+    return any(revert and revert.is_reverted for revert in reverts) or any(map(history.has_object, gone))
 
 
 def keeping_settled(earlier: Sequence[Share], shares: Sequence[Share]) -> list[Share]:

@@ -13,10 +13,11 @@ from learnings_assets.domain.changes.subjects import is_ancillary, is_chore
 from learnings_assets.domain.text.strings import plural
 
 _MERGE_STATUS = re.compile(
-    r"(?i)(?:\b(?:not|yet to|was|were|is|are|been)|n't)(?: yet| been| be| later)* merged"
-    r"(?! into (?!main|master)| with)|\bunmerged\b"
+    r"(?i)(?:\bnot yet|\byet to)(?: been| be)? (?:merged|land(?:ed)?)\b|\bunmerged\b"
+    r"|(?:\bnot|n't)(?: been)? (?:merged|landed)(?= yet|[.,;)]|$| (?:in)?to (?:main|master))"
     r"|\b(?:await\w*|pending|waiting for) (?:\w+ )?(?:merg|review)"
-    r"|\b(?:PR|pull request)s?\b[^.;]{0,30} (?:still|remains?|remained|left) open"
+    r"|\b(?:PR|pull request|branch)(?:e?s)?\b(?: #?\d+)? (?:\w+ ){1,3}(?:merged|open)"
+    r"(?=[.,;)]|$| (?:in)?to | and)"
 )
 
 

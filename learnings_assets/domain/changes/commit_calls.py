@@ -11,9 +11,12 @@ from learnings_assets.domain.sessions.events import COMMIT_REPORT, Event
 from learnings_assets.domain.sessions.shell import commands, heredoc
 from learnings_assets.domain.text.strings import one_line
 
-_COMMIT = re.compile(r"(?:\w+=\S* )*(?:(?!echo|man|grep)\w+ )*(?:\S*/)?git (?:-[Cc] \S+ )*commit(?: |$)")
-_NEXT_COMMIT = re.compile(r"git (?:-[Cc] \S+ )*commit\b")
+_COMMIT = re.compile(
+    r"(?:\w+=\S* )*(?:(?!echo|man|grep)\w+ )*(?:\S*/)?git (?:-[Cc] \S+ |--\S+ )*commit(?: |$)"
+)
+_NEXT_COMMIT = re.compile(r"git (?:-[Cc] \S+ |--\S+ )*commit\b")
 _REPLAYS = re.compile(r"git (?:revert|cherry-pick)\b")
+_WRAPPED = re.compile(r"(?s)\S*sh -l?c (['\"].*)")
 _NOT_MADE = re.compile(r"(?i)nothing (?:added )?to commit|no changes added|\b(?:fatal|error|failed)\b")
 _THROWAWAY = re.compile(r"mktemp|--dry-run|(?:cd|-C) \"?/(?:private/)?tmp\b")
 
@@ -56,6 +59,7 @@ def _message(words: list[str], line: str) -> str:
 def commit_calls(call: Event, result: Event | None) -> Iterator[CommitCall]:
     """Yield each commit that a shell call asked for, also if it may have failed."""
     line, output = call.text, result.text if result else ""
+    line = unquoted(wrapped[1]) if (wrapped := _WRAPPED.fullmatch(line)) else line
     ran = commands(line) if "commit" in line else []
     asked = [words for words in ran if _COMMIT.match(" ".join(words))]
     reports, start = list(COMMIT_REPORT.finditer(output)), 0

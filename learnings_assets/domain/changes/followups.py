@@ -20,22 +20,25 @@ from learnings_assets.domain.tickets.verdicts import SURE_ENOUGH
 
 WATCHED_DAYS = 90  # after a loose end, for which commits are compared with it
 _SHOWN, _PATHS = 6, 6
-_WORD = re.compile(r"#\d+|v?\d+(?:\.\d+)+|[A-Z]?[a-z]{2,}\d*|[A-Z]{2,}\d*|[^\W\da-zA-Z_]{2,}")
+_WORD = re.compile(r"#\d+|v?\d+(?:\.\d+)*|[A-Z]?[a-z]{2,}\d*|[A-Z]{2,}\d*|[^\W\da-zA-Z_]{2,}")
 _FILE = re.compile(r"[\w./-]*\w\.[a-zA-Z]{1,5}\b")
+_OWN_ISSUE = re.compile(r"\((?:issue )?#?(\d{1,7})\)")
 _KIND = re.compile(r"^(\w+)(?:\([^)]*\))?!?: ")
 _PLAIN = frozenset(
     "an and are as at be been but by can could did do does for from had has have if in into is it its no "
     "not of on or our should so still than that the their then there these this those to too up was we "
     "were when which will with would yet you all any also add added adds make need needs fix fixes fixed "
     "feat chore update implement create write use support missing new now only left later file files repo "
-    "repository project src lib md py ts js rs go txt follow ups todo".split()
+    "repository project src lib md py ts js rs go txt follow ups todo refactor".split()
 )
 _REMOVES = re.compile(r"(?i)^(?:remov|drop|delet|disabl|revert)")
-_BUILDS = re.compile(
-    r"(?i)(?:^|“)(?:add|implement|write|fix|create|remove|delete|replace|refactor|migrate|support|handle|update"
-    r"|document|move|rename|make|build|wire|port|convert|extend|split|cover|test|investigate)\b|[^\x00-\u2bff]"
+_SERVES = re.compile(
+    r"(?i)^(?:verify|check|confirm|watch|review|read|explore|draft|design|plan|record|report)\b"
+    r"|\b(?:verification|validation|status update|code.review)\b"
 )
-_PARTIAL = re.compile(r"(?i)\b(?:wip|todo|part(?:ial\w*)?|start|begin|prepare|stub|skip|plan|note|revert)\b")
+_PARTIAL = re.compile(
+    r"(?i)\b(?:wip|todo|part(?:ial\w*)?|start|begin|prepare|stub|skip|plan|note|revert|not|until|failing)\b"
+)
 _ASIDES = {"docs": r"(?i)\bdoc|readme|changelog|guide|\.md\b", "test": r"(?i)test|cover"}
 
 
@@ -46,7 +49,8 @@ class LooseEnd(Struct, frozen=True):
     session_id: str
     project: str
     day: date
-    at: int  # when its session last worked that day
+    began_at: int  # when its session first worked that day
+    at: int  # and when last
     kind: str
     text: str
     details: tuple[tuple[str, str], ...]
@@ -59,8 +63,8 @@ def finding_on_landing(end: LooseEnd) -> Literal["done", "doubtful"]:
 
     What only served that work is over with it. Work of its own may have been left out.
     """
-    is_its_own = _BUILDS.search(end.text) if end.kind == "incomplete" else end.confidence >= SURE_ENOUGH
-    return "doubtful" if is_its_own else "done"
+    has_served = _SERVES.search(end.text) if end.kind == "incomplete" else end.confidence < SURE_ENOUGH
+    return "done" if has_served else "doubtful"
 
 
 def terms(text: str) -> set[str]:
@@ -84,7 +88,9 @@ class LaterCommits:
 
     def __init__(self, look: Look) -> None:
         self._look, self._tags = look, dict(look.history.releases)
-        self._commits = [c for c in look.history.landed if c.paths or c in self._tags]
+        self._commits = [
+            c for c in look.history.landed if c.paths or c in self._tags or _is_merged_request(c)
+        ]
         self._having: dict[str, list[Commit]] = defaultdict(list)
         for commit in self._commits:
             for term in terms(" ".join([self._subject(commit), _prose(commit), *commit.paths[:50]])):
@@ -109,6 +115,8 @@ class LaterCommits:
             name.removeprefix("./")
             for name in _FILE.findall(" ".join([end.text, *dict(end.details).values()]))
         }
+        # A fault that is reported after a fix is not ended by it. Work may be done meanwhile, by anybody.
+        first = end.began_at if end.kind == "incomplete" else end.at - 60
         last = end.at + WATCHED_DAYS * DAY_SECONDS
         matches = [
             _Match(
@@ -117,7 +125,8 @@ class LaterCommits:
                 [p for p in commit.paths if any(f"/{p}".endswith(f"/{n}") for n in names)],
             )
             for commit in self._commits
-            if end.at - 60 <= commit.authored_at <= last
+            if (end.at - 60 <= commit.authored_at if commit.hash in own else first <= commit.landed_at)
+            and commit.landed_at <= last
         ]
         best = sorted(matches, key=lambda match: -(match.share + 0.3 * bool(match.files)))[:_SHOWN]
         shown = [*best, *[match for match in matches if match.commit in self._tags and match not in best][:1]]
@@ -125,9 +134,7 @@ class LaterCommits:
         return later, self._finding(end, best, own)
 
     def _finding(self, end: LooseEnd, best: list[_Match], own: Collection[str]) -> Settlement | None:
-        standing = [
-            match for match in best if not (match.commit.reverted_by or match.commit.landing.reverted_by)
-        ]
+        standing = [match for match in best if not match.commit.is_reverted]
         done = [m for m in standing if (end.is_in_hand or m.commit.hash not in own) and self._is_done(end, m)]
         likely = [m for m in standing if m.commit.hash not in own and self._is_likely(end, m)]
         for match in (*sorted(done, key=lambda match: match.commit.landed_at), *likely):
@@ -140,9 +147,8 @@ class LaterCommits:
     def _is_done(self, end: LooseEnd, match: _Match) -> bool:
         """Return whether a commit says, in its subject or by closing its ticket, that it does just that."""
         commit, subject = match.commit, self._subject(match.commit)
-        if (ticket := dict(end.details).get("Ticket", "").lstrip("#")).isdecimal() and int(
-            ticket
-        ) in commit.issues:
+        named = _OWN_ISSUE.findall(f"{end.text} ({dict(end.details).get('Ticket', '')})")
+        if not commit.issues.isdisjoint(map(int, named)):
             return True
         kind, bare = "".join(_KIND.findall(subject)), _KIND.sub("", subject)
         is_aside = kind in _ASIDES and not re.search(_ASIDES[kind], end.text)
@@ -151,34 +157,42 @@ class LaterCommits:
         )
         if is_aside or is_contrary or (_PARTIAL.search(subject) and not _PARTIAL.search(end.text)):
             return False
-        wanted, said = terms(end.text), terms(bare)
-        shared, in_paths = wanted & terms(subject), wanted & terms(" ".join(commit.paths[:50]))
-        if shared and wanted <= shared | in_paths and (len(shared) > 1 or in_paths):
-            return True
-        is_all_it_says = len(said & wanted) >= 3 and said <= wanted | terms(" ".join(match.files))
-        return is_all_it_says and (match.share >= 0.6 or bool(match.files))
+        wanted, said = terms(end.text) - terms(" ".join(match.files)), terms(bare)
+        if wanted and wanted <= terms(subject):
+            # One word is enough only for a thing such as a licence, which the commit adds as a file.
+            return len(wanted) > 1 or (len(said) <= 2 and wanted <= terms(" ".join(commit.paths[:50])))
+        is_all_it_says = len(said & wanted) >= 3 and said <= terms(end.text)
+        return is_all_it_says and (match.share >= 0.8 or bool(match.files))
 
     def _is_likely(self, end: LooseEnd, match: _Match) -> bool:
         wanted, said = terms(end.text), terms(_KIND.sub("", self._subject(match.commit)))
         shared = len(wanted & said)
+        if any(f"#{number}" in wanted for number in match.commit.issues):
+            return True
         if match.files:
             return shared >= 1 and match.share >= 0.25
         return shared >= min(2, len(wanted)) > 0 and (match.share >= 0.5 or 2 * shared > len(said))
 
     def _subject(self, commit: Commit) -> str:
-        return commit.bare_subject + (f" (release {self._tags[commit]})" if commit in self._tags else "")
+        return (
+            commit.request.title if commit.request and _is_merged_request(commit) else commit.bare_subject
+        ) + (f" (release {self._tags[commit]})" if commit in self._tags else "")
 
     def _later(self, match: _Match, wanted: set[str]) -> LaterCommit:
         commit = match.commit
         lines = sorted(_prose(commit).split("\n"), key=lambda line: -len(wanted & terms(line)))[:2]
-        tag = f" (release {self._tags[commit]})" if commit in self._tags else ""
+        number = f" (#{commit.request.number})" if commit.request and commit.request.commit is commit else ""
         return LaterCommit(
             commit.hash,
-            one_line(redact(commit.subject + tag), 200),
+            one_line(redact(self._subject(commit) + number), 200),
             self._look.day(commit.landed_at),
             tuple(map(redact, dict.fromkeys([*match.files, *commit.paths])))[:_PATHS],
             one_line(redact(" ".join(line for line in lines if len(wanted & terms(line)) > 1)), 300),
         )
+
+
+def _is_merged_request(commit: Commit) -> bool:
+    return len(commit.parents) > 1 and commit.request is not None and commit.request.commit is commit
 
 
 def _prose(commit: Commit) -> str:

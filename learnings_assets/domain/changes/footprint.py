@@ -18,7 +18,8 @@ from learnings_assets.domain.sessions.shell import commands
 from learnings_assets.domain.text.strings import fingerprint, one_line
 
 _MARKS_A_FILE = 8
-_TEMPLATE_WORDS, _LEAST_WORDS = 10, 20
+# A person, too, may open each task with the same sentence. So work that edits must share more of its prompt.
+_TEMPLATE_WORDS, _EDITING_WORDS, _LEAST_WORDS = 10, 30, 20
 _LONGEST_CALL_SECONDS = 600  # for one whose end is not recorded
 _NESTED_WORKTREE = re.compile(r"^(?:\.claude/|\.)worktrees/[^/]+/")
 _BRANCH = re.compile(
@@ -34,6 +35,8 @@ _ADDRESS = re.compile(r"https?://[\w.:-]+/([\w./-]+?)/(?:pull|-/merge_requests|p
 _REQUEST_COMMAND = re.compile(r"(?:\S+=\S* )*(?:\S*/)?(?:gh pr|glab mr) (\w+)")
 _IN_PROSE = re.compile(r"(?i)\b(?:PR|pull request) #?(\d{1,7})\b")
 _IN_API = re.compile(r"repos/([\w.-]+/[\w.-]+)/pulls/(\d{1,7})\b")
+_REFUSED = re.compile(r"(?i)not mergeable|\b(?:error|failed|cannot)\b")
+_ACTIONS: dict[str, RequestAction] = {"close": "closed", "reopen": "reopened", "merge": "merged"}
 _HASH = re.compile(r"\b(?=[a-f]*\d)[0-9a-f]{7,40}\b")
 
 
@@ -43,6 +46,7 @@ class FootprintReader:
     def __init__(self, folder: str, roots: Sequence[str], zone: tzinfo) -> None:
         self._folder, self._roots, self._zone = normal_path(folder), roots, zone
         self._branch = self._first_branch = ""
+        self._is_here = True  # of the event in hand
         self._is_headless: bool | None = None
         self._prompts: list[str] = []
         self._moments: list[int] = []
@@ -53,6 +57,7 @@ class FootprintReader:
     def read(self, events: Sequence[Event]) -> None:
         results = {event.ref: event for event in events if event.kind == "result"}
         for event in events:
+            self._is_here = True
             if event.place and not (event.subagent and self._moments):
                 self._branch = event.place.branch if event.place.branch != "HEAD" else ""
                 self._first_branch = self._first_branch or self._branch
@@ -75,7 +80,9 @@ class FootprintReader:
             min(self._moments, default=0),
             self._first_branch,
             bool(self._is_headless),
-            _template(first) if len(self._prompts) == 1 else "",
+            _template(first, _EDITING_WORDS if self._edits else _TEMPLATE_WORDS)
+            if len(self._prompts) == 1
+            else "",
             tuple(self._edits.values()),
             tuple(self._commits),
             tuple(self._requests.values()),
@@ -115,7 +122,9 @@ class FootprintReader:
         ran = commands(call.text)
         lines = [" ".join(words) for words in ran]
         folders = [call.folder, *(found[1] for line in lines if (found := _ELSEWHERE.match(line)))]
-        is_here = all(self._within(normal_path(folder)) is not None for folder in folders if folder)
+        self._is_here = is_here = all(
+            self._within(normal_path(folder)) is not None for folder in folders if folder
+        )
         branch = self._branch if is_here else ""
         if not (result and result.is_error):
             branch = next((found[1] for line in lines if (found := _SWITCH.match(line))), branch)
@@ -133,7 +142,7 @@ class FootprintReader:
             self._commits = [replace(commit, branch=commit.branch or branch) for commit in self._commits]
         for words, line in zip(ran, lines, strict=True):
             if request := _REQUEST_COMMAND.match(line):
-                self._request_command(call, request[1], words, result, branch, is_here)
+                self._request_command(call, request[1], words, result, branch)
         for repository, number in _IN_API.findall(call.text):
             self._note(call, int(number), repository=repository)
         if is_here:
@@ -152,7 +161,7 @@ class FootprintReader:
             self._commits.append(made)
 
     def _request_command(
-        self, call: Event, verb: str, words: list[str], result: Event | None, branch: str, is_here: bool
+        self, call: Event, verb: str, words: list[str], result: Event | None, branch: str
     ) -> None:
         """Note the pull request that a command such as `gh pr view` is about."""
         options = {flag: unquoted(value) for flag, value in pairwise(words) if flag.startswith("-")}
@@ -163,16 +172,14 @@ class FootprintReader:
             return
         given = next((unquoted(word) for word in words[words.index(verb) + 1 :][:1] if word[0] != "-"), "")
         repository = options.get("--repo") or options.get("-R", "")
-        is_closing = verb == "close" and result is not None and not result.is_error
+        has_worked = result and not result.is_error and "--auto" not in words and not _REFUSED.search(output)
         if address := _ADDRESS.search(given or output * (verb != "list")):
             repository, number = address.groups()
         elif not (number := given.lstrip("#")).isdecimal():
             return
         repository = repository or next((name for name, n in _ADDRESS.findall(output) if n == number), "")
-        if not repository and not is_here:
-            return
         is_its_branch = not given or verb == "checkout" or (len(branch) > 6 and branch in output)
-        action: RequestAction = "closed" if is_closing else "named"
+        action: RequestAction = _ACTIONS.get(verb, "named") if has_worked else "named"
         self._note(call, int(number), action, branch * is_its_branch, title * (verb == "edit"), repository)
 
     def _note_opened(self, call: Event, output: str, branch: str, title: str) -> None:
@@ -201,12 +208,13 @@ class FootprintReader:
             branch,
             one_line(title, 200) if "$" not in title else "",
             repository.casefold(),
+            self._is_here,
         )
         self._requests.setdefault((use.repository, number, action, branch, title, len(self._commits)), use)
 
 
-def _template(prompt: str) -> str:
+def _template(prompt: str, word_count: int) -> str:
     """Return a hash of how a long prompt opens, without the numbers and paths that a program fills in."""
     fixed = [word for word in prompt[:2000].casefold().split() if not re.search(r"\d|\w[/._]\w", word)]
     is_long = len(fixed) >= _LEAST_WORDS and not prompt.startswith(PLAN_APPROVED)
-    return fingerprint(*fixed[:_TEMPLATE_WORDS]) if is_long else ""
+    return fingerprint(*fixed[:word_count]) if is_long else ""

@@ -8,8 +8,10 @@ from dataclasses import dataclass, field
 
 _MERGED_REQUEST = re.compile(
     r"^Merge pull request #(\d{1,7}) from [^/\s]+/(\S+)|^Merged in \S+ \(pull request #(\d{1,7})\)"
-    r"|\nSee merge request \S*!(\d{1,7})"
+    r"|(?:\nSee merge request \S*!|^Merged PR |^Merge pull request '[^\n]*' \(#)(\d{1,7})"
 )
+_TITLED = re.compile(r"Merged PR \d+: (.+)|Merge pull request '(.+)' \(#")  # by Azure, and by Gitea
+_LISTED_HASH = re.compile(r"(?m)^commit ([0-9a-f]{7})|cherry picked from commit ([0-9a-f]{7})")
 _MERGED_BRANCH = re.compile(r"Merge branch '([^']+)'")
 _SQUASHED = re.compile(r" \(#(\d{1,7})\)$")
 _NUMBERS = re.compile(r"\(#(\d{1,7})\)")
@@ -34,6 +36,7 @@ class Commit:
     carrier: "Commit | None" = None  # the merge that brought it to the default branch, if one did
     request: "MergedRequest | None" = None
     reverted_by: "Commit | None" = None
+    forwarded_at: int = 0  # when a fast-forward brought it, if one did
 
     @property
     def landing(self) -> "Commit":
@@ -41,12 +44,16 @@ class Commit:
 
     @property
     def landed_at(self) -> int:
-        return self.landing.committed_at
+        return max(self.landing.committed_at, self.landing.forwarded_at)
+
+    @property
+    def is_reverted(self) -> bool:
+        return bool(self.reverted_by or self.landing.reverted_by)
 
     @property
     def bare_subject(self) -> str:
         """Its subject without the number that a squash adds."""
-        return _SQUASHED.sub("", self.subject)
+        return _SQUASHED.sub("", re.sub(r"^Merged PR \d+: ", "", self.subject))
 
     @property
     def is_squash(self) -> bool:
@@ -78,10 +85,13 @@ class History:
     default_names: Sequence[str] = USUAL_DEFAULTS
     branches: Mapping[str, str] = field(default_factory=dict)  # each name's tip, local or remote
     tags: Mapping[str, str] = field(default_factory=dict)  # the commit of each version
+    tagged_at: Mapping[str, int] = field(default_factory=dict)
+    fast_forwards: Sequence[tuple[str, str, int]] = ()  # of the local default branch: from, to and when
     is_whole: bool = False  # neither missing nor shallow
     updated_at: float = 0  # when it last heard from its remote
     fetched_at: float = 0  # the same, but only as far as its default branch or a fetch shows it
     added_marks: Callable[[Commit, str], set[int]] = lambda commit, path: set()
+    has_object: Callable[[str], bool] = lambda name: False  # on any branch, or on none
 
     def __post_init__(self) -> None:
         self._by_hash = {commit.hash: commit for commit in self.commits}
@@ -93,14 +103,31 @@ class History:
             self._walk(tip, None, None)
         self.by_subject: dict[str, list[Commit]] = defaultdict(list)
         self.by_path: dict[str, list[Commit]] = defaultdict(list)
+        self.by_listed_hash: dict[str, Commit] = {}  # by the first seven digits of what it was made from
         self.by_time = sorted(self.landed, key=lambda commit: commit.authored_at)
         for commit in self.by_time:
-            listed = (line[2:].strip() for line in commit.body.split("\n") if line.startswith("* "))
-            for subject in {commit.subject, commit.bare_subject, *(listed if commit.is_squash else ())}:
+            lines = commit.body.split("\n") if commit.is_squash else []
+            listed = [line[2:].strip() for line in lines if line.startswith("* ")]
+            for subject in {
+                commit.subject,
+                commit.bare_subject,
+                *listed,
+                *(_SQUASHED.sub("", s) for s in listed),
+            }:
                 self.by_subject[" ".join(subject.split())].append(commit)
+            for stacked in filter(None, map(_SQUASHED.search, listed)):  # it was merged into this one
+                self.requests.setdefault(int(stacked[1]), MergedRequest(int(stacked[1]), commit, ""))
+            self.by_listed_hash |= {"".join(found): commit for found in _LISTED_HASH.findall(commit.body)}
             for path in commit.paths:
                 self.by_path[path].append(commit)
         self._note_reverts()
+        for start, end, at in self.fast_forwards:
+            brought = []
+            while end != start and end in self._by_hash:
+                brought.append(self._by_hash[end])
+                end = next(iter(brought[-1].parents), "")
+            for commit in brought if end == start or start not in self._by_hash else ():
+                commit.forwarded_at = at
         tagged = ((self._by_hash.get(name), tag) for tag, name in self.tags.items())
         # Where a repository tags its packages too, `v1.2` speaks for `parser-v1.2`.
         whole = {name for tag, name in self.tags.items() if _BARE_VERSION.match(tag)}
@@ -155,7 +182,7 @@ class History:
     def _note_reverts(self) -> None:
         """Mark what was reverted. Going backwards, a revert that was itself reverted is known in time."""
         for revert in reversed(self.landed):
-            if revert.reverted_by or revert.landing.reverted_by:
+            if revert.is_reverted:
                 continue
             for name, number in _REVERTS.findall(revert.body):
                 request = self.requests.get(int(number or 0))
@@ -170,7 +197,8 @@ def merged_branch(commit: Commit) -> str:
 
 def _request_of(commit: Commit, may_be_squash: bool) -> MergedRequest | None:
     if merged := _MERGED_REQUEST.search(f"{commit.subject}\n{commit.body}"):
-        title = commit.body.strip().partition("\n")[0]
+        titled = _TITLED.match(commit.subject)
+        title = titled[1] or titled[2] if titled else commit.body.strip().partition("\n")[0]
         number = int(merged[1] or merged[3] or merged[4])
         return MergedRequest(number, commit, title, merged[2] or merged_branch(commit))
     squashed = _SQUASHED.search(commit.subject) if may_be_squash or commit.is_by_host else None

@@ -24,6 +24,8 @@ def landing_of(made: MadeCommit, footprint: Footprint, history: History) -> Land
     """Return the commit that a session's own became, where the two say so themselves."""
     if commit := history.find(made.hash):
         return Landing(commit, "hash")
+    if commit := history.by_listed_hash.get(made.hash[:7]):
+        return Landing(commit, "squash")
     alike = history.by_subject.get(made.subject, []) if made.subject else []
     first, last = made.at - SLACK_SECONDS, made.until + SLACK_SECONDS
     for commit in alike:
@@ -53,14 +55,14 @@ def unaccounted(edits: Iterable[Edit], landed: Iterable[Commit]) -> list[Edit]:
     return [edit for edit in edits if touched.get(edit.path, 0) < edit.last_at - SLACK_SECONDS]
 
 
-def commit_holding(edit: Edit, history: History) -> Commit | None:
-    """Return the first commit after an edit that adds one of its lines to its file.
+def commit_holding(edit: Edit, history: History, least: int) -> Commit | None:
+    """Return the first commit after an edit that adds at `least` so many of its lines to its file.
 
     After a day, a single line may be chance, so it takes two.
     """
     marks = set(edit.marks)
     for commit in islice(_later_commits(edit, history), _MOST_DIFFS) if marks and history.is_whole else ():
-        needed = 1 if commit.authored_at <= edit.last_at + DAY_SECONDS else 2
+        needed = least if commit.authored_at <= edit.last_at + DAY_SECONDS else 2
         if len(marks & history.added_marks(commit, edit.path)) >= needed:
             return commit
     return None

@@ -75,8 +75,18 @@ class Pieces:
         return [
             use
             for use in footprint.pull_requests
-            if not (use.repository and self._names) or use.repository.rpartition("/")[2] in self._names
+            if (
+                use.repository.rpartition("/")[2] in self._names
+                if use.repository and self._names
+                else use.is_here
+            )
         ]
+
+    def endings(self, footprints: Sequence[Footprint]) -> dict[int, PullRequestUse]:
+        """Return the pull requests that a session closed or merged, and none has opened again."""
+        uses = sorted((use for f in footprints for use in self.uses(f)), key=lambda use: use.at)
+        last = {use.number: use for use in uses if use.action != "named"}
+        return {number: use for number, use in last.items() if use.action in ("closed", "merged")}
 
     def request_of(self, branch: str, at: int) -> int | None:
         """Return the pull request that work on a branch went into. A branch can have one after another."""
@@ -120,7 +130,7 @@ class Pieces:
         for at, branch, opened in sorted(known):
             if self.is_side(branch):
                 self._heads[branch].setdefault(opened, at)
-        self._ends = {use.number: use.at for use in uses if use.action == "closed"} | self._ends
+        self._ends = {number: use.at for number, use in self.endings(footprints).items()} | self._ends
         # A pull request that was rebased onto the default branch leaves no number there.
         for piece in sorted(self.all, key=lambda piece: piece.at):
             if piece.landed and not piece.number and (number := self.request_of(piece.branch, piece.at)):
@@ -163,10 +173,13 @@ class Pieces:
         landed = {piece.landed for piece in own if piece.landed}
         found: dict[object, Piece] = {}
         for edit in unaccounted(footprint.edits, landed):
-            commit = commit_holding(edit, self._history)
             committed = [
                 p for p in own if p.made and not p.landed and edit.path in p.paths and p.made.is_sure
             ]
+            # While the session's own commit waits on its branch, one line in another is likely chance.
+            commit = commit_holding(
+                edit, self._history, 2 if committed and edit.branch in self._history.branches else 1
+            )
             if commit and committed:
                 self._land(committed[0], commit)
             elif commit and commit not in landed:

@@ -6,7 +6,7 @@ from typing import Literal
 from msgspec import Struct
 
 ChangeState = Literal["merged", "open", "closed", "unknown"]
-RequestAction = Literal["opened", "closed", "named"]
+RequestAction = Literal["opened", "closed", "reopened", "merged", "named"]
 
 
 class Edit(Struct, frozen=True):
@@ -34,7 +34,7 @@ class MadeCommit(Struct, frozen=True):
 
 
 class PullRequestUse(Struct, frozen=True):
-    """A session opened, closed or named a pull request."""
+    """A session opened, ended or named a pull request."""
 
     number: int
     day: date
@@ -43,6 +43,7 @@ class PullRequestUse(Struct, frozen=True):
     branch: str = ""  # its head, if the transcript shows that
     title: str = ""
     repository: str = ""  # owner/name, if it was given
+    is_here: bool = True  # the command ran in the session's own checkout
 
 
 class HostedRequest(Struct, frozen=True):

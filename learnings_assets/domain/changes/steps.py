@@ -1,42 +1,48 @@
-"""Recognizes loose ends that only move a change along, such as pushing it. They are its state, not work."""
+"""Recognizes loose ends that only move a change along, such as pushing it. They are its state, not work.
+
+A step has a word such as "push", and no word that is not of that trade, except in the name of what is pushed.
+"""
 
 import re
 
-_THING = (
-    r"(?:\S+ ){0,4}?(?:branch(?:es)?|PRs?|(?:pull|merge) requests?|MRs?|commits?|changes|patch(?:es)?"
-    r"|fix(?:es)?|edits|work|it|them|everything|#\d+|`?[\w-]+/[\w/-]+`?|main|master|origin)"
+_ACTION = re.compile(r"(?:un)?(?:push|commit|merg|rebas|squash|stag(?=ed?$)|land)\w*|prs?|mrs?|ci")
+_TRADE = frozenset(
+    "a an the this that these those it its them they all both any no not nothing none never yet still "
+    "only just and or but so then once after when until if before for to on in into onto of from with "
+    "against at by up as is are was were has have had be been being get gets got do does did i we you "
+    "user user's my our your need needs needed should must can will want wants ready pending waiting wait "
+    "await awaits awaiting remain remains left done made implemented finished complete locally local "
+    "remote upstream origin main master trunk develop git gh branch branches changes change edits fix "
+    "fixes work code files patch everything tree working open opened create created raise raised submit "
+    "submitted file mark update draft new final force review reviews reviewed reviewer approval approve "
+    "approved confirmation confirm go-ahead next step finally watch monitor check checks run re-run rerun "
+    "pass passes passed passing green tests test lint verification description ref".split()
 )
-_WHITHER = r"(?: (?:to|into|onto|on|for|with|once|after|when|if|as|in|so|#?\d+|[`(]\S*)(?: .*)?)?"
-_CHECKS = r"(?:CI|checks?|tests?|test suite|lint\w*|format\w*|build|verification|validation|review|approval)"
-_STEP = re.compile(
-    r"(?i)(?:git |force-|squash-)?(?:push|commit|stage|merge|squash|rebase|land)"
-    rf"(?: (?:to|onto|into|on) \S+| branch \S+{_WHITHER}| {_THING}{_WHITHER})?"
-    r"|(?:open|create|raise|submit|file|update|review|approve|mark) (?:(?:the|an?|new|draft) )*"
-    r"(?:PR|MR|(?:pull|merge) request)s?(?: (?!template|workflow|check|bot|label).*)?"
-    r"|(?:wait for|await|watch|monitor|get|request|confirm|check|(?:re-?)?run)"
-    rf"(?: \S+){{0,4}}? {_CHECKS}(?: (?:to pass|pass(?:es)?|green|results?|(?:on|for|of) .*))?"
-    r"|(?:run )?(?:focused|full|final|post-merge)(?: verification)?|(?:PR|code) review|approval|verify"
+_NAMES = (  # what is pushed, and where it is
+    r"^(?:task|step) \d+\W+",
+    r"\b(?:the|this|my|our) (?:[^\s,;]+ ){1,4}?(?=(?:fix(?:es)?|changes?|branch|work|pr|commits?|edits)\b)",
+    r"(?<=\bpr )(?:for|with|against|from|titled)(?: (?!and\b|then\b|but\b)[^\s,;]+){1,5}",
+    r"(?<=\bbranch )(?!is\b|has\b|and\b|to\b)[^\s,;]+",
+    r"(?:(?<=\bchanges )|(?<=\bedits ))(?:in|to) [^\s,;]+",
+    r"https?://\S+|#\d+|\b[0-9a-f]{7,40}\b|\b\d+\b|\borigin/\S+",
 )
-_STATE = re.compile(
-    r"(?i)(?:\bnot|\bnever|n't|\bneeds? to|\byet to|\bremains? to)(?: yet| been| be)* "
-    r"(?:pushed|committed|merged|rebased)(?=$|[.,;:]| (?:yet|or|and|to|into|onto)\b)"
-    r"|\b(?:is|are|remains?|left|still) un(?:pushed|committed|merged)\b"
-    r"|\b(?:needs?|yet) to land\b|\bno (?:PR|pull request) (?:has been|was|is|yet)"
-    r"|\b(?:PR|pull request)\b.{0,60}\b(?:(?:await\w*|waiting (?:for|on)|pending) (?:\w+ )?(?:review|merg|CI)"
-    r"|(?:is|was|remains) (?:still )?open|not(?: yet| been)* (?:opened|created))"
-)
-_LEAD = re.compile(
-    r"(?i)^(?:(?:still |we |I |you )*(?:needs? to|have to|should|must) |(?:next|then|finally|todo)[:,]? "
-    r"|(?:task|step) \d+\W+)+"
-)
-_CLAUSE_END = re.compile(r"(?:[,;]|\b(?:and|then)\b|[&+])(?: (?:and|then)\b)*")
-_MORE_WORK = re.compile(r"(?i)\b(?:fail\w*|broken|bug|missing|lacks?|but|because|conflicts?|still needs?)\b")
+_BRANCH = re.compile(r"`[\w./-]+`|[\w.-]+/[\w./-]+")
+_SUBJECT = re.compile(r"^the (?:[^\s,;]+ ){1,10}?(?=(?:is|are|was|were|has|have|remains?)\b)")
 
 
 def is_step(text: str) -> bool:
     """Return whether all that is left is to commit, push, open a pull request, check it or merge it."""
-    plain = _LEAD.sub("", text[:400].strip().rstrip("."))
-    if _STATE.search(plain):
-        return not _MORE_WORK.search(plain)
-    clauses = [clause.strip() for clause in _CLAUSE_END.split(plain) if clause.strip()]
-    return bool(clauses) and all(_STEP.fullmatch(clause) for clause in clauses)
+    plain = re.sub(r"(?:pull|merge) request", "pr", text[:400].casefold()).replace("n't", " not")
+    for name in _NAMES:
+        plain = re.sub(name, " ", plain)
+    plain = _BRANCH.sub("ref", plain, count=1)  # a second would be a file or a folder
+
+    def words(text: str) -> list[str]:
+        return re.findall(r"\w[\w'-]*", text)
+
+    # "The offsets are not committed" is no step, and "The new parser is not committed or pushed" is.
+    predicate = words(_SUBJECT.sub("", plain))
+    actions = {word for word in predicate if _ACTION.fullmatch(word)}
+    is_plain = len(actions) > 1 or bool(actions & {"pr", "uncommitted", "unpushed"})
+    said = predicate if is_plain else words(plain)
+    return bool(actions) and all(word in _TRADE or _ACTION.fullmatch(word) for word in said)

@@ -233,8 +233,8 @@ class Router:
 
     def _closing_note(self, source: Source, receipt: Filing, target: Existing) -> Ticket | None:
         """Return the note that proposes closing a ticket, since a commit or a later item has settled it."""
-        if source.settlement and source.settlement.finding == "done":
-            fix, cause = replace(source, claim=replace(source.claim, day=source.settlement.day)), "a commit"
+        if found := source.ending_commit:
+            fix, cause = replace(source, claim=replace(source.claim, day=found.day)), "a commit"
         elif source.resolved_by and source.resolved_by in self.sources:
             fix = self.sources[source.resolved_by]
             cause = fix.claim.session_id  # one note, however much it settles there

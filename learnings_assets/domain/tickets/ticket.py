@@ -57,6 +57,12 @@ class Source(Struct, frozen=True):
         return _ENDINGS.get(found.finding, "").format(commit=found.commit[:8]) if found else ""
 
     @property
+    def ending_commit(self) -> Settlement | None:
+        """The settlement, if it names a commit that has ended it."""
+        found = self.settlement
+        return found if found and found.commit and found.finding in _ENDINGS else None
+
+    @property
     def doubt(self) -> str:
         """Why it may be done already, or ""."""
         found = self.settlement

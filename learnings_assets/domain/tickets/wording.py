@@ -42,7 +42,7 @@ def body_of(ticket: Ticket, ticket_id: str, is_public: bool) -> str:
     sources = [source for source in ticket.sources if ticket.is_accepted or not source.item.is_hearsay]
     latest = sorted(sources[1:], key=lambda source: source.claim.order)[1 - _MOST_SOURCES :]
     evidence = "\n".join(line for source in [*sources[:1], *latest] for line in _quotes(source, is_public))
-    if ticket.purpose == "closing" and ticket.sources[0].item.is_loose_end and ticket.sources[0].settlement:
+    if ticket.purpose == "closing" and ticket.sources[0].ending_commit:
         evidence = ""  # the commit is its evidence
     if ticket.purpose != "new":
         parts = list(_note_paragraphs(ticket, sources))
@@ -140,8 +140,8 @@ def _pattern_paragraphs(ticket: Ticket, sources: Sequence[Source]) -> Iterator[s
 
 
 def _note_paragraphs(ticket: Ticket, sources: Sequence[Source]) -> Iterator[str]:
-    day, found = ticket.sources[0].claim.day, ticket.sources[0].settlement
-    if ticket.purpose == "closing" and found and found.finding == "done":
+    day, found = ticket.sources[0].claim.day, ticket.sources[0].ending_commit
+    if ticket.purpose == "closing" and found:
         landed = f"commit {found.commit[:12]} landed on {day}"
         yield f"**This can probably be closed:** {landed}: {inert(found.subject)}"
         return

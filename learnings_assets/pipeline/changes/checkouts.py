@@ -55,7 +55,7 @@ def look_at(
             hosted = github.GitHub(tracker).pull_requests()
         except TrackerError as error:
             home.report.warnings.append(f"The pull requests of {project} could not be read: {error}.")
-    history = max(histories, key=lambda h: (h.is_whole, len(h.commits), len(h.branches)))
+    history = max(histories, key=lambda h: (h.is_whole, h.fetched_at, len(h.commits)))
     history.branches = {name: tip for other in [*histories, history] for name, tip in other.branches.items()}
     remotes = {
         n.remote.casefold() for n in _namings_of(settings, project, namings) if not n.remote.startswith("/")

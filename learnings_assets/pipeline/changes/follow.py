@@ -9,6 +9,7 @@ from msgspec import Struct
 from learnings_assets.domain.changes.attribution import (
     FOLLOWED_DAYS,
     Look,
+    is_taken_back,
     keeping_settled,
     knowledge,
     shares_of,
@@ -19,7 +20,7 @@ from learnings_assets.domain.text.redaction import redact
 from learnings_assets.home.home import Home
 from learnings_assets.pipeline.changes.checkouts import checkouts_of, look_at
 from learnings_assets.pipeline.changes.footprints import record_footprints
-from learnings_assets.pipeline.changes.loose_ends import close_what_is_no_work, settle_loose_ends
+from learnings_assets.pipeline.changes.loose_ends import items_to_watch, settle_loose_ends
 from learnings_assets.pipeline.sessions.pending import survey
 
 _CONTEXT_DAYS = 14  # before the sessions that are due, whose branches and pull requests they may go on with
@@ -39,7 +40,7 @@ def follow_changes(home: Home, is_online: bool = True) -> None:
         with home.database.tables() as tables:
             summarized = [digest for digest in survey(home, tables) if not digest.pending_days]
         record_footprints(home, summarized)  # for those that an earlier version summarized
-        watched = close_what_is_no_work(home)
+        watched = items_to_watch(home)
         with home.database.tables() as tables:
             namings = tables.select(Naming, "transcripts/select_namings")
             due = tables.rows("changes/select_due_projects", recent=home.clock.today - DAY * FOLLOWED_DAYS)
@@ -82,7 +83,10 @@ def _attributions(sessions: Sequence[_Followed], look: Look) -> Iterator[Attribu
         if earlier and earlier.digest_size == footprint.digest_size:
             is_old = (look.day(look.now) - footprint.days[-1]).days > FOLLOWED_DAYS
             may_differ = not session.is_foreign or (is_old and any(s.state == "open" for s in earlier.shares))
-            if gain < 0 or (gain == 0 and not may_differ):
+            is_less = gain < 0 and not (
+                may_differ and look.is_current and is_taken_back(earlier.shares, look.history)
+            )
+            if is_less or (gain == 0 and not may_differ):
                 shares = list(earlier.shares)
         elif earlier and gain <= 0 and not look.is_current:
             shares = keeping_settled(earlier.shares, shares)
@@ -95,4 +99,9 @@ def _attributions(sessions: Sequence[_Followed], look: Look) -> Iterator[Attribu
 def _releases(look: Look, known: set[tuple[str, str]]) -> Iterator[Release]:
     for commit, tag in look.history.releases:
         if (look.project, redact(tag)) not in known:
-            yield Release(look.project, redact(tag), commit.hash, look.day(commit.landed_at))
+            yield Release(
+                look.project,
+                redact(tag),
+                commit.hash,
+                look.day(max(commit.landed_at, look.history.tagged_at[tag])),
+            )

@@ -12,7 +12,7 @@ from learnings_assets.domain.sessions.session import UNKNOWN
 from learnings_assets.domain.sessions.turns import in_order
 from learnings_assets.home.home import Home
 from learnings_assets.parallel import POOL_BYTES
-from learnings_assets.repositories.checkouts import top_folder
+from learnings_assets.repositories.checkouts import top_folder, working_trees
 from learnings_assets.transcripts.digests.store import Digest, read_windows
 
 
@@ -25,6 +25,8 @@ def record_footprints(home: Home, digests: Sequence[Digest]) -> None:
         namings = tables.select(Naming, "transcripts/select_namings")
     here = {naming.folder: naming for naming in namings if naming.machine == home.settings.machine}
 
+    trees_of = cache(working_trees)
+
     @cache
     def located(folder: str) -> tuple[str, list[str]]:
         """Return a folder's project, and the folders that a path within its repository may start from."""
@@ -33,6 +35,11 @@ def record_footprints(home: Home, digests: Sequence[Digest]) -> None:
         top = top_folder(folder) if naming and naming.is_repository and root != normal else ""
         is_below = not top and normal.startswith(f"{root}/") and not Path(normal, ".git").exists()
         roots = [root] if is_below else [normal_path(top) or normal, root]
+        roots = (
+            [*(tree for tree in trees_of(root) if tree != root), *roots]
+            if naming and naming.is_repository
+            else roots
+        )
         return naming.project if naming else UNKNOWN, [root for root in roots if root]
 
     grown = [digest for digest in digests if digest.size > sizes.get(digest.session_id, 0)]

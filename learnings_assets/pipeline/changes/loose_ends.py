@@ -23,35 +23,37 @@ class OpenItem(Struct):
     commit: str | None
 
 
-def close_what_is_no_work(home: Home) -> dict[str, list[OpenItem]]:
-    """Set steps and scripted sessions' leavings aside. Return the loose ends to watch, by project."""
+def items_to_watch(home: Home) -> dict[str, list[OpenItem]]:
+    """Set aside what scripted sessions have left, and return the loose ends to look at, by project."""
     with home.database.tables() as tables:
-        closed = tables.select(Settlement, "changes/select_scripted_items")
+        scripted = tables.select(Settlement, "changes/select_scripted_items")
         items = tables.select(OpenItem, "changes/select_open_items")
-    scripted, watched = {entry.item_id for entry in closed}, defaultdict(list)
-    for item in (item for item in items if item.loose_end.item_id not in scripted):
-        end = item.loose_end
-        if end.kind == "incomplete" and is_step(end.text):
-            closed.append(Settlement(end.item_id, "step", end.day))
-        elif item.later is None or (home.clock.today - end.day).days <= WATCHED_DAYS:
-            watched[end.project].append(item)
-    home.ledger.record(closed)
+    home.ledger.record(scripted)
+    set_aside, watched = {entry.item_id for entry in scripted}, defaultdict(list)
+    for item in (item for item in items if item.loose_end.item_id not in set_aside):
+        if item.later is None or (home.clock.today - item.loose_end.day).days <= WATCHED_DAYS:
+            watched[item.loose_end.project].append(item)
     return dict(watched)
 
 
 def settle_loose_ends(
     home: Home, watched: Mapping[str, Sequence[OpenItem]], looks: Mapping[str, Look]
 ) -> None:
-    """Compare the loose ends with what has landed since, in each project that has a checkout."""
-    if not (projects := [project for project in watched if project in looks and looks[project].history.tips]):
-        return
-    with home.database.tables() as tables:
-        ids = sorted({item.loose_end.session_id for project in projects for item in watched[project]})
-        landed = {row["session_id"]: row for row in tables.rows("changes/select_landed_work", ids=ids)}
-    for project in projects:
+    """Close steps, and where a project has a checkout, compare the rest with what has landed since."""
+    looks = {project: look for project, look in looks.items() if look.history.tips}
+    landed: dict[str, Row] = {}
+    if looks:
+        ids = sorted({item.loose_end.session_id for project in looks for item in watched.get(project, ())})
+        commits = (commit for look in looks.values() for commit in look.history.landed)
+        with home.database.tables() as tables:
+            landed = {row["session_id"]: row for row in tables.rows("changes/select_landed_work", ids=ids)}
+            undone = [commit.hash for commit in commits if commit.is_reverted]
+            reopened = tables.select(Settlement, "changes/select_done_items", hashes=undone) if undone else []
+        home.ledger.record(reopened)
+    for project, items in watched.items():
         with home.report.attempt(f"settle the loose ends of {project}"):
-            index, entries = LaterCommits(looks[project]), []
-            for item in watched[project]:
+            index, entries = LaterCommits(looks[project]) if project in looks else None, []
+            for item in items:
                 for entry in _news(item, index, landed.get(item.loose_end.session_id, {})):
                     entries.append(entry)
                     if isinstance(entry, Settlement) and entry.finding == "done":
@@ -59,13 +61,19 @@ def settle_loose_ends(
             home.ledger.record(entries)
 
 
-def _news(item: OpenItem, index: LaterCommits, landed: Row) -> Iterator[Followup | Settlement]:
+def _news(item: OpenItem, index: LaterCommits | None, landed: Row) -> Iterator[Followup | Settlement]:
     end = item.loose_end
+    landing = convert(landed.get("last_landing"), LaterCommit | None)
+    landing = landing if landing and landing.day >= end.day else None
+    if end.kind == "incomplete" and is_step(end.text):
+        landing = landing or LaterCommit("", "", end.day)
+        yield Settlement(end.item_id, "step", landing.day, landing.hash, landing.subject)
+        return
+    if not index:
+        return
     later, found = index.compare(end, landed.get("hashes", ()))
-    if end.is_in_hand and (not found or found.finding != "done") and landed.get("last_landing"):
-        landing, finding = convert(landed["last_landing"], LaterCommit), finding_on_landing(end)
-        if landing.day >= end.day and (finding == "done" or not found):
-            found = Settlement(end.item_id, finding, landing.day, landing.hash, landing.subject)
+    if landing and end.is_in_hand and (not found or found.finding != finding_on_landing(end) == "done"):
+        found = Settlement(end.item_id, finding_on_landing(end), landing.day, landing.hash, landing.subject)
     if found and found.finding == "done":
         yield found
         return

@@ -31,14 +31,8 @@ class PeriodState(Struct, frozen=True):
     revision: int = 0
     path: str | None = None
     inputs: str | None = None
-    built_from: str | None = None  # the contents when its rollup was written
     is_sealed: bool = False
     projects: tuple[str, ...] = ()
-
-    @property
-    def is_late(self) -> bool:
-        """As in the view `rollups`."""
-        return self.is_sealed and self.built_from not in (None, self.contents)
 
 
 class _Session(Struct):
@@ -78,6 +72,13 @@ def period_states(tables: Warehouse) -> dict[Period, PeriodState]:
             projects=held.projects,
         )
     return states
+
+
+def late_periods(tables: Warehouse) -> list[Period]:
+    """Return the sealed periods that have late data, each after its parts."""
+    return sorted(
+        tables.select(Period, "rollups/select_late_periods"), key=lambda p: (p.end, -p.start.toordinal())
+    )
 
 
 def inputs_of(brief: Brief) -> str:

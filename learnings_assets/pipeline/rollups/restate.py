@@ -6,7 +6,7 @@ from learnings_assets.domain.periods import LEVELS, Period
 from learnings_assets.home.home import Home
 from learnings_assets.pipeline.forget.apply_tombstones import APPLIED_STAMP
 from learnings_assets.pipeline.rollups.build import build_rollups
-from learnings_assets.pipeline.rollups.inputs import period_states
+from learnings_assets.pipeline.rollups.inputs import late_periods, period_states
 
 
 def restate_blanked(home: Home) -> None:
@@ -31,8 +31,8 @@ def restate(home: Home, period: Period | None) -> None:
     with home.writing():
         home.model.retry_parked()
         with home.database.tables() as tables:
-            states = period_states(tables)
-        chosen = {state.period for state in states.values() if state.is_late}
+            states, all_late = period_states(tables), set(late_periods(tables))
+        chosen = set(all_late)
         if period:
             if period not in states or not states[period].is_sealed:
                 cause = (
@@ -46,7 +46,7 @@ def restate(home: Home, period: Period | None) -> None:
             }
         above = {whole for part in chosen for whole in part.wholes() if whole in states}
         # A week that straddles two months changes only the one in which its late data lies.
-        chosen |= {whole for whole in above if states[whole].is_late or not states[whole].is_sealed}
+        chosen |= {whole for whole in above if whole in all_late or not states[whole].is_sealed}
         chosen |= set(period.wholes()) if period else set()
         for level in LEVELS:
             build_rollups(home, [due for due in chosen if due.level == level], is_restating=True)

@@ -122,6 +122,7 @@ class ClaudeReader(JsonlReader):
 
     file_subagent: str = ""  # the subagent's name, if the whole file is one's
     branches: dict[str, str] = field(default_factory=dict)  # by session
+    is_scripted: bool = False  # until a person resumes it
     # By call: the tool, and what its result will need of its input.
     open_calls: dict[str, tuple[str, str]] = field(default_factory=dict)
     warming_threads: set[tuple[str, str]] = field(default_factory=set)  # as session and subagent
@@ -185,9 +186,9 @@ class ClaudeReader(JsonlReader):
 
     def _start(self, record: Record) -> Iterator[Event]:
         branch = condense(record.git_branch, NAME)
-        if record.cwd and self.branches.get(self.session_id) != branch:
-            self.branches[self.session_id] = branch
-            is_scripted = str(record.entrypoint) in _HEADLESS
+        is_scripted = str(record.entrypoint) in _HEADLESS
+        if record.cwd and (self.branches.get(self.session_id), self.is_scripted) != (branch, is_scripted):
+            self.branches[self.session_id], self.is_scripted = branch, is_scripted
             place = Place("claude-code", condense(record.cwd, PROSE), branch, is_scripted=is_scripted)
             yield self.event("start", f"start:{self.session_id}:{self._id_of(record)}", place=place)
 

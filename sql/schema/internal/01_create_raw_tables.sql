@@ -32,7 +32,7 @@ CREATE TABLE raw.mentions (
 CREATE TABLE raw.rollups (
     path TEXT, level TEXT, period_start DATE, period TEXT, revision INT, session_count BIGINT,
     item_count BIGINT, prompt_count BIGINT, tool_call_count BIGINT, output_tokens BIGINT, projects TEXT[],
-    inputs TEXT, contents TEXT, sealed_at TIMESTAMP, activity activity
+    inputs TEXT, contents TEXT, sealed_at TIMESTAMP, activity activity, told_from TEXT
 );
 CREATE TABLE raw.machines (path TEXT, machine TEXT, captured_through DATE);
 
@@ -91,7 +91,9 @@ CREATE TABLE raw.footprints (
     commits STRUCT(
         subject TEXT, day DATE, "at" BIGINT, until BIGINT, hash TEXT, branch TEXT, is_sure BOOL, is_amending BOOL
     )[],
-    pull_requests STRUCT(number INT, day DATE, "at" BIGINT, action TEXT, branch TEXT, title TEXT, repository TEXT)[]
+    pull_requests STRUCT(
+        number INT, day DATE, "at" BIGINT, action TEXT, branch TEXT, title TEXT, repository TEXT, is_here BOOL
+    )[]
 );
 CREATE TABLE raw.attributions (
     path TEXT, line INT, "at" TIMESTAMP, session_id TEXT, digest_size BIGINT, has_checkout BOOL,

@@ -22,10 +22,11 @@ SELECT item_id, commits
 FROM raw.followups
 QUALIFY row_number() OVER (PARTITION BY item_id ORDER BY "at" DESC, path, line DESC) = 1;
 
--- Internal. What has become of each item. What closes it is final.
+-- Internal. What has become of each item. What closes it is final, unless its commit is reverted.
 CREATE VIEW raw.standing_settlements AS
-SELECT item_id, finding, day AS settled_on, commit, subject, finding NOT IN ('doubtful', 'open') AS is_settled
+SELECT item_id, finding, day AS settled_on, commit, subject, finding IN ('done', 'step', 'scripted') AS is_settled
 FROM raw.settlements
+WHERE finding != 'done' OR item_id || commit NOT IN (SELECT item_id || commit FROM raw.settlements WHERE finding = 'reverted')
 QUALIFY row_number() OVER (PARTITION BY item_id ORDER BY is_settled DESC, "at" DESC, path, line DESC) = 1;
 
 -- Internal. Items that the repository has settled, or that a person has closed: by closing their ticket after
@@ -51,6 +52,6 @@ FROM (
     JOIN members AS same USING (key)
     WHERE closed_on IS NOT NULL AND (is_final OR coalesce(closed_at > same.ended_at, closed_on > same.day))
     UNION ALL
-    SELECT item_id, day FROM raw.settlements WHERE finding NOT IN ('doubtful', 'open')
+    SELECT item_id, settled_on FROM raw.standing_settlements WHERE is_settled
 )
 GROUP BY item_id;

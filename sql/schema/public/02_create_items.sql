@@ -22,7 +22,7 @@ SELECT
     verdict.is_remembered,  -- worth telling a later session
     original_id AS repeats,  -- the item that first said the same
     resolved_by,  -- the item that closed it
-    finding,  -- what the repository says of it: done, doubtful or open; or why it is no work: step or scripted
+    finding,  -- what the repository says of it: done, doubtful, open or reverted; or why it is no work: step or scripted
     nullif(commit, '') AS finding_commit  -- the commit that did it, or may have
 FROM raw.claims AS claim
 LEFT JOIN raw.standing_verdicts AS verdict USING (item_id)

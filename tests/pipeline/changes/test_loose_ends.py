@@ -112,6 +112,17 @@ def test_a_session_that_goes_on_after_a_catch_up_leaves_nothing_open(world):
     assert world.rows("from items where is_open") == []
 
 
+def test_a_landing_ends_the_to_dos_that_served_it_and_leaves_other_work_to_review(world, repo):
+    script = repo.session("s1", "03-08 10:00")
+    repo.agent_commit(script, "Mend a typo", "README.md")
+    script.todos({"Encrypt the stored tokens": "pending", "Confirm the page renders": "pending"}).save()
+    world.night()
+    assert world.rows("select text, finding from items where kind = 'incomplete'") == [
+        ("Encrypt the stored tokens", "doubtful"),
+        ("Confirm the page renders", "done"),
+    ]
+
+
 def test_a_stale_candidate_leaves_the_inbox_visibly_and_can_still_be_accepted(world):
     world.script("s1", "02-01").prompt("Go").reply("Follow-up: give `export.py` a page size setting.").save()
     world.night("02-02")
