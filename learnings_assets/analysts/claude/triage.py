@@ -1,16 +1,16 @@
 """Asks the model to rate and link a project's new items. Code applies the thresholds and checks the links."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from msgspec.structs import replace
 
 from learnings_assets.analysts.claude.asking import ModelContext, listing, with_short_ids
-from learnings_assets.analysts.claude.grounding import LEFT_OUT, UNKNOWN_ID, drop_unsupported
-from learnings_assets.analysts.claude.later import LaterListing
-from learnings_assets.analysts.claude.schemas import TriageReply
+from learnings_assets.analysts.claude.grounding import LEFT_OUT, UNKNOWN_ID, Rejected, drop_unsupported
+from learnings_assets.analysts.claude.schemas import Settled, TriageReply
+from learnings_assets.domain.changes.records import LaterCommit
 from learnings_assets.domain.ledger import Link, Settlement, Verdict
 from learnings_assets.domain.sessions.session import Claim
-from learnings_assets.domain.text.strings import one_line
+from learnings_assets.domain.text.strings import fingerprint, one_line
 from learnings_assets.domain.tickets.verdicts import SURE_ENOUGH, cautious_verdict, verdict_from_rating
 from learnings_assets.similarity import closest
 
@@ -44,7 +44,7 @@ def triage(
             [line(claim), *(f"{label}: {one_line(text, 200)}" for label, text in claim.item.details)]
         )
 
-    first, later = next(iter(claims.values())), LaterListing(claims)
+    first, later = next(iter(claims.values())), _LaterCommits(claims)
     project, subject = first.project, first.item.item_id + (f" {later.key}" if not new else "")
     lists = {
         "known": listing(older, lambda claim: whole(claim) if claim.later else line(claim)),
@@ -109,3 +109,49 @@ def _is_valid_link(claim: Claim, relation: str, target: Claim) -> bool:
     if claim.item.is_hearsay or claim.order < target.order:
         return False
     return relation == "supersedes" or (target.item.is_loose_end and not claim.item.is_loose_end)
+
+
+class _LaterCommits:
+    """Lists the commits that landed after some claims, and checks what the model makes of them."""
+
+    def __init__(self, claims: Mapping[str, Claim]) -> None:
+        self._claims = {name: claim for name, claim in claims.items() if claim.later}
+        merged: dict[str, LaterCommit] = {}
+        for commit in (commit for claim in self._claims.values() for commit in claim.later):
+            other = merged.get(commit.hash, commit)
+            excerpt = (
+                other.excerpt if commit.excerpt in other.excerpt else f"{other.excerpt} {commit.excerpt}"
+            )
+            paths = tuple(dict.fromkeys(other.paths + commit.paths))
+            merged[commit.hash] = replace(other, paths=paths, excerpt=excerpt[:600])
+        self._commits = with_short_ids("c", sorted(merged.values(), key=lambda commit: commit.day))
+        self.text = listing(self._commits, self._line)
+        self.key = fingerprint(*merged, length=6)
+
+    def _line(self, commit: LaterCommit) -> str:
+        after = [name for name, claim in self._claims.items() if commit.hash in {c.hash for c in claim.later}]
+        said = f" | {commit.excerpt}" if commit.excerpt.strip() else ""
+        files = ", ".join(commit.paths)
+        return f"{commit.day}, after {', '.join(after)}: {commit.subject}{said} | Files: {files}"
+
+    def settlements(
+        self, said: Sequence[Settled] | None, analyst: str, rejected: Rejected
+    ) -> list[Settlement]:
+        """Return one for each claim, so that none is asked about twice. Unanswered, all are doubtful."""
+        answers = {}
+        for answer in said or ():
+            claim, commit = self._claims.get(answer.item), self._commits.get(answer.commit)
+            if claim and commit and commit.day >= claim.day:
+                answers[answer.item] = commit, answer.is_certain
+            else:
+                rejected[UNKNOWN_ID] += 1
+        found = []
+        for name, claim in self._claims.items():
+            seen = tuple(commit.hash[:12] for commit in claim.later)
+            entry = Settlement(claim.item.item_id, "open", claim.day, analyst=analyst, seen=seen)
+            if name in answers or said is None:
+                commit, is_certain = answers.get(name, (claim.later[-1], False))
+                entry = replace(entry, day=commit.day, commit=commit.hash, subject=commit.subject)
+                entry = replace(entry, finding="done" if is_certain else "doubtful")
+            found.append(entry)
+        return found
