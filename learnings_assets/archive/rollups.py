@@ -121,7 +121,9 @@ def render_rollup(rollup: Rollup) -> str:
         markdown.section_text("Key Outcomes", bullets(rollup.change_lines + rollup.narrative.outcomes)),
         markdown.section_text("Decisions Made", bullets(rollup.narrative.decisions)),
         markdown.section_text("Open Items", open_items),
-        markdown.section_text("Patterns", bullets(tuple(": ".join(pattern) for pattern in rollup.patterns))),
+        markdown.section_text(
+            "Patterns", bullets(tuple(": ".join(pattern) for pattern in rollup.patterns if pattern[1]))
+        ),
     ]
     return frontmatter.join(fields, "\n\n".join(body))
 

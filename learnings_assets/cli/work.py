@@ -16,6 +16,7 @@ from learnings_assets.home.home import open_home
 from learnings_assets.services import curate, lookup
 from learnings_assets.services import standup as standups
 from learnings_assets.services import why as reasons
+from learnings_assets.warehouse.database import Row
 
 Project = Annotated[
     str | None, typer.Option(metavar="NAME", help="Only this project.", autocompletion=ids_of("project"))
@@ -73,8 +74,11 @@ def standup(
     has_several = len({entry["project"] for entries in sections.values() for entry in entries}) > 1
     say(f"Since {Period('daily', found.since).title}")
     for name, entries in sections.items():
-        lines = dict.fromkeys(
-            f"{e['project']}: " * has_several + first_sentences(e["text"], 200) for e in entries
-        )
+        lines = dict.fromkeys(f"{entry['project']}: " * has_several + _line(entry) for entry in entries)
         say("\n- ".join([f"\n{name}", *(lines or ["Nothing."])]))
     return say(f"- And {len(found.open) - _OPEN_SHOWN} more.") if found.open[_OPEN_SHOWN:] else None
+
+
+def _line(entry: Row) -> str:
+    doubt = f" (may be done in {commit[:8]})" if (commit := entry.get("may_be_done_in")) else ""
+    return first_sentences(entry["text"], 200) + doubt

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from learnings_assets.domain.periods import days_among
+from learnings_assets.domain.sessions.turns import BREAK_SECONDS
 from learnings_assets.home.home import Home
 from learnings_assets.pipeline.changes.follow import follow_changes
 from learnings_assets.pipeline.due import pending_periods
@@ -61,6 +62,6 @@ def _summarize_pending(home: Home, only: dict[str, bool] | None) -> None:
     """
     with home.database.tables() as tables:
         days = days_among(pending_periods(home, tables))
-    summarize_days(home, Selection(frozenset(days), spares_live=True), only)
+    summarize_days(home, Selection(frozenset(days), live_seconds=BREAK_SECONDS), only)
     follow_changes(home, is_online=only is None)
     home.report.save_setbacks(home.paths)

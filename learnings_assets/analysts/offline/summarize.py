@@ -10,6 +10,7 @@ from learnings_assets.analysts.offline.failures import problems
 from learnings_assets.analysts.offline.findings import Report, report_in
 from learnings_assets.analysts.offline.left_open import left_open
 from learnings_assets.analysts.offline.overview import overview
+from learnings_assets.analysts.offline.prose import is_json
 from learnings_assets.analysts.offline.reported_changes import turns_of, uncommitted_successes
 from learnings_assets.analysts.offline.statements import statements
 from learnings_assets.analysts.offline.tasks import unfinished
@@ -70,6 +71,8 @@ def _summarize(turns: Turns) -> Summary:
     closing = list(closing_messages(timeline.events[timeline.today : timeline.end]))
     closing = closing or [event for event in turns.new if event.kind == "reply"]  # a subagent's, on its own
     report = report_in(closing[-1]) if closing and turns.is_scripted else Report("", [])
+    if report.items and any(turn.edits for turn in day) and not is_json(closing[-1].text):
+        report = Report("", [])  # a review that edits lists what it has fixed
     if turns.is_scripted:  # its failing commands and its to-dos are its own business
         left = [replace(item, text=timeline.relative(item.text)) for item in report.items]
         left += left_open(timeline)

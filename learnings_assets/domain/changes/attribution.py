@@ -22,6 +22,7 @@ from learnings_assets.domain.text.strings import fingerprint, one_line
 FOLLOWED_DAYS = 60  # after its last work, a change that has not landed is no longer called open
 STALE_DAYS = 7  # without word from its remote, a checkout cannot show that something has not landed
 _UNSEEN_DAYS = 14  # for which a pull request counts as open without a branch to show for it
+_MERGE_SECONDS = 120  # between `gh pr merge` and the commit that it makes
 _ISSUE = re.compile(r"#(\d{1,7})\b")
 
 
@@ -82,13 +83,19 @@ def _change(key: Key, group: list[Piece], endings: dict[int, PullRequestUse], lo
         if hosted.state == "merged":
             return replace(change, state="merged", landed_hash=hosted.landed_hash, landed_on=ended_on)
         return replace(change, state=hosted.state, closed_on=ended_on)
-    if ending := endings.get(number or 0):  # a merge that the checkout does not show yet stays unknown
-        return replace(change, state="closed", closed_on=ending.day) if ending.action == "closed" else change
+    if (ending := endings.get(number or 0)) and ending.action == "closed":
+        return replace(change, state="closed", closed_on=ending.day)
+    if ending:  # a session merged it, and a rebase leaves no trace of that
+        has_moved = any(abs(commit.landed_at - ending.at) < _MERGE_SECONDS for commit in history.landed)
+        return replace(change, state="merged", landed_on=ending.day) if has_moved else change
     return replace(change, state="open") if _is_open(key, group, look) else change
 
 
 def _goes_on(group: list[Piece], history: History) -> bool:
     """Return whether only a part has landed, as by a cherry-pick, while the rest waits on its branch."""
+    made = [piece for piece in group if piece.made]
+    if made and made[-1].number and not made[-1].landed:
+        return True
     left = {piece.branch for piece in group if piece.made and not piece.landed} - {*history.default_names}
     is_squashed = any(piece.link in ("squash", "lines") for piece in group)
     return not is_squashed and any(

@@ -66,8 +66,10 @@ def _onlooker(
     piece.number = numbers.pop() if len(numbers) == 1 else None
     if piece.number:
         key = _key(piece, pieces)
-        piece.branch = ""
-        return (piece, key) if is_scripted or any(key == other for _, other in work) else None
+        uses = pieces.uses(footprint)
+        piece.branch = next((use.branch for use in uses if pieces.is_side(use.branch)), "")
+        is_its_work = is_scripted or any(use.action != "named" for use in uses)
+        return (piece, key) if is_its_work or any(key == other for _, other in work) else None
     if not is_scripted:
         return None
     for other, key in work if footprint.named_hashes else ():
@@ -82,4 +84,4 @@ def _onlooker(
     nearest = min(alike, key=lambda w: abs(w[0].at - piece.at), default=None)
     if nearest and (is_side or abs(nearest[0].at - piece.at) <= _REVIEW_SECONDS):
         return piece, nearest[1]
-    return (piece, _key(piece, pieces)) if is_side else None
+    return (piece, _key(piece, pieces)) if is_side and pieces.has_branch(piece.branch) else None

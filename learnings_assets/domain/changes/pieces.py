@@ -70,6 +70,9 @@ class Pieces:
     def is_side(self, branch: str) -> bool:
         return bool(branch) and branch not in self._history.default_names
 
+    def has_branch(self, branch: str) -> bool:
+        return branch in self._history.branches
+
     def uses(self, footprint: Footprint) -> list[PullRequestUse]:
         """Return a session's uses of this project's pull requests. A fork has the same name."""
         return [
@@ -121,14 +124,18 @@ class Pieces:
 
     def _learn_heads(self, footprints: Sequence[Footprint], hosted: Sequence[HostedRequest]) -> None:
         uses = [use for footprint in footprints for use in self.uses(footprint)]
-        known = [(use.at, use.branch, use.number) for use in uses]
+        # A pull request has one branch. That a session was on one when it named it is the weakest sign.
+        known = [(use.action != "opened", use.at, use.branch, use.number) for use in uses]
+        known += [(False, listed.opened_at, listed.branch, listed.number) for listed in hosted]
+        known += [(False, r.commit.landed_at, r.branch, n) for n, r in self._history.requests.items()]
         known += [
-            (piece.at, piece.branch, piece.number) for piece in self.all if piece.landed and piece.number
+            (True, piece.at, piece.branch, piece.number)
+            for piece in self.all
+            if piece.landed and piece.number
         ]
-        known += [(r.commit.landed_at, r.branch, number) for number, r in self._history.requests.items()]
-        known += [(listed.opened_at, listed.branch, listed.number) for listed in hosted]
-        for at, branch, opened in sorted(known):
-            if self.is_side(branch):
+        sure = {number: branch for is_weak, _, branch, number in known if branch and not is_weak}
+        for _, at, branch, opened in sorted(known, key=lambda entry: entry[1]):
+            if self.is_side(branch) and sure.get(opened, branch) == branch:
                 self._heads[branch].setdefault(opened, at)
         self._ends = {number: use.at for number, use in self.endings(footprints).items()} | self._ends
         # A pull request that was rebased onto the default branch leaves no number there.
@@ -145,7 +152,8 @@ class Pieces:
         """Give a commit that was not found its pull request, and if that was squashed, its landing."""
         if not piece.made or piece.landed or piece.branch in self._history.default_names:
             return
-        piece.number = self.request_of(piece.branch, piece.at) or self._named_nearby(piece)
+        piece.number = self.request_of(piece.branch, piece.at)
+        piece.number = piece.number or (self._named_nearby(piece) if piece.made.is_sure else None)
         request = self._history.requests.get(piece.number or 0)
         is_kept = request and (not piece.paths or not piece.paths.isdisjoint(request.paths))
         if request and request.commit.is_squash and is_kept and (piece.made.is_sure or piece.made.hash):

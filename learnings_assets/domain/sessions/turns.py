@@ -51,11 +51,11 @@ def has_dialogue(events: Sequence[Event]) -> bool:
     return any(event.kind in ("prompt", "reply", "call") for event in events)
 
 
-def is_mid_turn(events: Sequence[Event], after: float) -> bool:
-    """Return whether the agent was still at work after that moment, and has not replied since."""
+def is_mid_turn(events: Sequence[Event], after: float, before: float) -> bool:
+    """Return whether the agent was last at work between these moments, and has not replied since."""
     kinds = ("prompt", "reply", "call", "result", "interrupt")
     last = next((event for event in reversed(events) if event.kind in kinds), None)
-    return last is not None and last.at > after and last.kind in ("prompt", "call", "result")
+    return last is not None and after < last.at < before and last.kind in ("prompt", "call", "result")
 
 
 def in_order(events: Sequence[Event]) -> list[Event]:

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 from msgspec import Struct, convert
+from msgspec.structs import replace
 
 from learnings_assets.domain.changes.attribution import Look
 from learnings_assets.domain.changes.followups import WATCHED_DAYS, LaterCommits, LooseEnd, finding_on_landing
@@ -72,6 +73,11 @@ def _news(item: OpenItem, index: LaterCommits | None, landed: Row) -> Iterator[F
     if not index:
         return
     later, found = index.compare(end, landed.get("hashes", ()))
+    if landing and all(commit.hash != landing.hash for commit in later):
+        later = (
+            *later,
+            replace(landing, excerpt="With this, the work of the item's own session was merged."),
+        )
     if landing and end.is_in_hand and (not found or found.finding != finding_on_landing(end) == "done"):
         found = Settlement(end.item_id, finding_on_landing(end), landing.day, landing.hash, landing.subject)
     if found and found.finding == "done":

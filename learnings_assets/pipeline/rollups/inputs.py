@@ -47,6 +47,7 @@ class _LooseEnd(Struct):
     resolved_on: date | None
     key: str
     line: str
+    doubt: str | None  # a commit that may have done it
 
 
 class _PatternDay(Struct):
@@ -144,9 +145,10 @@ def gather_briefs(
         open_items: dict[str, str] = {}
         for end in loose_ends:
             if first <= end.day <= last and not (end.resolved_on and end.resolved_on <= last):
-                open_items.setdefault(end.key, first_sentences(end.line, 200))
+                doubt = f" (may be done in {end.doubt})" if end.doubt else ""
+                open_items.setdefault(end.key, first_sentences(end.line, 200) + doubt)
         patterns = {
-            day.pattern_id: _standing(settings.promotion_rule, day)
+            day.pattern_id: _standing(settings.promotion_rule, day, period)
             for day in history
             if first <= day.noticed_on <= last
         }
@@ -186,11 +188,15 @@ def _by_period(changes: list[Change]) -> list[tuple[Period, list[Change]]]:
     for change in by_weight(changes):
         for period in {period for day in change.days for period in periods_of(day)}:
             found[period].append(change)
+    for period, active in found.items():  # what only landed then was an earlier period's work
+        active.sort(key=lambda change: max(work.days[-1] for work in change.work) < period.start)
     return list(found.items())
 
 
-def _standing(rule: PromotionRule, day: _PatternDay) -> str:
-    """Describe a pattern by its counts on that day. Its own file says what has become of it since."""
+def _standing(rule: PromotionRule, day: _PatternDay, period: Period) -> str:
+    """Describe a pattern by its counts on that day. Above a day, a mere observation gets no words."""
     status = rule.status("observation", day.session_count, day.project_count)
+    if status == "observation" and period.level != "daily":
+        return ""
     seen = f"{plural(day.session_count, 'session')} in {plural(day.project_count, 'project')}"
     return f"{one_line(day.description, 200)} ({status}, {seen})"

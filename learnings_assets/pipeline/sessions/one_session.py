@@ -32,7 +32,7 @@ class SessionJob:
     project: str  # of its folder, for a session that has no file yet
     has_ended: bool
     filed_items: frozenset[str]
-    live_after: float  # a turn that was going on later than this is taken to be going on still
+    live_span: tuple[float, float]  # a turn that was last going on within it is taken to be going on still
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ def summarize_session(job: SessionJob) -> Summarized:
     ongoing_day = None if job.has_ended else max(job.days)
     for window in read_windows(job.paths.digests, digest):
         events = in_order(events[-_CARRIED_EVENTS:] + window)
-        if is_mid_turn(events, job.live_after):
+        if is_mid_turn(events, *job.live_span):
             ongoing_day = max(job.days)
         kept = without_recollection(standing(events), job.paths.folder)
         unsettled = (

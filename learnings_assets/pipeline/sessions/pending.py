@@ -33,7 +33,7 @@ class Selection:
     days: frozenset[date]
     is_forced: bool = False  # also the days whose summary we have written before
     since: date | None = None
-    spares_live: bool = False  # a session that is in the middle of a turn counts as ongoing
+    live_seconds: int = 120  # a session that was in the middle of a turn so lately counts as ongoing
 
 
 class DueSession(NamedTuple):

@@ -1,6 +1,5 @@
 """Turns pending turns into session files. A file that exists is extended, and its items keep their ids."""
 
-import math
 from collections.abc import Iterator, Mapping
 from concurrent.futures import Future
 from contextlib import AbstractContextManager, nullcontext
@@ -17,7 +16,6 @@ from learnings_assets.domain.ledger import Naming
 from learnings_assets.domain.projects import normal_path
 from learnings_assets.domain.sessions.events import Event
 from learnings_assets.domain.sessions.session import UNKNOWN, subject_of
-from learnings_assets.domain.sessions.turns import BREAK_SECONDS
 from learnings_assets.files import to_path
 from learnings_assets.home.home import Home
 from learnings_assets.parallel import POOL_BYTES
@@ -73,7 +71,7 @@ def _jobs(
 ) -> list[SessionJob]:
     """Gather what each session's summary needs. With Claude the newest come first, and get the budget."""
     settings, caller, replies = home.settings, home.model.caller(), home.model.replies
-    is_forced, live_after = selection.is_forced, home.clock.now().timestamp() - BREAK_SECONDS
+    is_forced, now = selection.is_forced, home.clock.now().timestamp()
     with home.database.tables() as tables:
         scripted = set(tables.column("changes/select_scripted_sessions"))
         files = session_files(tables)
@@ -110,7 +108,7 @@ def _jobs(
             projects.get(normal_path(digest.place.folder) if digest.place else "", UNKNOWN),
             has_ended=not only or only[digest.session_id],
             filed_items=filed,
-            live_after=live_after if selection.spares_live and only is None else math.inf,
+            live_span=(now - selection.live_seconds, now + 1) if only is None else (0, 0),
         )
         for digest, days in (newest_first() if caller else due)
     ]

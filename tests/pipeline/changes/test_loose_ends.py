@@ -165,6 +165,18 @@ def test_templated_sessions_are_scripted_and_leave_only_their_findings(world, re
     assert "tabs" not in "".join(file.read_text() for file in world.home_folder.glob("memory/*/**/*.md"))
 
 
+def test_what_a_scripted_review_has_fixed_is_no_finding(world, repo):
+    script = world.script("r1", "03-08 10:00", repo.root).prompt("Review and fix").edit("cart.py")
+    script.reply("**Fixes applied:**\n1. **HIGH** — Locked the row before the update")
+    for record in script.records:
+        record["entrypoint"] = "sdk-cli"
+    script.save()
+    world.night()
+    assert world.rows("select is_scripted, (select count(*) from items where is_open) from sessions") == [
+        (True, 0)
+    ]
+
+
 @pytest.mark.parametrize(("entrypoint", "is_scripted"), [("sdk-cli", True), ("cli", False)])
 def test_a_headless_run_is_scripted_at_once(world, repo, entrypoint, is_scripted):
     script = review(world, repo, "r1", "03-08 10:10", "HEAD")

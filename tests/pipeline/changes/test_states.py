@@ -100,3 +100,17 @@ def test_work_in_a_sibling_worktree_counts_and_in_another_repository_does_not(wo
     )
     world.night()
     assert (world.rows(STATES), world.column("select path from edits")) == ([(None, "merged")], ['a "b".py'])
+
+
+def test_stacked_branches_keep_their_own_pull_requests(world, repo):
+    script = repo.session("s1", "03-08 10:00", "core")
+    for number, branch in ((1, "core"), (2, "plugins")):
+        repo.git("checkout", "-qB", branch)
+        repo.agent_commit(script, f"Add {branch}", f"{branch}.py")
+        repo.open_request(script, number, f"Add {branch}")
+    script.shell("gh pr view 1", "core is the base of plugins")
+    repo.agent_commit(script, "Polish plugins", "plugins.py")
+    script.save()
+    world.night()
+    query = "select pull_request from commits join changes using (change_id) order by subject"
+    assert world.column(query) == [1, 2, 2]
