@@ -95,6 +95,7 @@ def verdicts(asked, worth=5, links=()):
     return {
         "verdicts": judged,
         "links": [{"item": a, "relation": relation, "target": b} for a, relation, b in links],
+        "settled": [],
     }
 
 

@@ -109,10 +109,13 @@ def read_history(root: Path, since: int) -> History:
 
 
 def blamed_commit(root: Path, path: str, line: int) -> str:
-    """Return the commit that last changed a line of the working tree, or "" if it is not committed."""
-    found = git(
-        root, *_READ_ONLY, "blame", "--porcelain", "--no-textconv", "-w", f"-L{line},{line}", "--", path
-    )
+    """Return the commit that last changed a line of the working tree, or "" if it is not committed.
+
+    A file that the working tree lacks, as a sparse one may, is read at HEAD.
+    """
+    at = [] if (root / to_path(path)).exists() else ["HEAD"]
+    options = ("--porcelain", "--no-textconv", "-w", f"-L{line},{line}")
+    found = git(root, *_READ_ONLY, "blame", *options, *at, "--", path)
     return name if (name := found[0].partition(" ")[0]).strip("0") else ""
 
 

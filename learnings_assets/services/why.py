@@ -54,16 +54,27 @@ def why(home: Home, target: str, project: str | None, folder: Path) -> Why:
         remark,
         [change for change in reversed(changes) if change["change_id"] in change_ids],
         [session for session in reversed(sessions) if session["day"] in work[session["session_id"]]["days"]],
-        [item for item in items if _bears_on(item, work[item["session_id"]], path)],
+        _reasons(items, work, path),
     )
 
 
-def _bears_on(item: Row, work: Row, path: str) -> bool:
-    """Return whether an item is of the days of the work, and not about another of its session's commits."""
-    is_named = bool(path) and PurePosixPath(path).name in str((item["text"], item["details"]))
+def _reasons(items: list[Row], work: dict[str, Row], path: str) -> list[Row]:
+    """Return the items that bear on the work. Where a decision names the file, its session's others go."""
+    name = PurePosixPath(path).name
+    named = [item for item in items if name and name in str((item["text"], item["details"]))]
+    precise = {item["session_id"] for item in named if item["kind"] == "decision"}
+    return [
+        item
+        for item in items
+        if item in named or _bears_on(item, work[item["session_id"]], item["session_id"] in precise)
+    ]
+
+
+def _bears_on(item: Row, work: Row, has_better: bool) -> bool:
+    """Return whether an item tells of one of the work's commits, or else is of its days and will have to do."""
     if (subject := item["text"].removeprefix("Committed: ")) != item["text"] and work["subjects"]:
-        return is_named or any(subject.startswith(own[:60]) for own in work["subjects"])
-    return is_named or item["day"] in work["days"]
+        return any(subject.startswith(own[:60]) for own in work["subjects"])
+    return not has_better and item["day"] in work["days"]
 
 
 def _work_behind(

@@ -7,6 +7,7 @@ WITH found AS (
     WHERE len(list_filter($hashes::TEXT[], lambda given:
         starts_with(landed_hash, given) OR starts_with(commit_hash, given) OR starts_with(given, commit_hash)
     )) > 0
+    OR change_id IN (SELECT change_id FROM raw.shares WHERE pull_request = $pull_request)
     UNION ALL
     SELECT session_id, project, unnest(days), change_id, NULL FROM raw.shares
     WHERE pull_request = $pull_request OR ($is_landing AND starts_with(landed_hash, ($hashes::TEXT[])[1]))

@@ -34,7 +34,7 @@ def test_short_gaps_are_materialized_and_long_ones_are_skipped(world):
         world.night(is_recorded=True)
         assert (world.head(), set(records.last_night()[1])) == (
             head,
-            {"transcripts", "tickets", "memory", "published"},
+            {"transcripts", "changes", "tickets", "memory", "published"},
         )
         world.night("03-11", is_recorded=True)
         assert set(records.last_night()[1]) == ASSETS  # so that freshness holds on a day without sessions
@@ -202,5 +202,5 @@ def test_old_runs_are_pruned_and_no_partition_loses_its_status(world, model):
         records.instance.wipe_asset_cached_status(list(map(dg.AssetKey, assets)))  # which would hide a loss
         assert {name: records.colours(name) for name in assets} == before
         assert (
-            len(old_runs - set(records.instance.get_run_ids())) == 5
+            len(old_runs - set(records.instance.get_run_ids())) == 6
         )  # the night, and those without partitions

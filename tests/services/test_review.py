@@ -24,7 +24,8 @@ def decide(world, decision, words=""):
 
 
 @pytest.mark.second_tier
-def test_a_script_lists_accepts_edits_and_dismisses(world):
+def test_a_script_lists_accepts_edits_and_dismisses(world, monkeypatch):
+    monkeypatch.setenv("LEARNINGS_REVIEW_DAYS", "36500")  # the commands run by the real clock
     world.stated("s1", "01-09", problems=["Search feels slow"], discoveries=["The proxy drops idle sockets"])
     world.night()
     bug, task = sorted(world.json("review"), key=lambda row: row["type"])

@@ -50,7 +50,7 @@ def record_footprints(home: Home, digests: Sequence[Digest]) -> None:
     for digest, result in zip(grown, results, strict=True):
         with home.report.attempt(f"find the commits of session {digest.session_id}"):
             found.append(result.result())
-    home.ledger.record(found)
+    home.ledger.record(sorted(found, key=lambda footprint: footprint.session_id))
 
 
 def _footprint(folder: Path, zone: tzinfo, job: tuple[Digest, str, list[str]]) -> Footprint:

@@ -85,7 +85,8 @@ class Extender:
             or (item.is_resolved and not self.analyst.model)  # offline, a fix is always the agent's own calls
             else replace(item, is_hearsay=True)
             for item in found.items
-            if not (self.is_scripted and item.author == "user")  # a program's prompt is nobody's rule
+            # A program's prompt is nobody's rule.
+            if not (self.is_scripted and item.author == "user" and not item.is_stated)
         ]
         if turns.has_dialogue:
             session = replace(session, model=self.analyst.model, prompt_version=self.analyst.prompt_version)

@@ -27,6 +27,7 @@ from learnings_assets.home.database import Database
 from learnings_assets.home.home import Home
 from learnings_assets.home.paths import Paths
 from learnings_assets.home.run_report import RunReport
+from learnings_assets.pipeline.changes.footprints import record_footprints
 from learnings_assets.pipeline.sessions.classify import classifier_for
 from learnings_assets.pipeline.sessions.coverage import SessionFile
 from learnings_assets.pipeline.sessions.pending import (
@@ -144,6 +145,7 @@ def _orders(home: Home, selection: Selection, shard_count: int) -> ShardOrders |
     digests = [digest for digest, _ in sorted(due, key=lambda session: max(session.days), reverse=True)]
     windows = (window for digest in digests for window in read_windows(home.paths.digests, digest))
     classifier_for(home, chain.from_iterable(windows))  # once: two workers could class a tool differently
+    record_footprints(home, digests)  # only the host has the checkouts
     with home.database.tables() as tables:
         spending = tables.select(
             Spending, "calls/select_spending", machine=home.settings.machine, since=home.clock.today

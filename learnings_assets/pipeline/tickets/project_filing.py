@@ -257,7 +257,8 @@ def _reason_to_review(pattern: Pattern, evidence: list[Source]) -> str:
     if not own:
         return "all its summaries arrived already processed"
     faults = [s for s in evidence if s.item.kind in ("problem", "incomplete")]
-    if faults and not pattern.signature and all(s.item.is_resolved or s.ending for s in faults):
+    is_about_faults = not pattern.signature and 2 * len(faults) >= len(evidence)
+    if is_about_faults and all(s.item.is_resolved or s.ending for s in faults):
         return "each case of it has been dealt with"
     is_trusted = any(not item.is_hearsay and (item.is_stated or not pattern.signature) for item in own)
     return "" if is_trusted else "it was inferred from transcripts"
