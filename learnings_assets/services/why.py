@@ -71,7 +71,7 @@ def _reasons(items: list[Row], work: dict[str, Row], path: str) -> list[Row]:
 
 
 def _bears_on(item: Row, work: Row, has_better: bool) -> bool:
-    """Return whether an item tells of one of the work's commits, or else is of its days and will have to do."""
+    """Return whether an item tells of a commit of the work, or is of its days with none better."""
     if (subject := item["text"].removeprefix("Committed: ")) != item["text"] and work["subjects"]:
         return any(subject.startswith(own[:60]) for own in work["subjects"])
     return not has_better and item["day"] in work["days"]
