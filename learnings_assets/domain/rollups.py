@@ -91,9 +91,15 @@ class Brief(Struct, frozen=True):
     links: tuple[tuple[Period, str], ...] = ()
 
     @property
+    def told_changes(self) -> list[Change]:
+        """Return the changes that get a line. Above a day, mere edits on a branch are only counted."""
+        told = [c for c in self.changes if self.period.level == "daily" or not c.is_traceless]
+        return told[: MAX_CHANGES[self.period.level]]
+
+    @property
     def change_lines(self) -> tuple[str, ...]:
         """Return a line for each project's releases and for each change, as it stood at the period's end."""
-        shown = self.changes[: MAX_CHANGES[self.period.level]]
+        shown = self.told_changes
         lines = [*release_lines(self.versions), *((c.project, c.line(self.period.end)) for c in shown)]
         is_one = len({*self.projects, *(project for project, _ in lines)}) == 1
         more = len(self.changes) - len(shown)

@@ -3,6 +3,7 @@
 import codecs
 import math
 import re
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
@@ -83,11 +84,9 @@ def read_history(root: Path, since: int) -> History:
     @cache
     def added_marks(commit: Commit, path: str) -> set[int]:
         options = ("-1", "--format=", "--patch", "--unified=0", "--no-ext-diff", "--no-textconv")
-        return {
-            mark_of(line[1:])
-            for line in ask_git(root, *_LOG, *options, commit.hash, "--", path)
-            if line[0] == "+"
-        }
+        lines = ask_git(root, *_LOG, *options, commit.hash, "--", path)
+        counts = {sign: Counter(mark_of(line[1:]) for line in lines if line[0] == sign) for sign in "+-"}
+        return set(counts["+"] - counts["-"])  # a line that was only moved or indented is not new
 
     tags = {
         name.removeprefix("refs/tags/"): tip for name, tip in tips.items() if name.startswith("refs/tags/")

@@ -60,6 +60,7 @@ _UNDONE = re.compile(
     r"|\b(?:is|are) not yet (?:implemented|supported|tested|covered|handled|wired)"
     r"|\S still (?:needs|fails|failing|broken)\b"
 )
+_REPORTS_DONE = re.compile(r"(?i)(?:all )?(?:done|fixed|finished)\b")
 _HEDGED = re.compile(r"(?i)\b(?:may|might|maybe|probably|perhaps|possibly|would|if|let me|I think)\b")
 _NAME = re.compile(r"`([^`]{4,})`|([\w./-]+\.[a-z]{1,5})\b")
 _POINTS_AWAY = re.compile(
@@ -105,6 +106,7 @@ def _stated(passage: Passage, before: Passage) -> Iterator[tuple[str, Passage, b
         yield whole, passage, bool(under["later"])
     elif offer := next((sentence for sentence in passage if _WORTH_FILING.search(sentence.text)), None):
         about = [s for s in passage[: passage.index(offer)] or before if not s.text.endswith(("?", ":"))][:3]
+        about = [] if about and _REPORTS_DONE.match(about[0].text) else about
         about = [offer] if offer is first and _NAME.search(offer.text) and offer.text[-1] != "?" else about
         text = " ".join(sentence.text for sentence in about)
         if (

@@ -11,9 +11,10 @@ from learnings_assets.domain.tickets.verdicts import SURE_ENOUGH
 
 MAX_HEADLINES = 4  # for each project
 MAX_DECISIONS = 6  # above a day
-# An answer that only lets the work go on, or is too short to mean anything to a reader.
+# An answer or approval that only lets the work go on, or is too short to mean anything to a reader.
 _PASSING = re.compile(
     r"(?i)→ (?:(?:yes|no|ok|proceed|continue|apply|use recommended)\b|(?:\S+ ){1,2}\(human\)$)"
+    r"|: Approved the plan: "
 )
 _SENTENCE_END = re.compile(r"(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<=[.!])\s+(?=[^a-z])")
 _JOINER = " · "
@@ -37,14 +38,14 @@ def narrate(brief: Brief) -> Narrative:
             for project in brief.projects
         }
         # Over a longer period, what a project's changes do not tell is seldom worth a line.
-        changed = {change.project for change in brief.changes}
+        changed = {change.project for change in brief.told_changes}
         headlines |= {project: [] for project in changed & headlines.keys()}
         outcomes = _interleaved(part.narrative.outcomes for part in parts)
         outcomes = [line for line in outcomes if line.partition(": ")[0] not in changed]
         decisions = _interleaved(part.narrative.decisions for part in parts)
         decisions = [line for line in decisions if not _PASSING.search(line)][:MAX_DECISIONS]
     for project, lines in headlines.items():
-        lines[:0] = [_as_headline(change.title) for change in brief.changes if change.project == project]
+        lines[:0] = [_as_headline(change.title) for change in brief.told_changes if change.project == project]
     paragraphs = [
         f"{_project_prefix(project)}{_JOINER.join(list(dict.fromkeys(lines))[:MAX_HEADLINES])}"
         for project, lines in headlines.items()

@@ -57,6 +57,12 @@ class Change(Struct, frozen=True):
         size = sum(math.log1p(sum(measure)) for measure in zip(*totals, strict=True))
         return size * (0.5 if is_chore(self.title) else 0.7 if is_ancillary(self.title) else 1)
 
+    @property
+    def is_traceless(self) -> bool:
+        """Whether it is only edits on a branch, of which the repository shows nothing."""
+        has_commits = any(work.commit_count for work in self.work)
+        return self.state == "unknown" and not self.pull_request and not has_commits
+
     def state_on(self, day: date) -> str:
         """Return how it stood at the end of a day: merged, open, closed, reverted or unknown."""
         if self.closed_on and self.closed_on <= day:
@@ -92,7 +98,8 @@ class Version(Struct, frozen=True):
 
 
 def by_weight(changes: Iterable[Change]) -> list[Change]:
-    return sorted(changes, key=lambda change: (-change.weight, change.change_id))
+    """Return the weightiest first, and those whose state is unknown after all others."""
+    return sorted(changes, key=lambda change: (change.state == "unknown", -change.weight, change.change_id))
 
 
 def release_lines(versions: Sequence[Version]) -> list[tuple[str, str]]:

@@ -55,17 +55,20 @@ def unaccounted(edits: Iterable[Edit], landed: Iterable[Commit]) -> list[Edit]:
     return [edit for edit in edits if touched.get(edit.path, 0) < edit.last_at - SLACK_SECONDS]
 
 
-def commit_holding(edit: Edit, history: History, least: int) -> Commit | None:
-    """Return the first commit after an edit that adds at `least` so many of its lines to its file.
+def commits_holding(edit: Edit, history: History, least: int) -> Iterator[Commit]:
+    """Yield the commits after an edit that are the first to add at `least` so many of its lines to its file.
 
-    After a day, a single line may be chance, so it takes two.
+    Unless a commit was authored by the next day, a few lines may be chance, so it takes half, and two.
     """
-    marks = set(edit.marks)
-    for commit in islice(_later_commits(edit, history), _MOST_DIFFS) if marks and history.is_whole else ():
-        needed = least if commit.authored_at <= edit.last_at + DAY_SECONDS else 2
-        if len(marks & history.added_marks(commit, edit.path)) >= needed:
-            return commit
-    return None
+    left = set(edit.marks) if history.is_whole else set()
+    for commit in islice(_later_commits(edit, history), _MOST_DIFFS):
+        if not left:
+            return
+        is_near = edit.first_at - SLACK_SECONDS <= commit.authored_at <= edit.last_at + DAY_SECONDS
+        held = left & history.added_marks(commit, edit.path)
+        if len(held) >= (least if is_near else max(2, len(edit.marks) / 2)):
+            left -= held
+            yield commit
 
 
 def _later_commits(edit: Edit, history: History) -> Iterator[Commit]:

@@ -9,7 +9,7 @@ from learnings_assets.domain.changes.history import Commit, History
 from learnings_assets.domain.changes.landing import (
     DAY_SECONDS,
     SLACK_SECONDS,
-    commit_holding,
+    commits_holding,
     landing_of,
     unaccounted,
 )
@@ -185,16 +185,16 @@ class Pieces:
                 p for p in own if p.made and not p.landed and edit.path in p.paths and p.made.is_sure
             ]
             # While the session's own commit waits on its branch, one line in another is likely chance.
-            commit = commit_holding(
-                edit, self._history, 2 if committed and edit.branch in self._history.branches else 1
-            )
-            if commit and committed:
-                self._land(committed[0], commit)
-            elif commit and commit not in landed:
-                piece = found.setdefault(commit, Piece(footprint, edit.day, edit.last_at, edit.branch))
-                piece.paths.add(edit.path)
-                self._land(piece, commit)
-            elif not commit and self.is_side(edit.branch) and not any(edit.path in p.paths for p in own):
+            least = 2 if committed and edit.branch in self._history.branches else 1
+            holding = list(commits_holding(edit, self._history, least))
+            if holding and committed:
+                self._land(committed[0], holding[0])
+            elif holding:
+                for commit in (commit for commit in holding if commit not in landed):
+                    piece = found.setdefault(commit, Piece(footprint, edit.day, edit.last_at, edit.branch))
+                    piece.paths.add(edit.path)
+                    self._land(piece, commit)
+            elif self.is_side(edit.branch) and not any(edit.path in p.paths for p in own):
                 piece = Piece(footprint, edit.day, edit.last_at, edit.branch)
                 piece.number = self.request_of(edit.branch, edit.last_at)
                 found.setdefault((edit.branch, edit.day), piece).paths.add(edit.path)

@@ -66,6 +66,22 @@ def test_a_persons_commit_is_linked_by_its_lines_and_not_by_its_files(world, rep
     assert "line.cents" not in "".join(file.read_text() for file in world.home_folder.glob("digests/*.jsonl"))
 
 
+def test_each_commit_that_first_adds_a_line_is_linked_and_none_that_moves_one(world, repo):
+    lines = ["total = sum(line.cents for line in lines)", "discount = min(total, coupon.cents)"]
+    script = repo.session("s1", "03-08 10:00")
+    for line in [*lines, "raise NotImplementedError('later')"]:
+        repo.edit(script, "cart.py", line)
+    script.reply("Changed it.").save()
+    repo.git("stash", "-u")
+    first = repo.commit("Count in cents", "cart.py", "03-08 11:00", lines[0])
+    second = repo.commit("Cap the discount", "cart.py", "03-08 12:00", lines[1])
+    (repo.root / "cart.py").write_text("")
+    repo.commit("Indent", "cart.py", "03-08 13:00", "\n".join(f"    {line}" for line in lines))
+    repo.commit("Stub out tax", "cart.py", "03-09 20:00", "raise NotImplementedError('later')")
+    world.night()
+    assert sorted(world.column("select landed_hash from commits")) == sorted([first, second])
+
+
 def test_a_change_is_open_then_merged_then_released_then_reverted(world, repo):
     repo.request("coupons", "03-06 10:00", 1, "Add coupons")
     facts = "select state, release, reverted_by from changes"

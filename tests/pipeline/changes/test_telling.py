@@ -51,6 +51,17 @@ def test_a_rollup_has_a_line_for_each_change_as_it_stood_at_the_end(week, repo):
     assert "# Week of 2 March 2026" in week.cli("show", "last-week").stdout
 
 
+def test_edits_that_left_no_trace_are_told_in_their_day_and_counted_in_their_week(week, repo):
+    repo.edit(repo.session("try", "03-05 10:00", "try"), "idea.py", "an idea that came to nothing").save()
+    repo.git("stash", "-u")
+    repo.git("checkout", "-q", "main")
+    repo.git("branch", "-qD", "try")
+    week.night()
+    assert "Work on try (state unknown)" in outcomes(week, "daily/2026-03-05.md")
+    lines = outcomes(week, "weekly/2026-W10.md")
+    assert lines[-1] == "And 1 smaller change." and "Work on" not in str(lines)
+
+
 def test_a_model_does_not_get_to_say_what_is_merged(week, model):
     said = (
         "**app:** Coupons were added, but are not yet merged. The pull request is still open. Receipts began."
