@@ -18,6 +18,7 @@ from learnings_assets.archive.sessions import session_path, write_session
 from learnings_assets.domain.ledger import Labeling
 from learnings_assets.domain.sessions.session import Evidence, Item, Session, Summary
 from learnings_assets.home.home import Home
+from learnings_assets.home.paths import Paths
 from learnings_assets.pipeline.memory.folders import folder_of
 from learnings_assets.pipeline.memory.refresh import refresh_memory
 from learnings_assets.recall import notes
@@ -35,7 +36,7 @@ def data(name: str):
 
 def year_of_memory(folder: Path) -> Home:
     """`studio` has the entries as they are. `huge` has each of them many times, told apart by a word."""
-    home, entries = Home(folder, load_settings(folder, {})), data("entries")
+    home, entries = Home(Paths.of(folder), load_settings(folder, {})), data("entries")
     labels = entries.pop("_labels")
     said = [(topic, kind, text) for topic, held in entries.items() for kind, text in held]
     many = [(topic, kind, f"{text} In area{copy}.") for copy in range(COPIES) for topic, kind, text in said]
