@@ -87,6 +87,7 @@ def test_killed_while_waiting_it_waits_for_the_same_batch_and_gives_each_session
     assert not list(world.home_folder.glob("replies/*"))
 
 
+@pytest.mark.second_tier
 def test_killed_before_submitting_it_submits_once_and_is_not_charged_for_the_first_try(
     world, model, two, monkeypatch
 ):
@@ -130,6 +131,7 @@ def test_the_nightly_does_not_wait_for_a_batch_and_takes_its_results_in_later(wo
     assert spent(world) == pytest.approx(model.billed_usd)
 
 
+@pytest.mark.second_tier
 def test_it_goes_on_when_a_nightly_has_taken_in_its_results(world, model, two):
     world.night()
     model.asked.clear()

@@ -60,6 +60,7 @@ def test_a_backlog_of_500_sessions_stays_under_a_small_budget(world, model):
     assert "daily budget of $1.00" in told
 
 
+@pytest.mark.second_tier
 def test_the_budget_is_for_the_day_and_the_next_day_goes_on(world, model, monkeypatch):
     monkeypatch.setenv("LEARNINGS_DAILY_BUDGET_USD", "0.2")
     monkeypatch.setenv("LEARNINGS_PARALLEL_CALLS", "1")
@@ -112,6 +113,7 @@ def test_a_call_waits_for_the_money_that_others_hold_and_do_not_use():
         budget.hold(today, "triage", 0.3)
 
 
+@pytest.mark.second_tier
 def test_a_call_cut_short_by_a_kill_counts_at_its_worst(world, model, monkeypatch):
     monkeypatch.setenv("LEARNINGS_DAILY_BUDGET_USD", "0.1")
     world.chat("s1", "03-09")
@@ -186,6 +188,7 @@ def test_the_ledger_holds_the_usage_of_every_call(world, model):
     assert (machine["call_count"], machine["output_tokens"]) == (len(model.asked), 90 * len(model.asked))
 
 
+@pytest.mark.second_tier
 def test_each_machine_has_its_own_budget_and_status_adds_them_up(world, model, monkeypatch):
     monkeypatch.setenv("LEARNINGS_DAILY_BUDGET_USD", "0.1")
     model.usage = dearest
@@ -242,6 +245,7 @@ def test_a_dry_run_foresees_the_calls_that_are_then_made(world, model):
     assert 0.5 < sum(e.input_tokens for e in foreseen) / sum(a.size / 4 for a in model.asked) < 2
 
 
+@pytest.mark.second_tier
 def test_a_key_lying_about_is_no_choice_of_an_analyst(world, model, monkeypatch):
     monkeypatch.delenv("LEARNINGS_ANALYST")
     busy_day(world, days_ago(1))

@@ -141,6 +141,7 @@ def test_what_no_retry_would_cure_stops_at_the_first_call(world, model, words):
     assert world.column("select cost_usd from calls") == [0]
 
 
+@pytest.mark.second_tier
 def test_a_bad_key_is_one_plain_line_and_exit_1(world, model):
     busy_day(world, days_ago(1))
     answer_all(model, STOPS["rejected the key"])

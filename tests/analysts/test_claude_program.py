@@ -85,6 +85,7 @@ def test_the_program_gets_the_transcript_on_stdin_and_no_key(world, stand_in, mo
         assert {"--safe-mode", "--no-session-persistence"} <= set(call["arguments"])
 
 
+@pytest.mark.second_tier
 def test_a_program_that_hangs_is_ended_with_its_children_and_counted_at_its_worst(
     world, stand_in, monkeypatch
 ):

@@ -236,6 +236,7 @@ def test_a_marked_summary_is_not_paid_for_again(world, model):
     ]
 
 
+@pytest.mark.second_tier
 def test_the_prompt_stresses_what_the_kind_of_session_calls_for(world, model, monkeypatch):
     world.script("s1", "03-08").prompt("Fix the crash").shell("pytest", "Error", 1).reply("Done.").save()
     world.night()

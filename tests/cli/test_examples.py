@@ -17,7 +17,8 @@ from tests.conftest import ROOT
 from tests.test_docs import PAGES, blocks
 from tests.world import days_ago, git
 
-# Their servers or programs are set up by other tests: those of the UI, scale, the plugin, tk and the kills.
+# Their servers or programs are set up by other tests: those of the UI, scale, the plugin, tk, the kills
+# and the replay.
 ELSEWHERE = (
     "make ",
     "pip ",
@@ -27,6 +28,7 @@ ELSEWHERE = (
     "LEARNINGS_HOME=/mnt",
     "TICKETS_DIR=",
     "KILL_SEED=",
+    ".venv/bin/python benchmarks/replay.py",
 )
 REMOTE = "git@example.com:me/archive.git"
 

@@ -101,6 +101,7 @@ def test_materializing_a_sealed_period_succeeds_changes_nothing_and_says_so(worl
     assert world.files("rollups/daily/*") == sealed
 
 
+@pytest.mark.second_tier
 def test_each_check_runs_with_its_asset_and_fails_on_its_fault(world):
     world.stated("s1", days_ago(1), problems=["Uploads stall at the last part (unresolved)"])
     world.night(is_recorded=True)

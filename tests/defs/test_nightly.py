@@ -50,6 +50,7 @@ def test_an_asset_that_was_wiped_in_the_ui_is_green_again_after_a_night(world):
         assert records.colours("items") == green(1, 0)
 
 
+@pytest.mark.second_tier
 def test_a_day_that_fails_is_red_with_its_reason_and_the_rest_of_its_range_is_green(world, model):
     for count in (3, 2, 1):
         world.chat(f"s{count}", days_ago(count))

@@ -134,6 +134,7 @@ def test_a_worker_stops_spending_when_its_host_is_gone(world, model):
     assert len(model.of("summarize")) == 1
 
 
+@pytest.mark.second_tier
 def test_an_ordinary_start_imports_none_of_it_and_a_missing_extra_is_named():
     code = (
         "import sys; from learnings_assets.cli.entry import main; import learnings_assets.defs.start;"

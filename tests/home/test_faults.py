@@ -57,6 +57,7 @@ def test_a_disk_that_fills_up_at_any_step_and_then_a_truncated_run_history(world
 
 
 @pytest.mark.skipif(os.geteuid() == 0 and sys.platform != "linux", reason="root writes anywhere")
+@pytest.mark.second_tier
 def test_a_read_only_archive(world):
     catch_up(world.home())
     world.chat("s1", "03-09")

@@ -134,6 +134,7 @@ def test_any_machine_can_forget_and_one_that_was_offline_obeys_before_it_pushes(
         assert WORD not in git(folder, "cat-file", "--batch-all-objects", "--batch")
 
 
+@pytest.mark.second_tier
 def test_what_a_model_made_of_it_goes_and_outside_tickets_are_listed(world, model, checkout):
     def told(asked):
         return WORD if WORD in asked.prompt else "nothing"

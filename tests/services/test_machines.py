@@ -47,6 +47,7 @@ def caught_up(world, when=None, may_fail=False):
     return home.report
 
 
+@pytest.mark.second_tier
 def test_a_second_machine_captures_and_reads_and_the_host_files(tmp_path, remote):
     desk = machine(tmp_path, remote, "desk", timezone="Asia/Tokyo")
     laptop = machine(tmp_path, remote, "laptop")
@@ -86,6 +87,7 @@ def test_a_session_extended_while_the_host_marks_it_processed_loses_nothing(desk
     assert "A remark from the desk." in file.read_text() and len(desk.files("tickets/*/*")) == 1
 
 
+@pytest.mark.second_tier
 def test_the_host_loses_nothing_when_its_own_push_meets_the_extension(desk, laptop, monkeypatch):
     script = laptop.stated("s1", "03-10 08:00", **BUG)
     caught_up(laptop)

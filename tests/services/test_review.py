@@ -52,6 +52,7 @@ def test_a_script_lists_accepts_edits_and_dismisses(world, monkeypatch):
     assert world.column("select is_open from items where kind = 'problem'") == [False]
 
 
+@pytest.mark.second_tier
 def test_one_key_decides_at_a_terminal(world):
     for age, name in enumerate(("Accepted", "Edited", "Dismissed", "Skipped", "Unseen"), 1):
         world.stated(name, days_ago(age), problems=[f"{name} thing is slow"])
@@ -82,6 +83,7 @@ def test_one_key_decides_at_a_terminal(world):
     ]
 
 
+@pytest.mark.second_tier
 def test_a_dismissal_holds_for_ten_rewordings_and_not_for_the_opposite(world, model):
     def answer(asked):
         first, *others = asked.ids("pool", "k") + asked.ids("pool", "n")
