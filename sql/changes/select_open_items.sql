@@ -3,7 +3,7 @@ SELECT
     {
         item_id: item_id, session_id: claim.session_id, project: claim.project, day: claim.day, kind: kind, text: text,
         began_at: epoch(coalesce(started_at, claim.day::TIMESTAMP))::BIGINT,
-        "at": epoch(coalesce(claim.ended_at, claim.day::TIMESTAMP))::BIGINT, details: details, confidence: confidence,
+        "at": epoch(coalesce(claim.ended_at, claim.day::TIMESTAMP))::BIGINT, details: details,
         is_in_hand: NOT is_stated AND model IS NULL AND signature NOT LIKE 'said:%'
     } AS loose_end,
     followup.commits AS later,

@@ -46,6 +46,7 @@ def reply(text):
         "The coupon fix is committed locally but not pushed",
         "Commit and push (waiting for user confirmation)",
         "Open a PR for rate limiting",
+        "Not pushed to `origin/next`: held for your review",
         "The new parser is not committed or pushed",
     ],
 )

@@ -5,7 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Collection
 from datetime import date
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from msgspec import Struct
 
@@ -16,7 +16,6 @@ from learnings_assets.domain.changes.records import LaterCommit
 from learnings_assets.domain.ledger import Settlement
 from learnings_assets.domain.text.redaction import redact
 from learnings_assets.domain.text.strings import one_line
-from learnings_assets.domain.tickets.verdicts import SURE_ENOUGH
 
 WATCHED_DAYS = 90  # after a loose end, for which commits are compared with it
 _SHOWN, _PATHS = 6, 6
@@ -32,10 +31,6 @@ _PLAIN = frozenset(
     "repository project src lib md py ts js rs go txt follow ups todo refactor".split()
 )
 _REMOVES = re.compile(r"(?i)^(?:remov|drop|delet|disabl|revert)")
-_SERVES = re.compile(
-    r"(?i)^(?:verify|check|confirm|watch|review|read|explore|draft|design|plan|record|report)\b"
-    r"|\b(?:verification|validation|status update|code.review)\b"
-)
 _PARTIAL = re.compile(
     r"(?i)\b(?:wip|todo|part(?:ial\w*)?|start|begin|prepare|stub|skip|plan|note|revert|not|until|failing)\b"
 )
@@ -55,16 +50,6 @@ class LooseEnd(Struct, frozen=True):
     text: str
     details: tuple[tuple[str, str], ...]
     is_in_hand: bool  # inferred from the session's own to-do list or failing commands
-    confidence: float
-
-
-def finding_on_landing(end: LooseEnd) -> Literal["done", "doubtful"]:
-    """Return what it means for a to-do or a failing command that all its session's work has landed since.
-
-    What only served that work is over with it. Work of its own may have been left out.
-    """
-    has_served = _SERVES.search(end.text) if end.kind == "incomplete" else end.confidence < SURE_ENOUGH
-    return "done" if has_served else "doubtful"
 
 
 def terms(text: str) -> set[str]:

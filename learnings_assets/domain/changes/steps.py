@@ -16,7 +16,7 @@ _TRADE = frozenset(
     "fixes work code files patch everything tree working open opened create created raise raised submit "
     "submitted file mark update draft new final force review reviews reviewed reviewer approval approve "
     "approved confirmation confirm go-ahead next step finally watch monitor check checks run re-run rerun "
-    "pass passes passed passing green tests test lint verification description ref".split()
+    "pass passes passed passing green tests test lint verification description ref held hold".split()
 )
 _NAMES = (  # what is pushed, and where it is
     r"^(?:task|step) \d+\W+",

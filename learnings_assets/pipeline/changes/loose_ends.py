@@ -7,7 +7,7 @@ from msgspec import Struct, convert
 from msgspec.structs import replace
 
 from learnings_assets.domain.changes.attribution import Look
-from learnings_assets.domain.changes.followups import WATCHED_DAYS, LaterCommits, LooseEnd, finding_on_landing
+from learnings_assets.domain.changes.followups import WATCHED_DAYS, LaterCommits, LooseEnd
 from learnings_assets.domain.changes.records import LaterCommit
 from learnings_assets.domain.changes.steps import is_step
 from learnings_assets.domain.ledger import Followup, Settlement
@@ -78,8 +78,9 @@ def _news(item: OpenItem, index: LaterCommits | None, landed: Row) -> Iterator[F
             *later,
             replace(landing, excerpt="With this, the work of the item's own session was merged."),
         )
-    if landing and end.is_in_hand and (not found or found.finding != finding_on_landing(end) == "done"):
-        found = Settlement(end.item_id, finding_on_landing(end), landing.day, landing.hash, landing.subject)
+    # Agents seldom tick off their last to-dos. What they do leave out, they say, and that is not in hand.
+    if landing and end.is_in_hand and not (found and found.finding == "done"):
+        found = Settlement(end.item_id, "done", landing.day, landing.hash, landing.subject)
     if found and found.finding == "done":
         yield found
         return

@@ -112,14 +112,15 @@ def test_a_session_that_goes_on_after_a_catch_up_leaves_nothing_open(world):
     assert world.rows("from items where is_open") == []
 
 
-def test_a_landing_ends_the_to_dos_that_served_it_and_leaves_other_work_to_review(world, repo):
+def test_a_landing_ends_its_sessions_to_dos_but_not_what_the_agent_says_it_left(world, repo):
     script = repo.session("s1", "03-08 10:00")
     repo.agent_commit(script, "Mend a typo", "README.md")
-    script.todos({"Encrypt the stored tokens": "pending", "Confirm the page renders": "pending"}).save()
+    script.todos({"Reword the greeting": "pending"})
+    script.reply("Mended.\n\nFollow-up: encrypt the tokens that `vault.py` stores.").save()
     world.night()
-    assert world.rows("select text, finding from items where kind = 'incomplete'") == [
-        ("Encrypt the stored tokens", "doubtful"),
-        ("Confirm the page renders", "done"),
+    assert world.rows("select text[:7], finding from items where kind = 'incomplete'") == [
+        ("Reword ", "done"),
+        ("Encrypt", None),
     ]
 
 
