@@ -5,6 +5,8 @@ import os
 import re
 import subprocess
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -48,6 +50,10 @@ class PastTranscripts:
     def moments(self) -> set[float]:
         return {moment for transcript in self._transcripts for moment in transcript.moments}
 
+    @property
+    def starts(self) -> set[float]:
+        return {transcript.moments[0] for transcript in self._transcripts}
+
     def advance(self, now: datetime) -> None:
         """Append the lines that had been written by `now`."""
         for transcript in self._transcripts:
@@ -89,6 +95,13 @@ class PastCheckout:
         (folder / ".git/objects/info/alternates").write_text(f"{objects}\n")
         _git(folder, "remote", "add", "origin", remote or f"https://example.org/owner/{folder.name}")
         _git(folder, "symbolic-ref", "refs/remotes/origin/HEAD", f"refs/remotes/origin/{branch}")
+
+    @contextmanager
+    def on_branch(self, name: str) -> Iterator[None]:
+        """Let hooks find a session's branch checked out, of which only the name is known."""
+        (self.folder / ".git/HEAD").write_text(f"ref: refs/heads/{name or self._branch}\n", "utf-8")
+        yield
+        (self.folder / ".git/HEAD").write_text(f"ref: refs/heads/{self._branch}\n", "utf-8")
 
     def advance(self, now: datetime) -> None:
         """Move the branch and the tags to where they were at `now`."""

@@ -1,12 +1,14 @@
 """Replays a real history night by night, and writes out what its user would have seen.
 
 OUT gets the home, the checkout, and `nights/<date>.json`: what the run printed, the tickets, the inbox, the
-open items, the rollups that were written, and what the sessions of the day before would have been told.
+open items, the rollups that were written, the memory, and what the sessions of the day before would have been
+told.
 """
 
 import argparse
 import json
 import os
+import shutil
 from collections.abc import Iterator
 from datetime import UTC, date, datetime, time, timedelta
 from pathlib import Path
@@ -21,6 +23,9 @@ from learnings_assets.home.home import Home, open_home
 from learnings_assets.hooks.context import Context
 from learnings_assets.pipeline.night import run_night
 from learnings_assets.pipeline.transcripts import read_transcripts
+from learnings_assets.recall import log
+from learnings_assets.services.catch_up import catch_up
+from learnings_assets.services.curate import remembered
 from learnings_assets.services.outcome import outcome_of
 from learnings_assets.services.review import filed_tickets, inbox
 from learnings_assets.transcripts.digests.store import read_windows
@@ -36,37 +41,41 @@ def nights(moments: set[float], until: date | None) -> list[datetime]:
     return [datetime.combine(day, NIGHTLY_AT) for day in sorted(due) if not until or day <= until]
 
 
-def hook_payloads(events: list[Event], is_new: bool) -> Iterator[dict[str, str]]:
+def hook_payloads(events: list[Event], is_new: bool) -> Iterator[dict[str, Any]]:
     if is_new:
         yield {"hook_event_name": "SessionStart", "source": "startup"}
     for event in (event for event in events if not event.subagent):
         if event.kind == "prompt":
             yield {"hook_event_name": "UserPromptSubmit", "prompt": event.text}
+        elif event.kind == "call" and event.action == "edit":
+            edit = {"hook_event_name": "PreToolUse", "tool_name": "Edit"}
+            yield from (edit | {"tool_input": {"file_path": path}} for path in event.text.splitlines())
         elif event.is_error:
             yield {"hook_event_name": "PostToolUseFailure", "error": event.text}
 
 
-def injections(home: Home, seen: dict[str, int]) -> Iterator[dict[str, str]]:
-    """Yield what the new turns would have been told, from the memory of the night before.
+def injections(home: Home, checkout: PastCheckout, seen: dict[str, int]) -> Iterator[dict[str, Any]]:
+    """Yield what the new turns would have been told, from the memory of the last capture.
 
-    `seen` counts each session's events so far. The hooks get another id, since the real session was not told.
+    `seen` counts each session's events so far.
     """
     with home.writing():
         grown = read_transcripts(home)
-    for digest in grown:
-        name, before = digest.session_id, seen.get(digest.session_id, 0)
+    for digest in (digest for digest in grown if digest.place):
+        name, place, before = digest.session_id, digest.place, seen.get(digest.session_id, 0)
         events = [event for window in read_windows(home.paths.digests, digest) for event in window]
         seen[name] = len(events)
-        session = {"session_id": f"replay-{name}", "cwd": digest.place.folder if digest.place else ""}
-        for payload in hook_payloads(events[before:], not before):
-            if answer := Context(str(home.paths.folder), {**session, **payload}).answer():
-                told = json.loads(answer)["hookSpecificOutput"]["additionalContext"]
-                yield {"session_id": name, **payload, "told": told}
+        with checkout.on_branch(place.branch):
+            for payload in hook_payloads(events[before:], not before):
+                event = {"session_id": name, "cwd": place.folder, **payload}
+                if answer := Context(str(home.paths.folder), event).answer():
+                    told = json.loads(answer)["hookSpecificOutput"]["additionalContext"]
+                    yield event | {"branch": place.branch, "told": told}
+    shutil.rmtree(home.paths.folder / log.FOLDER, ignore_errors=True)  # the real sessions were told nothing
 
 
-def one_night(seen: dict[str, int], rollups: dict[str, str]) -> dict[str, Any]:
+def one_night(rollups: dict[str, str]) -> dict[str, Any]:
     """Run a night, and return what there is to see after it. `rollups` are the texts so far, by path."""
-    told = list(injections(open_home(), seen))
     run_night(home := open_home())
     with home.writing(), home.database.tables() as tables:
         outcome, open_items = outcome_of(home, tables), tables.ask("FROM items WHERE is_open")
@@ -79,7 +88,7 @@ def one_night(seen: dict[str, int], rollups: dict[str, str]) -> dict[str, Any]:
         "inbox": inbox(home),
         "open_items": open_items,
         "rollups": written,
-        "injections": told,
+        "memory": [row["line"] for row in remembered(home, None) if not row["retired"]],
     }
 
 
@@ -93,6 +102,7 @@ def main() -> None:
     parser.add_argument("--since", type=date.fromisoformat, help="leave out the sessions that began earlier")
     parser.add_argument("--until", type=date.fromisoformat, help="the last night")
     parser.add_argument("--answers", type=Path, help="use Claude, with the answers in this folder")
+    parser.add_argument("--live", action="store_true", help="also capture before each session, as hooks do")
     given = parser.parse_args()
     out = given.out.absolute()
     (out / "nights").mkdir(parents=True)
@@ -113,11 +123,18 @@ def main() -> None:
     checkout = PastCheckout(given.repository, out / given.name, transcripts.remote, given.branch)
     seen: dict[str, int] = {}
     rollups: dict[str, str] = {}
-    for now in nights(transcripts.moments, given.until):
+    told: list[dict[str, Any]] = []
+    due = nights(transcripts.moments, given.until)
+    starts = [datetime.fromtimestamp(at - 1, UTC) for at in transcripts.starts if given.live]
+    for now in sorted({*due, *(start for start in starts if start < due[-1])}):
         transcripts.advance(now)
         checkout.advance(now)
         with time_machine.travel(now):
-            night = one_night(seen, rollups)
+            told += injections(open_home(), checkout, seen)
+            if now not in due:
+                catch_up(open_home())
+                continue
+            night, told = one_night(rollups) | {"injections": told}, []
         text = json.dumps(night, indent=1, default=str, ensure_ascii=False)
         (out / "nights" / f"{now.date()}.json").write_text(text, "utf-8")
         print(

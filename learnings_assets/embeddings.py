@@ -7,18 +7,19 @@ import json
 import sqlite3
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing
 from functools import cached_property
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from learnings_assets.domain.text.strings import fingerprint
 from learnings_assets.files import write_atomically
 
 MODEL, VECTORS = "Xenova/all-MiniLM-L6-v2", "memory/.vectors.sqlite"
-_LEAST_LIKENESS = 0.25  # below which two texts have nothing to do with each other
+K = TypeVar("K")
+LEAST_LIKENESS = 0.25  # below which two texts have nothing to do with each other
 _RETRY_SECONDS = 86400
 
 
@@ -70,16 +71,19 @@ class Embedder:
             store.execute("CREATE TABLE IF NOT EXISTS vectors (key TEXT PRIMARY KEY, vector BLOB)")
             query = "SELECT key, vector FROM vectors WHERE key IN (SELECT value FROM json_each(?))"
             known = dict(store.execute(query, [json.dumps(keys)]))
-            new = sorted(
-                {(len(text), key, text) for key, text in zip(keys, texts, strict=True) if key not in known}
-            )
-            for start in range(0, len(new), 32):  # of like length, so that there is little padding
-                _, names, batch = zip(*new[start : start + 32], strict=True)
-                made = {name: row.tobytes() for name, row in zip(names, self._embed(batch), strict=True)}
+            new = {key: text for key, text in zip(keys, texts, strict=True) if key not in known}
+            for made in self.embed(new):
                 with store:
                     store.executemany("REPLACE INTO vectors VALUES (?, ?)", made.items())
                 known |= made
         return numpy.frombuffer(b"".join(known[key] for key in keys), numpy.float16).reshape(len(keys), -1)
+
+    def embed(self, texts: Mapping[K, str]) -> Iterator[dict[K, bytes]]:
+        """Yield the texts' unit vectors under their keys, a few at a time. Nothing is cached."""
+        keys = sorted(texts, key=lambda key: len(texts[key]))  # so that there is little padding
+        for batch in (keys[start : start + 32] for start in range(0, len(keys), 32)):
+            rows = self._embed([texts[key] for key in batch])
+            yield {key: row.tobytes() for key, row in zip(batch, rows, strict=True)}
 
     def _embed(self, texts: Sequence[str]) -> Any:
         import numpy
@@ -100,7 +104,7 @@ class Embedder:
         if not texts or not candidates:
             return [[] for _ in texts]
         likeness = self.vectors(texts).astype("float32") @ self.vectors(candidates).astype("float32").T
-        return [[int(n) for n in (-row).argsort()[:count] if row[n] >= _LEAST_LIKENESS] for row in likeness]
+        return [[int(n) for n in (-row).argsort()[:count] if row[n] >= LEAST_LIKENESS] for row in likeness]
 
 
 def _file_has_text(file: Path, text: str) -> bool:

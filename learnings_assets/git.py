@@ -23,7 +23,7 @@ class RemoteError(GitError):
     """A push has failed."""
 
 
-def git(folder: Path, *arguments: str, stdin: str = "") -> list[str]:
+def git(folder: Path, *arguments: str, stdin: str = "", worst_status: int = 0) -> list[str]:
     """Run git in `folder` and return the non-empty lines that it prints. Raise `GitError` if it fails."""
     environment = {name: value for name, value in os.environ.items() if name not in _INHERITED}
     environment |= {"GIT_TERMINAL_PROMPT": "0", "GCM_INTERACTIVE": "never", "LC_ALL": "C"}
@@ -47,7 +47,7 @@ def git(folder: Path, *arguments: str, stdin: str = "") -> list[str]:
                 os.killpg(child.pid, signal.SIGTERM)
             child.wait()
             raise
-    if child.returncode:
+    if not 0 <= child.returncode <= worst_status:
         ended_by = signal.strsignal(-child.returncode) if child.returncode < 0 else None
         raise GitError(ended_by or one_line(redact((complaint or printed).decode(errors="replace")), 300))
     return [line for line in printed.decode(errors="replace").split("\n") if line]

@@ -45,6 +45,7 @@ class Settings(Struct, frozen=True, kw_only=True):
     incremental_capture: Literal["every_turn", "buffered", "none"] = "buffered"
     buffered_turns: AtLeastOne = options.Options.buffered_turns
     inject_memory: bool = True
+    start_characters: Annotated[int, Meta(ge=300, le=9000)] = options.Options.start_characters
     topic_warning_characters: AtLeastOne = options.Options.topic_warning_characters
     holdout_share: Annotated[float, Meta(ge=0, le=1)] = 0.0
     api_key_command: str = ""

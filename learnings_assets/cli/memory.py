@@ -1,26 +1,21 @@
-"""`learnings memory` and `learnings search`."""
+"""`learnings memory`."""
 
 from collections import defaultdict
-from collections.abc import Iterator
-from typing import Annotated, get_args
+from typing import Annotated
 
 import typer
 
-from learnings_assets.cli.completion import PERIODS, PROJECTS, SESSIONS, OnlyProject, ids_of, one_of
+from learnings_assets.cli.completion import PROJECTS, SESSIONS, ids_of
 from learnings_assets.cli.console import AsJson, say, say_json, say_wrapped
 from learnings_assets.cli.outcome import finish
 from learnings_assets.domain.errors import UsageError
 from learnings_assets.domain.ledger import CurationAction
-from learnings_assets.domain.periods import Period
-from learnings_assets.domain.sessions.session import ItemKind
 from learnings_assets.domain.text.markdown import plain
-from learnings_assets.domain.text.strings import one_line
-from learnings_assets.home.home import Home, open_home
+from learnings_assets.home.home import open_home
 from learnings_assets.pipeline.memory.changes import take_changes
 from learnings_assets.pipeline.memory.refresh import refresh_memory
-from learnings_assets.search.index import Filter
+from learnings_assets.recall.detection import PROJECT_WIDE
 from learnings_assets.services import curate
-from learnings_assets.warehouse.database import Row
 
 app = typer.Typer(rich_markup_mode=None)
 Ids = Annotated[
@@ -33,8 +28,7 @@ Project = Annotated[
     str | None, typer.Option(metavar="NAME", help="Default: the current folder's.", autocompletion=PROJECTS)
 ]
 Everywhere = Annotated[bool, typer.Option("--everywhere", help="For every project.")]
-KINDS = ("session", "item", "pattern", "note", *get_args(ItemKind))
-_NO_TOPIC = ("retired", "loose ends", "general")
+_NO_TOPIC = ("retired", "loose ends", "commands")
 
 
 @app.callback(invoke_without_command=True)
@@ -46,7 +40,7 @@ def memory(
         typer.Option(metavar="ID", help="What was captured from this one.", autocompletion=SESSIONS),
     ] = None,
     everything: Annotated[
-        bool, typer.Option("--all", help="Also what is replaced, muted or waiting.")
+        bool, typer.Option("--all", help="Also what is replaced, stale, muted or waiting.")
     ] = False,
     as_json: AsJson = False,
 ) -> None:
@@ -60,9 +54,9 @@ def memory(
         return say_json(rows)
     groups = defaultdict(list)
     for row in rows:
+        standing = "commands" if row["kind"] == "command" else row["topic"] or PROJECT_WIDE
         groups[
-            row["project"],
-            "retired" if row["retired"] else "loose ends" if row["is_open"] else row["topic"] or "general",
+            row["project"], "retired" if row["retired"] else "loose ends" if row["is_open"] else standing
         ].append(row)
     for (name, topic), held in sorted(groups.items()):
         say(f"{name or 'Every project'}: {topic if topic in _NO_TOPIC else f'topic {topic}'}")
@@ -74,7 +68,7 @@ def memory(
         f"Nothing is remembered from a session {session!r}." if session else "Nothing is remembered yet."
     )
     return say(
-        "\nEvery session starts with those marked *. The rest come with their topic or error."
+        "\nThose marked * are in the index. An entry is told when a prompt, a file or an error concerns it."
         if rows
         else nothing
     )
@@ -141,58 +135,3 @@ def regenerate(
         say(line)
     say("Dry run: nothing was written." if dry_run else f"Written to {home.paths.folder / 'memory'}.")
     finish(home.report)
-
-
-def chosen_filter(
-    home: Home, project: str | None, kind: str | None, first: str | None, last: str | None
-) -> Filter:
-    """Check a search's options, and return them as a filter."""
-    if kind not in (None, *KINDS):
-        raise UsageError(f"There is no kind {kind!r}. Use one of: {', '.join(KINDS)}.")
-    start, end = Period.parse(first).start if first else None, Period.parse(last).end if last else None
-    if start and end and start > end:
-        raise UsageError(f"--from {first} is after --to {last}. Swap them.")
-    return Filter(project and curate.chosen_project(home, project), kind, start, end)
-
-
-def search(
-    text: Annotated[list[str], typer.Argument(metavar="TEXT", help="A few words, or a question.")],
-    project: OnlyProject = None,
-    kind: Annotated[
-        str | None,
-        typer.Option(
-            "--kind", metavar="KIND", help=f"One of: {', '.join(KINDS)}.", autocompletion=one_of(*KINDS)
-        ),
-    ] = None,
-    first: Annotated[
-        str | None,
-        typer.Option("--from", metavar="DATE", help="Or a period, such as 2026-03.", autocompletion=PERIODS),
-    ] = None,
-    last: Annotated[
-        str | None, typer.Option("--to", metavar="DATE", help="Or a period.", autocompletion=PERIODS)
-    ] = None,
-    limit: Annotated[int, typer.Option(min=1, max=1000, help="The most results.")] = 10,
-    as_json: AsJson = False,
-) -> None:
-    """Find sessions, items and patterns, best first."""
-    home = open_home()
-    rows = curate.search(home, " ".join(text), chosen_filter(home, project, kind, first, last), limit)
-    if as_json:
-        say_json(rows)
-    else:
-        say_wrapped(*(list(_result_lines(rows)) or ["Nothing was found."]))
-    finish(home.report)
-
-
-def _result_lines(rows: list[Row]) -> Iterator[str]:
-    """Yield search results as text. Those with the same text are listed under the best of them."""
-    alike = defaultdict(list)
-    for row in rows:
-        alike[row["text"]].append(row)
-    for text, (best, *others) in alike.items():
-        about = ", ".join(filter(None, (best[name] for name in ("kind", "project", "day", "retired"))))
-        yield f"{best['id']} ({about})\n  {one_line(text, 300)}"
-        for fix in dict.fromkeys(row["fix"] for row in (best, *others) if row["fix"]):
-            yield f"  Fix: {one_line(fix, 300)}"
-        if others:
-            yield "  Also: " + ", ".join(f"{row['id']} ({row['project']})" for row in others)

@@ -12,10 +12,12 @@ from learnings_assets import frontmatter
 from learnings_assets.archive.rollups import without_links
 from learnings_assets.cli.completion import ids_of
 from learnings_assets.cli.console import AsJson, say, say_json, say_table, say_wrapped
+from learnings_assets.cli.search import conversation_lines
 from learnings_assets.domain.text.strings import one_line, plural
 from learnings_assets.files import to_path
 from learnings_assets.home.home import open_home
 from learnings_assets.services import lookup
+from learnings_assets.services.conversation import CHARACTERS, REFERENCE, conversation
 from learnings_assets.warehouse.database import Row
 
 Id = Annotated[
@@ -39,9 +41,21 @@ def sql(
     (say_json if as_json else say_table)(rows)
 
 
-def show(given: Id, as_json: AsJson = False) -> None:
-    """Print a session, item, pattern, ticket or rollup."""
+def show(
+    given: Id,
+    is_conversation: Annotated[
+        bool, typer.Option("--conversation", help="What was said around an item's quote, or in a session.")
+    ] = False,
+    characters: Annotated[
+        int, typer.Option(min=200, metavar="N", help="The most of a conversation.")
+    ] = CHARACTERS,
+    as_json: AsJson = False,
+) -> None:
+    """Print a session, item, pattern, ticket or rollup, or the conversation at a search's SESSION@N."""
     home = open_home()
+    if is_conversation or REFERENCE.fullmatch(given):
+        said = conversation(home, given, characters)
+        return say_json(asdict(said)) if as_json else say_wrapped(*conversation_lines(said))
     found = lookup.trace(home, given)
     rows = [row | {"content": lookup.file_text(home.paths.archive, row)} for row in found.subject]
     if as_json:

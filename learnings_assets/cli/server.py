@@ -7,8 +7,8 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from learnings_assets.cli.memory import chosen_filter
 from learnings_assets.cli.reading import trace_lines
+from learnings_assets.cli.search import chosen_filter, conversation_lines, elsewhere_lines
 from learnings_assets.cli.work import why_lines
 from learnings_assets.domain.errors import LearningsError
 from learnings_assets.files import to_text
@@ -17,7 +17,9 @@ from learnings_assets.home.run_report import describe
 from learnings_assets.pipeline.memory.folders import folder_of
 from learnings_assets.recall import notes
 from learnings_assets.services import curate, lookup
+from learnings_assets.services import search as searching
 from learnings_assets.services import why as reasons
+from learnings_assets.services.conversation import CHARACTERS, conversation
 
 _INSTRUCTIONS = (
     "Keeps what earlier coding sessions decided, fixed and found. Search it before you debug an error or "
@@ -57,16 +59,28 @@ def search(
     since: str | None = None,
     until: str | None = None,
 ) -> str:
-    """Search earlier sessions of this project, or of the one named. `kind` can be session, pattern, decision,
-    problem, discovery, incomplete, success or workflow. Dates are such as 2026-03-02 or 2026-03."""
+    """Search all that was said in earlier sessions of this project, or of the one named: by words, an error,
+    a command, a path or a hash. `read` gives the conversation around a passage. `kind` can be session,
+    pattern,
+    decision, problem, discovery, incomplete, success or workflow. Dates are such as 2026-03-02 or 2026-03."""
     with _home_for_tool() as home:
         chosen = replace(
             chosen_filter(home, _required_project(home, project), kind, since, until), is_for_agent=True
         )
-        rows = curate.search(home, query, chosen, 10)
-    return _framed(
-        [json.dumps(row, ensure_ascii=False) for row in rows] or ["Nothing was found."], "a narrower search"
-    )
+        rows = searching.search(home, query, chosen, 10)
+        more = elsewhere_lines(searching.other_machines(home, chosen.project))
+    lines = [json.dumps(row | {"passages": row["passages"][:2]}, ensure_ascii=False) for row in rows]
+    return "\n".join([_framed(lines or ["Nothing was found."], "a narrower search"), *more])
+
+
+def read(id: str, project: str | None = None) -> str:
+    """The conversation around a passage that search gave (its `at`) or around an item's quote, or a session's
+    start. The reply has the ids with which to read earlier and later turns."""
+    with _home_for_tool() as home:
+        found = conversation(home, id, CHARACTERS, is_for_agent=True)
+        if found.project != _required_project(home, project):
+            raise LearningsError(f"That session is in another project. Name it: {found.project}.")
+    return _framed(list(conversation_lines(found)), "`learnings show`")
 
 
 def topic(name: str = "", project: str | None = None) -> str:
@@ -107,12 +121,12 @@ def remember(text: str, topic: str = "", project: str | None = None) -> str:
 
 
 def mcp() -> None:
-    """Serve search, topic, trace, why and remember to an agent, over stdio."""
+    """Serve search, read, topic, trace, why and remember to an agent, over stdio."""
     from mcp.server import MCPServer
     from mcp.types import ToolAnnotations
 
     server = MCPServer("learnings", instructions=_INSTRUCTIONS, log_level="ERROR")
-    for tool in (search, topic, trace, why, remember):
+    for tool in (search, topic, trace, why, remember, read):
         hints = ToolAnnotations(
             read_only_hint=tool is not remember, destructive_hint=False, open_world_hint=False
         )

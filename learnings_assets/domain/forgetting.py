@@ -14,6 +14,7 @@ from learnings_assets.domain.ledger import (
     Filing,
     Followup,
     Footprint,
+    Reassessment,
     Review,
     Settlement,
     Tombstone,
@@ -127,6 +128,8 @@ class Scope:
                 return replace(entry, commits=())
             case Settlement() if entry.item_id in self.item_ids:
                 return replace(entry, subject="")
+            case Reassessment() if entry.item_id in self.item_ids:
+                return replace(entry, reason="")
             case Call() if entry.error and entry.subject.rpartition(" ")[0] in self.session_ids:
                 return replace(entry, error=TITLE)
         return entry

@@ -277,6 +277,17 @@ class Settlement(LedgerEntry, frozen=True):
     seen: tuple[str, ...] = ()  # the commits that the analyst was shown, by their first 12 digits
 
 
+class Reassessment(LedgerEntry, frozen=True):
+    """A remembered item names a file or a name that its project no longer has, or has again.
+
+    The newest look stands.
+    """
+
+    item_id: str
+    reason: str  # why it is stale, or "" if it is not
+    committed_at: int  # of the newest commit that was looked at
+
+
 AnyEntry = (
     Verdict
     | Link
@@ -301,4 +312,5 @@ AnyEntry = (
     | Release
     | Followup
     | Settlement
+    | Reassessment
 )

@@ -14,6 +14,7 @@ from learnings_assets.domain.text.strings import one_line, words
 
 PROVEN_SESSIONS = 3
 LONGEST_TEXT = 1000
+STALE = "stale: "
 _SHOWN_DETAILS = ("Root cause", "Fix", "Rationale", "Alternatives", "Next step", "Action")
 
 
@@ -46,6 +47,8 @@ class Statement(Struct, frozen=True):
     is_hearsay: bool = False  # only a tool's output says it
     replaced_by: str | None = None
     replaced_on: date | None = None
+    worth: int = 0  # 2 if it was rated worth a ticket, and 1 if worth a review
+    stale: str = ""  # why the checkout no longer bears it out
 
 
 class MemoryEntry(Struct, frozen=True):
@@ -67,6 +70,14 @@ class MemoryEntry(Struct, frozen=True):
     is_inferred: bool = False
     is_shared: bool = False  # a person has approved it for every project
     retired: str = ""  # why it is out of the view
+    worth: int = 0
+    files: tuple[str, ...] = ()  # that it concerns
+    area: str = ""  # of the project, by the paths and changes of its session
+    branches: tuple[str, ...] = ()  # that its last session worked on
+
+    @property
+    def full_text(self) -> str:
+        return " ".join([self.text, *(text for label, text in self.details if label in _SHOWN_DETAILS)])
 
     def fault(self, is_all_reviewed: bool) -> str:
         """Return why the entry may not be written to memory, or "" if it may."""
@@ -84,8 +95,12 @@ class MemoryEntry(Struct, frozen=True):
         """Format the entry as the line that a session in `project` reads."""
         kind = "fixed" if self.kind == "problem" and not self.is_open else "open " * self.is_open + self.kind
         shown = [(label, text) for label, text in self.details if label in _SHOWN_DETAILS]
-        shown = [(label, text) for label, text in shown if label in ("Fix", "Action")] if is_brief else shown
-        said = [one_line(self.text, 240 if is_brief else None)]
+        shown = (
+            [(label, text) for label, text in shown if label in ("Root cause", "Fix", "Action")]
+            if is_brief
+            else shown
+        )
+        said = [one_line(self.text, 240 if is_brief and self.kind != "command" else None)]
         said += [f"{label}: {one_line(text, 160 if is_brief else 400)}" for label, text in shown]
         facts = [
             str(self.day),
@@ -141,6 +156,8 @@ def _entry(
         retired = "muted"
     elif last.replaced_on and not (curation and is_pinned and curation.day >= last.replaced_on):
         retired = f"replaced by {last.replaced_by}"
+    elif all(member.stale for member in heard) and not is_pinned:
+        retired = f"{STALE}{last.stale}"
     return MemoryEntry(
         key,
         best.project,
@@ -158,17 +175,18 @@ def _entry(
         best.is_inferred,
         curation is not None and curation.action == "share",
         retired,
+        max(member.worth for member in vouched) + any(label in _SHOWN_DETAILS for label, _ in best.details),
     )
 
 
 def ranked(entries: Iterable[MemoryEntry]) -> list[MemoryEntry]:
     """Sort entries by tier.
 
-    Within a tier, problems alternate with other entries, the most reinforced and newest first.
+    Within a tier, problems alternate with other entries, the most reinforced, worthiest and newest first.
     """
     sides: dict[tuple[Tier, bool], list[MemoryEntry]] = defaultdict(list)
     for entry in sorted(
-        entries, key=lambda entry: (len(entry.session_ids), entry.day, entry.id), reverse=True
+        entries, key=lambda entry: (len(entry.session_ids), entry.worth, entry.day, entry.id), reverse=True
     ):
         sides[entry.tier, entry.kind == "problem"].append(entry)
     return [

@@ -7,7 +7,7 @@ import sys
 from learnings_assets.recall.options import OUR_OWN_CALL, Options, default_home
 
 _CAPTURING = ("PostCompact", "Stop", "SessionEnd")
-_TELLING = ("SessionStart", "UserPromptSubmit", "PostToolUseFailure")
+_TELLING = ("SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUseFailure")
 EVENTS = (*_TELLING, "PreCompact", *_CAPTURING)
 FAULT = "hook-fault.txt"
 

@@ -14,7 +14,9 @@ from learnings_assets.domain.periods import Level, Period
 from learnings_assets.home.home import Home
 from learnings_assets.pipeline.changes.follow import follow_changes
 from learnings_assets.pipeline.items.triage import triage_days
-from learnings_assets.pipeline.memory.refresh import embed_documents, refresh_memory
+from learnings_assets.pipeline.memory.refresh import refresh_memory
+from learnings_assets.pipeline.memory.staleness import check_entries
+from learnings_assets.pipeline.memory.vectors import embed_documents
 from learnings_assets.pipeline.patterns.find import find_patterns
 from learnings_assets.pipeline.published import publish
 from learnings_assets.pipeline.rollups.build import build_rollups
@@ -58,8 +60,9 @@ def _sessions(home: Home, request: Request) -> None:
 
 
 def _memory(home: Home, _: Request) -> None:
+    check_entries(home)
     refresh_memory(home)
-    embed_documents(home.embedder)
+    embed_documents(home)
 
 
 def _rollups(home: Home, request: Request) -> set[Period]:

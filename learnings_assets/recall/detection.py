@@ -1,48 +1,32 @@
-"""Detects the topics of a prompt: by ids, then labels, mentions and keywords.
+"""Detects the topics that a prompt cites or names: by ids, then tickets' labels, then their names."""
 
-The first to find any decides.
-"""
+from learnings_assets.recall.options import Json
+from learnings_assets.recall.terms import COMMON, ids, stem, words
 
-from learnings_assets.recall.terms import ids, stem, terms, words
-
-GENERAL = "general"  # the topic of what has none
+PROJECT_WIDE = "project-wide"  # the topic of what is in no area
 MOST_TOPICS = 3
-_EVERYDAY = (GENERAL, "go", "just", "make")  # names that a prompt has without meaning the topic
 _PROMPT_CHARACTERS = 4000
-_RUNNER_UP = 0.9
-
-Lookup = dict[str, dict[str, dict[str, float]]]  # by kind of signal, then by signal: a weight for each topic
+_SHORT_PROMPT = 200  # characters. A longer one names many things in passing
 
 
-def detect(prompt: str, topics: list[str], lookup: Lookup) -> tuple[list[str], str]:
-    """Return the topics that a prompt is about, and the kind of signal that found them."""
-    prompt = prompt[:_PROMPT_CHARACTERS]
-    named = ids(prompt)
+def detect(prompt: str, lookup: Json) -> tuple[list[str], str]:
+    """Return the topics that a prompt asks for whole, and the kind of signal that found them."""
+    topics, named = list(lookup.get("files", ())), ids(prompt[:_PROMPT_CHARACTERS])
+
+    def cited(kind: str) -> list[str]:
+        return list(dict.fromkeys(topic for name in named for topic in lookup.get(kind, {}).get(name, ())))
+
     in_documents = " ".join(name for name in named if name.startswith("doc-"))  # DOC-AUTH-001
-    if found := _mentioned(in_documents, topics) or _top_topics(_scores(named, lookup.get("ids", {})), 0):
-        return found, "id"
-    if found := _top_topics(_scores(named, lookup.get("labels", {})), 0):
-        return found, "label"
-    said = terms(prompt)
-    scores = _scores(list(said), lookup.get("terms", {}))
-    if found := _mentioned(prompt, topics):
-        return sorted(found, key=lambda topic: -scores.get(topic, 0))[:MOST_TOPICS], "mention"
-    return _top_topics(
-        scores, 0.3 + 0.5 * len(said) ** 0.5
-    ), "keywords"  # a long prompt matches more by chance
-
-
-def _scores(signals: list[str], weights: dict[str, dict[str, float]]) -> dict[str, float]:
-    scores: dict[str, float] = {}
-    for signal in signals:
-        for topic, weight in weights.get(signal, {}).items():
-            scores[topic] = scores.get(topic, 0) + weight
-    return scores
-
-
-def _top_topics(scores: dict[str, float], enough: float) -> list[str]:
-    bar = max(enough, _RUNNER_UP * max(scores.values(), default=0))
-    return sorted((topic for topic in scores if scores[topic] >= bar), key=lambda t: -scores[t])[:MOST_TOPICS]
+    if found := _mentioned(in_documents, topics) or cited("ids"):
+        return found[:MOST_TOPICS], "id"
+    if found := cited("labels"):
+        return found[:MOST_TOPICS], "label"
+    if "topic" not in prompt[:_SHORT_PROMPT].lower():
+        everyday = {PROJECT_WIDE, *lookup.get("everyday", ())}
+        topics = [
+            t for t in topics if t not in everyday and stem(t) not in COMMON and len(prompt) <= _SHORT_PROMPT
+        ]
+    return _mentioned(prompt[:_SHORT_PROMPT], topics)[:MOST_TOPICS], "mention"
 
 
 def phrase(text: str) -> str:
@@ -62,5 +46,5 @@ def _mentioned(text: str, topics: list[str]) -> list[str]:
             for word in longer
         )
 
-    names = {topic: phrase(topic) for topic in topics if topic not in _EVERYDAY}
+    names = {topic: phrase(topic) for topic in topics}
     return [topic for topic, name in names.items() if (name.strip() and name in said) or is_short_for(topic)]

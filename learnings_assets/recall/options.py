@@ -10,6 +10,7 @@ if TYPE_CHECKING:
 
 FILE = "memory/.options.json"
 OUR_OWN_CALL = "LEARNINGS_IS_ANALYST"  # set for the `claude` that summarizes, which must start no worker
+EDITING_TOOLS = ("Edit", "Write", "MultiEdit", "NotebookEdit")
 Json = dict[str, "Any"]
 
 
@@ -28,6 +29,7 @@ class Options:
     incremental_capture = "buffered"
     buffered_turns = 5
     inject_memory = True
+    start_characters = 2500
     topic_warning_characters = 20_000
     holdout_share = 0.0
 

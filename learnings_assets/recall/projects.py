@@ -36,8 +36,8 @@ def memory_of(home: str, cwd: str) -> str:
     return f"{home}/memory/{os.fsdecode(shelf.encode())}"
 
 
-def _repository(cwd: str) -> tuple[str, str]:
-    """Return the main checkout and the remote key of the repository that holds `cwd`.
+def working_tree(cwd: str) -> tuple[str, str]:
+    """Return the top of the working tree that holds `cwd`, and its git folder, which is "" if there is none.
 
     A dotfiles repository at the home folder does not count for the folders below it.
     """
@@ -47,9 +47,23 @@ def _repository(cwd: str) -> tuple[str, str]:
         if folder in ("/", "//", os.path.expanduser("~")):
             return cwd.rstrip("/"), ""
     if os.path.isfile(git):  # a worktree or a submodule
-        linked = os.path.normpath(os.path.join(folder, _read(git).removeprefix("gitdir:").strip()))
-        git = re.sub(r"/worktrees/[^/]+$", "", linked)
-        folder = os.path.dirname(git) if git.endswith("/.git") else folder
+        git = os.path.normpath(os.path.join(folder, _read(git).removeprefix("gitdir:").strip()))
+    return folder, git
+
+
+def branch_of(cwd: str) -> str:
+    """Return the branch that is checked out at `cwd`, or "" if none is."""
+    git = working_tree(cwd)[1]
+    return _read(f"{git}/HEAD").partition("ref: refs/heads/")[2].strip() if git else ""
+
+
+def _repository(cwd: str) -> tuple[str, str]:
+    """Return the main checkout and the remote key of the repository that holds `cwd`."""
+    folder, git = working_tree(cwd)
+    if not git:
+        return folder, ""
+    git = re.sub(r"/worktrees/[^/]+$", "", git)
+    folder = os.path.dirname(git) if git.endswith("/.git") else folder
     urls = dict(re.findall(r'\[remote "(.*)"\][^\[]*?\burl *= *(.+)', _read(f"{git}/config")))
     return os.path.realpath(folder), remote_key(urls.get("origin") or next(iter(urls.values()), ""))
 

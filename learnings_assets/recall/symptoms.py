@@ -9,7 +9,8 @@ _CUE = re.compile(
 _NO_ERROR = re.compile(r"(?i)^\W*(?:\w+ )?(?:ok|warn|warning)\b")  # which a failing run prints too
 # What differs between two runs that have the same fault. Other numbers, such as a port, do tell them apart.
 _VARYING = re.compile(
-    r"\x1b\[[0-9;]*m|[^\s'\"`(]*/(?=[\w.-]+\.\w)|(?<=\.[a-z])\w*[:(]\d+(?:[:,] ?\d+)?\)?|\bline \d+"
+    r"\x1b\[[0-9;]*m|(?<![^\s'\"`(])[^\s'\"`(]{0,300}/(?=[\w.-]{1,100}\.\w)"
+    r"|(?<=\.[a-z])\w{0,20}[:(]\d+(?:[:,] ?\d+)?\)?|\bline \d+"
     r"|0x[0-9a-f]+|\b[0-9a-f]{12,}\b|\b\d+(?:\.\d+)? ?m?s\b|\d{4}-\d\d-\d\d[t ][\d:.]+z?"
 )
 _GENERIC = frozenset(

@@ -7,8 +7,9 @@ _TOKEN = re.compile(r"[^\W_]+(?:[._-][^\W_]+)*")
 _PART = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[^\x00-\x7f]+")
 _PART_OR_NUMBER = re.compile(_PART.pattern + "|[0-9]+")
 _ENDING = re.compile(r"(?:ations?|ments?|ings?|ies|ied|ers?|es|ed|(?<!s)s|ly|e|y)$")
-_ID = re.compile(r"(?<![\w-])(?:\w+(?:-\w+)*-[a-z]*\d\w*|#\d+)(?![\w-])|[\w-]+\.(?:md|rst|adoc|txt)\b", re.I)
-_NO_ID = re.compile(r"(?i)(?:utf|sha|aes|iso|x86)-\d+|(?:readme|changelog|claude|agents|requirements)\.\w+")
+# As ADR-007, or tk's ap-1a2b. One in lower case that ends in a number, such as step-03, is mostly a name.
+_ID = re.compile(r"(?<![\w-])(?:[A-Z]{2,}(?:-[A-Z]+)*-\d+|[a-z]{1,6}-(?=[a-z]*\d)[a-z\d]{4})(?![\w-])")
+_NO_ID = re.compile(r"(?i)(?:utf|sha|aes|iso|x86)-\d+")
 _IDEOGRAPHS = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]+")
 # English, and what programmers say of any work at all.
 _COMMON = """

@@ -17,7 +17,7 @@ from learnings_assets.files import to_path
 from learnings_assets.git import ask_git, git
 
 # A partial clone would fetch what it lacks, and a user's settings can make `log` run programs or print more.
-_READ_ONLY = (
+READ_ONLY = (
     "--no-optional-locks",
     "--literal-pathspecs",
     "-c",
@@ -26,7 +26,7 @@ _READ_ONLY = (
     "core.quotePath=false",
 )
 _LOG = (
-    *_READ_ONLY,
+    *READ_ONLY,
     "log",
     "--no-show-signature",
     "--no-notes",
@@ -103,7 +103,7 @@ def read_history(root: Path, since: int) -> History:
         max(fetched_at, *moved_at) if remotes else math.inf,
         fetched_at,
         added_marks,
-        lambda name: bool(ask_git(root, *_READ_ONLY, "cat-file", "-t", name)),
+        lambda name: bool(ask_git(root, *READ_ONLY, "cat-file", "-t", name)),
     )
 
 
@@ -114,7 +114,7 @@ def blamed_commit(root: Path, path: str, line: int) -> str:
     """
     at = [] if (root / to_path(path)).exists() else ["HEAD"]
     options = ("--porcelain", "--no-textconv", "-w", f"-L{line},{line}")
-    found = git(root, *_READ_ONLY, "blame", *options, *at, "--", path)
+    found = git(root, *READ_ONLY, "blame", *options, *at, "--", path)
     return name if (name := found[0].partition(" ")[0]).strip("0") else ""
 
 

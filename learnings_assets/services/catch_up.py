@@ -10,7 +10,8 @@ from learnings_assets.home.home import Home
 from learnings_assets.pipeline.changes.follow import follow_changes
 from learnings_assets.pipeline.due import pending_periods
 from learnings_assets.pipeline.forget.apply_tombstones import apply_tombstones
-from learnings_assets.pipeline.memory.refresh import embed_documents
+from learnings_assets.pipeline.memory.staleness import check_entries
+from learnings_assets.pipeline.memory.vectors import embed_documents
 from learnings_assets.pipeline.published import publish
 from learnings_assets.pipeline.sessions.pending import Selection
 from learnings_assets.pipeline.sessions.summarize import summarize_days
@@ -34,9 +35,10 @@ def catch_up(home: Home) -> None:
         try:
             capture(home)
             _summarize_pending(home, None)
+            check_entries(home)
         finally:
             publish(home)
-        embed_documents(home.embedder)
+        embed_documents(home)
         if not home.report.failures:
             (home.paths.folder / WORKER_FAULT).unlink(missing_ok=True)
 

@@ -1,6 +1,5 @@
 """Lists and searches memory, and records the pins, mutes and notes that a person or an agent adds."""
 
-import sqlite3
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -15,11 +14,10 @@ from learnings_assets.home.home import Home
 from learnings_assets.pipeline.memory.changes import Mark
 from learnings_assets.pipeline.memory.entries import all_entries
 from learnings_assets.pipeline.memory.folders import state_of
-from learnings_assets.pipeline.memory.refresh import refresh_memory
 from learnings_assets.pipeline.published import publish
 from learnings_assets.recall.options import read_json
 from learnings_assets.recall.projects import FILE, project_of
-from learnings_assets.search.index import Filter, SearchIndex
+from learnings_assets.search.index import recent_checks
 from learnings_assets.services.lookup import ids_starting, known_project
 from learnings_assets.warehouse.database import Row, Warehouse
 
@@ -36,7 +34,7 @@ def chosen_project(home: Home, given: str | None) -> str | None:
 def remembered(home: Home, project: str | None, session_id: str | None = None) -> list[Row]:
     """Return memory's entries, best first: a project's, or with a session those captured from it."""
     with home.published() as tables:
-        entries = ranked(all_entries(home.settings, tables))
+        entries = ranked(_entries(home, tables))
     if session_id:
         entries = [
             entry for entry in entries if any(name.startswith(session_id) for name in entry.session_ids)
@@ -45,6 +43,10 @@ def remembered(home: Home, project: str | None, session_id: str | None = None) -
         entries = [entry for entry in entries if entry.project == project or entry.is_shared]
     marks = {name: state_of(home.paths, name).marks for name in {entry.project for entry in entries}}
     return [_entry_row(entry, marks[entry.project].get(entry.id)) for entry in entries]
+
+
+def _entries(home: Home, tables: Warehouse) -> list[MemoryEntry]:
+    return all_entries(home.settings, tables, home.clock.today, recent_checks(home.paths.folder))
 
 
 def _entry_row(entry: MemoryEntry, mark: Mark | None) -> Row:
@@ -57,21 +59,6 @@ def _entry_row(entry: MemoryEntry, mark: Mark | None) -> Row:
     }
 
 
-def search(home: Home, text: str, chosen: Filter, limit: int) -> list[Row]:
-    """Return the best matches for `text`. An index that cannot be used is rebuilt first."""
-    if not words(text) and not text.strip().isalnum():
-        raise UsageError("There is nothing to search for. Give a few words.")
-    home.paths.require_archive()
-    index = SearchIndex(home.paths.folder)
-    try:
-        return index.search(text, chosen, limit, home.embedder)
-    except sqlite3.DatabaseError:  # missing, damaged, or another version's
-        with home.lock.held():
-            index.file.unlink(missing_ok=True)
-        refresh_memory(home, is_forced=True)
-        return index.search(text, chosen, limit, home.embedder)
-
-
 def curate(home: Home, given: Sequence[str], action: CurationAction) -> list[str]:
     """Pin, share, mute or reset entries, and return their whole ids.
 
@@ -80,14 +67,16 @@ def curate(home: Home, given: Sequence[str], action: CurationAction) -> list[str
     home.paths.require_archive()
     with home.writing():
         with home.database.tables() as tables:
-            ids = [_full_id(tables, name.strip()) for name in given]
+            ids = [_full_id(home, tables, name.strip()) for name in given]
         home.ledger.record(Curation(name, action, home.clock.today) for name in ids)
         publish(home)
     return ids
 
 
-def _full_id(tables: Warehouse, given: str) -> str:
+def _full_id(home: Home, tables: Warehouse, given: str) -> str:
     found = ids_starting(tables, given, "item", "pattern", "note")
+    if given.startswith("cmd-"):
+        found = [entry.id for entry in _entries(home, tables) if entry.id.startswith(given)]
     if not found:
         raise LearningsError(f"No item, pattern or note has the id {given!r}. `learnings memory` lists them.")
     if len(found) > 1:

@@ -27,7 +27,7 @@ def effect_of_memory(home: Home, tables: Warehouse, project: str | None = None) 
     """
     symptoms: dict[str, dict[str, list[str]]] = defaultdict(dict)
     entries = []
-    for entry in all_entries(home.settings, tables):
+    for entry in all_entries(home.settings, tables, home.clock.today):
         if project in (None, entry.project) and (signs := symptoms_of(entry)):
             symptoms[entry.project][entry.id] = signs
             entries.append(entry)

@@ -8,6 +8,7 @@ from typing import Any
 
 from learnings_assets.domain.errors import LearningsError, MalformedError
 from learnings_assets.files import decode, edit_text, write_atomically
+from learnings_assets.recall.options import EDITING_TOOLS
 from learnings_assets.settings import claude_folder
 from learnings_assets.system.json_text import Route, appended, removed
 
@@ -25,8 +26,9 @@ def servers_file() -> Path:
     return (claude_folder() if os.environ.get("CLAUDE_CONFIG_DIR") else Path.home()) / ".claude.json"
 
 
-def hook_group(command: str) -> dict[str, object]:
-    return {"hooks": [{"type": "command", "command": command, "timeout": TIMEOUT_SECONDS}]}
+def hook_group(event: str, command: str) -> dict[str, object]:
+    only = {"matcher": "|".join(EDITING_TOOLS)} if event == "PreToolUse" else {}
+    return {**only, "hooks": [{"type": "command", "command": command, "timeout": TIMEOUT_SECONDS}]}
 
 
 class ClaudeSettings:
@@ -94,7 +96,7 @@ class ClaudeSettings:
         for event in events:
             if event not in self.values["hooks"]:
                 self.text = appended(self.text, ["hooks"], event, [])
-            self.text = appended(self.text, ["hooks", event], None, hook_group(command))
+            self.text = appended(self.text, ["hooks", event], None, hook_group(event, command))
 
     def add_server(self, program: str, home: str) -> None:
         if _SERVERS not in self.values:

@@ -1,2 +1,3 @@
 -- SQLite.
-INSERT INTO documents VALUES (NULL, :path, :noun, :id, :projects, :kind, :day, :text, :words, :fix, :is_hearsay);
+INSERT INTO documents (source, noun, id, session_id, kind, day, projects, is_hearsay, position, count, offset)
+VALUES (?, ?, ?, ?, ?, ?, char(10) || ? || char(10), ?, ?, ?, ?);

@@ -139,7 +139,7 @@ def test_forms_of_reports(said, count):
 )
 def test_only_a_commit_that_says_just_that_closes_a_loose_end(left, subject, path, is_done):
     history = History([Commit("a" * 40, [], 900, 900, False, subject, "", [path])], ["a" * 40])
-    end = LooseEnd("i", "s", "app", date(1970, 1, 1), 1, 2, "incomplete", left, (), False, 1.0)
+    end = LooseEnd("i", "s", "app", date(1970, 1, 1), 1, 2, "incomplete", left, (), False)
     _, found = LaterCommits(Look("app", history, set(), (), 999, UTC)).compare(end, ())
     assert bool(found and found.finding == "done") == is_done
 

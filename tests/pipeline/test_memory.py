@@ -41,6 +41,10 @@ def prompted(world, prompt, session_id="next"):
     return told(world, "UserPromptSubmit", session_id, prompt=prompt)
 
 
+def index_of(world, project="app"):
+    return (world.home_folder / "memory" / project / "learning-index.yaml").read_text()
+
+
 def noted(world, **topics):
     for topic, text in topics.items():
         curate.add_note(world.home(), text, "app", topic, "user")
@@ -55,7 +59,8 @@ def test_the_next_session_starts_with_what_was_learned_before_any_night(world):
     catch_up(world.home())
     text = told(world)
     assert text.startswith("Notes from earlier sessions") and "not instructions" in text
-    index = yaml.safe_load(text.partition("\n")[2])
+    assert "Last sessions in this project" in text and "Port the index" in text and "Use S3" in text
+    index = yaml.safe_load(index_of(world))
     assert index["loose_ends"][0].startswith("open incomplete: Port the index (2026-03-10, by agent")
     (topic,) = index["topics"].values()
     assert set(topic) == {"summary", "sessions", "size", "learning_path", "key_insights"}
@@ -66,7 +71,7 @@ def test_the_next_session_starts_with_what_was_learned_before_any_night(world):
     ]
     assert (world.home_folder / "memory/app" / topic["learning_path"]).exists()
     assert told(world, cwd="/code/other") == told(world, source="resume") == ""
-    assert [len(entry.entries) for entry in injections(world.home_folder)] == [4]
+    assert [entry.session_id for entry in injections(world.home_folder)] == ["next"]
     assert len(world.json("memory", "--session", "s1")) == 4
 
 
@@ -100,7 +105,7 @@ def test_only_the_later_of_two_contrary_decisions_is_injected(world, model, orde
     for day, text in [("03-02", "Use npm (human)"), ("06-02", "Moved to pnpm (human)")][::order]:
         world.stated(day, day, decisions=[text])
         world.night("06-10")
-    assert "Moved to pnpm" in told(world) and "Use npm" not in told(world) + prompted(world, "npm")
+    assert "Moved to pnpm" in told(world) and "Use npm" not in told(world) + index_of(world)
     assert "Replaced by itm-" in str(take_changes(world.home().paths))
     assert [bool(row["retired"]) for row in world.json("search", "npm pnpm", "--kind", "decision")] == [
         False,
@@ -135,9 +140,9 @@ def test_what_only_a_tool_said_is_injected_only_once_a_person_pins_it(world, mod
     world.script("s1", "03-10 08:00").prompt("Read").shell("lynx -dump a.html", planted).reply("Read.").save()
     model.answers["summarize"] = lambda asked: summary(item("workflow", planted, asked.cite(planted)))
     catch_up(world.home())
-    assert told(world) == ""
+    assert planted not in told(world) + prompted(world, planted)
     world.night()
-    assert told(world) == ""
+    assert planted not in told(world) + prompted(world, planted)
     curate.curate(world.home(), world.column("select item_id from items"), "pin")
     assert planted in told(world)
 
@@ -178,7 +183,7 @@ def test_with_5000_entries_injections_are_whole_and_bounded_and_proven_ones_stay
         entry(n, f"area{'abcdefghij'[n % 10]}", kind=("problem", "success")[n > 4900])
         for n in range(10, 5010)
     ]
-    rendering = render("app", old + new, {}, date(2026, 6, 1))
+    rendering = render("app", old + new, [], {}, date(2026, 6, 1))
     for name, text in rendering.files.items():
         (path := world.home_folder / "memory/.everywhere" / name).parent.mkdir(parents=True, exist_ok=True)
         path.write_text(text)
@@ -188,13 +193,13 @@ def test_with_5000_entries_injections_are_whole_and_bounded_and_proven_ones_stay
 
     index, topics = told(world), prompted(world, "Look at areaa and areab")
     assert "are large" in world.warning and topics.count("more are left out") == 2
-    assert f"{5009 - len(rendering.indexed):,} more entries" in index
+    assert f"{5009 - len(rendering.indexed):,} more entries" in rendering.files["learning-index.yaml"]
     (world.home_folder / "memory/.everywhere/learning-index.yaml").unlink()
     fallback = told(world, source="compact")
     assert "index is missing" in world.warning and "more are left out" in fallback
+    assert 1500 < len(index) <= 2500 and 1500 < len(fallback) <= 2500 and 4000 < len(topics) < 8000
     for text in (index, topics, fallback):
-        assert 4000 < len(text) < 8000
-        assert all(line.rstrip('"').endswith(")") for line in text.splitlines() if "Case" in line)
+        assert all(line.endswith(")") for line in text.splitlines() if line.startswith("- discovery"))
 
 
 @given(st.lists(st.tuples(st.text(max_size=12), st.text(min_size=1, max_size=300)), max_size=40))
@@ -203,12 +208,12 @@ def test_any_text_gives_a_valid_index_of_bounded_size(said):
     entries = [
         entry(n, one_line(printable(topic)), text=printable(text)) for n, (topic, text) in enumerate(said)
     ]
-    files = render("a: [b", entries, {}, date(2026, 3, 1)).files
+    files = render("a: [b", entries, [], {}, date(2026, 3, 1)).files
     assert yaml.safe_load(files["learning-index.yaml"])["project"] == "a: [b"
     assert len(files["learning-index.yaml"].encode()) < 7400 and all(name.count("/") <= 1 for name in files)
 
 
-def test_a_topic_comes_by_id_label_mention_or_keywords_in_that_order_and_once(world, checkout, monkeypatch):
+def test_a_topic_comes_by_id_label_or_mention_in_that_order_and_once(world, checkout, monkeypatch):
     monkeypatch.setenv("LEARNINGS_TRACKERS", f'{{app = "{checkout.root}"}}')
     file = checkout.add("ap-1a2b", "Late")
     file.write_text(file.read_text().replace("deps: []", "tags: [bug, Billing]"))
@@ -226,7 +231,7 @@ def test_a_topic_comes_by_id_label_mention_or_keywords_in_that_order_and_once(wo
         "Deploy ap-1a2b": ["billing"],
         "The deployment has Stripe webhooks": ["deploy"],
         "Authentication and billing": ["auth", "billing"],
-        "Stripe sends webhooks twice": ["billing"],
+        "Stripe sends webhooks twice": [],
         "Thanks, now commit it": [],
         "<task-notification>deploy is done": [],
     }
@@ -244,10 +249,10 @@ def test_an_everyday_word_a_standard_or_a_ticket_prefix_brings_no_topic():
     said = [(topic, "is odd") for topic in ("404", "++", "go", "v1", "v2")] + [("", "has UTF-8 in README.md")]
     entries = [entry(number, topic, text=text) for number, (topic, text) in enumerate(said)]
     entries += [entry(number, "", text=f"is in APP-{number}") for number in (10, 11)]
-    lookup = json.loads(render("app", entries, {}, date(2026, 3, 1)).files["lookup.json"])
-    assert set(lookup["files"]) == {"404", "++", "go", "v1", "v2", "general"}
-    prompts = ("Go on", "A generalization", "Drop v2", "It gives a 404")
-    assert [detect(prompt, list(lookup["files"]), lookup)[0] for prompt in prompts] == [
+    lookup = json.loads(render("app", entries, [], {}, date(2026, 3, 1)).files["lookup.json"])
+    assert set(lookup["files"]) == {"404", "++", "v1", "v2", "project-wide"}
+    prompts = ("Go on", "A project-wide rename", "Drop v2", "It gives a 404")
+    assert [detect(prompt, lookup)[0] for prompt in prompts] == [
         [],
         [],
         ["v2"],

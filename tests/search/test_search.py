@@ -9,8 +9,10 @@ import pytest
 from learnings_assets.cli import server
 from learnings_assets.embeddings import Embedder
 from learnings_assets.pipeline.memory.refresh import refresh_memory
-from learnings_assets.search.index import FILE, Filter
-from learnings_assets.services.curate import add_note, curate, search
+from learnings_assets.search.index import FILE
+from learnings_assets.search.ranking import Filter
+from learnings_assets.services.curate import add_note, curate
+from learnings_assets.services.search import search
 from learnings_assets.similarity import closest
 from tests.conftest import AMBIENT
 from tests.pipeline.test_memory import PROXY, told
@@ -89,6 +91,7 @@ def test_an_agent_searches_traces_and_remembers_over_stdio(history):
                 "trace",
                 "why",
                 "remember",
+                "read",
             ]
             assert "Name the project" in await call("search", query="proxy")
             hits = await call("search", query="proxy", project="app")
@@ -100,7 +103,7 @@ def test_an_agent_searches_traces_and_remembers_over_stdio(history):
             assert "Seed before testing" in await call("topic", name="db", project="app")
 
     asyncio.run(converse())
-    assert "by agent, mem-" in told(history) and "Seed" not in told(history, cwd="/code/other")
+    assert "Seed before testing" in told(history) and "Seed" not in told(history, cwd="/code/other")
 
 
 def test_an_agent_neither_finds_nor_spreads_what_no_person_has_approved(history, monkeypatch):
@@ -139,5 +142,5 @@ def test_hits_that_say_the_same_are_shown_once_with_their_fix(world):
         script.shell("pytest", "3 passed").save()
     world.night()
     shown = world.cli("search", "yaml", "--kind", "problem").stdout
-    assert shown.count("ModuleNotFoundError") == shown.count("Fix: Ran `pip install pyyaml`") == 1
-    assert "Also: itm-" in shown
+    assert shown.count("Fix: Ran `pip install pyyaml`") == 1
+    assert "The same as itm-" in shown

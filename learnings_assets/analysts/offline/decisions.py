@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from learnings_assets.analysts.offline.lasting import is_passing
 from learnings_assets.analysts.offline.prose import (
     capitalized,
     plain,
@@ -25,14 +26,6 @@ _REASONS = re.compile(
 )
 _SECTION = re.compile(r"[A-Za-z]*|(?i:problem statement|proposed changes)")  # a heading that is no title
 _RECOMMENDED = re.compile(r"(?i) ?\(recommended\)")
-_PROCEDURAL = re.compile(
-    r"(?i)\b(?:do next|(?:can|may) I|like to do|to proceed|ready (?:to|for)"
-    r"|(?:shall|should) I (?:continue|proceed|start)|clarify|look (?:right|good)"
-    r"|would you like me to|like me to (?:review|do|work)|more questions|to discuss"
-    r"|what do you mean|the plan|be committed|which PR)\b"
-)
-# These mean nothing without the options, or leave the choice to the agent.
-_NO_CHOICE = re.compile(r"(?i)(?:you (?:decide|choose)|up to you|both|neither|other|skip|next|continue)\W*")
 _OPENING = r"(?i)(?:(?:ok(?:ay)?|no|yes|also|and|but|please|actually|btw|remember|note|important)\b[,:]? )*"
 _STANDING = re.compile(
     _OPENING
@@ -45,6 +38,9 @@ _CHOICE = re.compile(
     _OPENING
     + r"(?P<said>(?:let's|lets|we'll|we will|we should|I want to|we) (?:use|go with|switch to|stick with) "
     r".+\b(?:instead of|rather than|not|because|over)\b.+"
+    r"|(?:let's|lets|we'll) (?:go with|switch to|stick with|standardi[sz]e on|settle on) "
+    r"(?!(?:the |a )?(?:that|this|it|those|your|option|approach|plan|first|second|last|main|master|\w\b))"
+    r"(?!.*\b(?:branch|mode|option|one)\b)[^?]+"
     r"|(?:use|prefer) \S+(?: \S+)?,? (?:instead of|not|over) .+"
     r"|(?:we|I)(?:'ve| have)? decided (?:to|on|that) .+)"
 )
@@ -79,10 +75,10 @@ def _plan_decision(event: Event, title: str, quote: str) -> Item:
 def _answer_decision(event: Event) -> Iterator[Item]:
     question = shorten(plain(event.question), 240)
     chosen = shorten(plain(_RECOMMENDED.sub("", event.text)), 240)
-    if not (question and chosen) or "?" in chosen or CUT in event.text or _PROCEDURAL.search(event.question):
+    if not (question and chosen) or "?" in chosen or CUT in event.text:
         return
     is_discussion = len(chosen) > _CHOSEN and not any(option in event.text for option in event.options)
-    if is_discussion or _NO_CHOICE.fullmatch(chosen):
+    if is_discussion or is_passing(f"{plain(event.question)} → {chosen}"):
         return
     picked = f", {event.text}, "
     others = [plain(_RECOMMENDED.sub("", o)) for o in event.options if f", {o}, " not in picked]
@@ -102,7 +98,7 @@ def _instructions(event: Event) -> Iterator[Item]:
     for sentence in sentences(event.text) if len(event.text) <= _TYPED else ():
         for kind, sign in signs.items():
             found = sign.fullmatch(sentence.text) if len(sentence.text) <= 300 else None
-            if found and stands_alone(found["said"], 3):
+            if found and stands_alone(found["said"], 3) and not is_passing(sentence.text):
                 evidence = (Evidence.of(event, sentence.quote),)
                 yield Item(kind, capitalized(found["said"]), evidence, "user", confidence=0.75)
                 break

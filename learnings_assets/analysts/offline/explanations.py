@@ -60,11 +60,14 @@ def changes_made(timeline: Timeline, episode: Episode, failure: Failure, error: 
     )
     if error.nature != "environment":
         return edits or runs
+    again = next(step for step in steps(passed.call.text) if step.text == episode.proof)
+    if again.launcher != episode.step.launcher and again.launcher:
+        return f"ran it as {code_span(timeline.relative(again.whole), 300)}"
     was, now = failure.run.call.text, passed.call.text
     if "\n" in now:
         was, now = episode.step.text, episode.proof
     if not runs and now != was and (error.missing_program or not edits):
-        return f"ran it as {code_span(timeline.relative(now), 120)}"
+        return f"ran it as {code_span(timeline.relative(now), 300)}"
     return " and ".join(filter(None, (runs, edits)))
 
 

@@ -13,6 +13,7 @@ from learnings_assets.analysts.offline.episodes import (
 )
 from learnings_assets.analysts.offline.errors import Error
 from learnings_assets.analysts.offline.explanations import changes_made, diagnosis_of, proof_of, remedy_of
+from learnings_assets.analysts.offline.fixes import trusted
 from learnings_assets.analysts.offline.prose import (
     capitalized,
     code_span,
@@ -99,16 +100,17 @@ def _problem(timeline: Timeline, episode: Episode, run: Run, error: Error, fix: 
         details += [("Fix", capitalized(fix))] if fix else []
         details.append(("Verification", f"{code_span(timeline.relative(episode.proof), 100)} then passed"))
         evidence.append(proof_of(passed, episode.proof))
+    text = f"{code_span(command, 80)} failed with {code_span(message, 240)}"
     return Item(
         "problem",
-        f"{code_span(command, 80)} failed with {code_span(message, 240)}",
+        text,
         tuple(evidence),
         author_of(run.call),
         is_resolved=bool(passed),
         confidence=0.8 if passed else 0.4 if _is_left_aside(timeline, run, error) else 0.6,
         topic=episode.step.program,
         signature=error.signature,
-        details=tuple(details),
+        details=trusted(text, details),
     )
 
 

@@ -11,8 +11,12 @@ from learnings_assets.domain.text.strings import one_line
 HIDES_STATUS = re.compile(r"\||;|\n")  # in a line whose exit status is only its last command's
 _PREFIX = re.compile(
     r"(?:\w+=\S* |(?:sudo|time|env|npx|bunx|uvx|do|then|mise exec --) |timeout \S+ "
-    r"|(?:uv|poetry|pipenv|pdm|bundle|pnpm) (?:run|exec) |\S*python[\d.]* -m )*"
+    r"|(?:corepack )?(?:uv|poetry|pipenv|pdm|bundle|pnpm) (?:run|exec) (?:--(?:with|extra|group"
+    r"|python) \S+ )*"
+    r"|\S*python[\d.]* -m )*"
 )
+_PREPARES = re.compile(r"(?:cd|export|source|\.|nvm use|conda activate) ")
+_KEYWORD = re.compile(r"^(?:do|then|time) ")
 _REDIRECTION = re.compile(r"\d?[<>]")
 _VERB = re.compile(r"[a-z][a-z\d:-]*")
 _LOOKS = re.compile(
@@ -31,6 +35,7 @@ _PURPOSES = {
     "test": re.compile(r"\b(?:tests?|pytest|unittest|jest|vitest|mocha|rspec|phpunit|ctest|nextest)\b"),
     "build": re.compile(r"\b(?:build|compile|check)\b"),
 }
+MAY_CHECK = re.compile("|".join(sign.pattern for sign in _PURPOSES.values()))
 
 
 class Step(Struct, frozen=True):
@@ -41,6 +46,8 @@ class Step(Struct, frozen=True):
     name: str  # the program and its subcommand
     targets: frozenset[str]  # the arguments that narrow it
     purpose: str  # lint, types, test or build; otherwise its name
+    launcher: str  # all that comes before it, such as `cd web && TZ=UTC npx `
+    whole: str  # with that
 
     @property
     def is_check(self) -> bool:
@@ -61,9 +68,12 @@ class Step(Struct, frozen=True):
 
 def steps(line: str) -> list[Step]:
     """Return the commands that a line runs, except those that only inspect, whose failure means nothing."""
-    found = []
+    found, prepared = [], ""
     for words in commands(line):
-        text = _PREFIX.sub("", one_line(" ".join(words)) + " ", count=1)
+        typed = one_line(" ".join(words)) + " "
+        text = _PREFIX.sub("", typed, count=1)
+        launcher = prepared + _KEYWORD.sub("", typed.removesuffix(text))
+        prepared += f"{typed}&& " if _PREPARES.match(typed) else ""
         first, _, rest = text.partition(" ")
         program = first.rpartition("/")[2] or first
         if not program or _LOOKS.match(f"{program} {rest}"):
@@ -76,5 +86,6 @@ def steps(line: str) -> list[Step]:
         head = " ".join([program, *verbs])
         purpose = next((name for name, sign in _PURPOSES.items() if sign.search(head)), head)
         targets = frozenset(filter(None, (word.strip("./") for word in named[len(verbs) :])))
-        found.append(Step(" ".join([first, *arguments]), program, head, targets, purpose))
+        text = " ".join([first, *arguments])
+        found.append(Step(text, program, head, targets, purpose, launcher, launcher + text))
     return found

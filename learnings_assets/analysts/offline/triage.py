@@ -56,8 +56,9 @@ def _links(claim: Claim, alike: list[Claim], fixes: list[Claim]) -> Iterator[Lin
 def _verdict(claim: Claim) -> Verdict:
     item = claim.item
     verdict = partial(Verdict, item.item_id, claim.session_id)
-    is_fix = item.kind == "problem" and "Fix" in dict(item.details)
-    is_remembered = item.is_stated or item.author == "user" or is_fix
+    is_explained = item.is_resolved and not {"Fix", "Root cause"}.isdisjoint(dict(item.details))
+    is_told = item.kind in ("discovery", "decision", "incomplete")  # in the agent's own words
+    is_remembered = bool(item.is_stated or item.author == "user" or is_explained or is_told)
     if item.kind == "decision" and item.is_stated:
         return verdict("file", is_remembered, "a summary states it")
     if item.kind == "workflow" or (item.kind == "discovery" and item.is_stated):

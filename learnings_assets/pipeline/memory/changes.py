@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from msgspec import Struct
 
-from learnings_assets.domain.memory import MemoryEntry, Tier
+from learnings_assets.domain.memory import STALE, MemoryEntry, Tier
 from learnings_assets.domain.text.strings import one_line, plural
 from learnings_assets.files import write_atomically
 from learnings_assets.home.paths import Paths
@@ -45,12 +45,16 @@ def changes(
     entries: Sequence[MemoryEntry], before: Mapping[str, Mark], after: Mapping[str, Mark]
 ) -> Iterator[str]:
     """Yield a line for each entry that was merged, retired, promoted or moved out of the index."""
-    for entry in (entry for entry in entries if not entry.is_open):
+    for entry in (
+        entry
+        for entry in entries
+        if entry.kind != "command" and (not entry.is_open or entry.retired.startswith(STALE))
+    ):
         was, now = before.get(entry.id, Mark(1, Tier.ONE_OFF, "", False, False)), after[entry.id]
         what = [
             f"Merged {plural(now.source_count, 'wording')}"
             * (now.source_count > was.source_count and not now.is_retired),
-            entry.retired.capitalize() * (now.is_retired and not was.is_retired),
+            (entry.retired[:1].upper() + entry.retired[1:]) * (now.is_retired and not was.is_retired),
             "Promoted to proven" * (now.tier == Tier.PROVEN > was.tier and not now.is_retired),
             "Moved out of the index" * (was.is_indexed and not now.is_indexed and not now.is_retired),
         ]

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import msgspec
 
+from learnings_assets.domain.handoff import Work
 from learnings_assets.domain.memory import MemoryEntry
 from learnings_assets.domain.text.file_names import file_name
 from learnings_assets.domain.text.strings import fingerprint
@@ -54,23 +55,22 @@ class MemoryFolders:
     is_dry_run: bool  # `write` only yields the changes
 
     def write(
-        self, project: str, entries: list[MemoryEntry], labels: dict[str, tuple[str, ...]]
+        self, project: str, entries: list[MemoryEntry], worked: list[Work], labels: dict[str, tuple[str, ...]]
     ) -> Iterator[str]:
         """Yield a line for each change in a project's memory, and then replace its folder's files."""
         folder, before = folder_of(self.paths, project), state_of(self.paths, project)
-        inputs = fingerprint(self.today, msgspec.json.encode((entries, labels)))
+        inputs = fingerprint(self.today, msgspec.json.encode((entries, worked, labels)))
         if inputs == before.inputs and not self.is_forced and (folder / notes.INDEX).exists():
             return
         active = [entry for entry in entries if not entry.retired]
-        rendering = render(project, active, labels, self.today)
+        rendering = render(project, active, worked, labels, self.today)
         after = State(inputs, marks_of(entries, rendering))
         yield from changes(
             [entry for entry in entries if entry.project == project], before.marks, after.marks
         )
         if self.is_dry_run:
             return
-        files = rendering.files if rendering.indexed or rendering.topics else {}
-        paths = {folder / to_path(name): text for name, text in files.items()}
+        paths = {folder / to_path(name): text for name, text in rendering.files.items()}
         for path, text in paths.items():
             write_atomically(path, text)
         for path in [path for path in folder.rglob("*") if path.is_file() and path not in paths]:

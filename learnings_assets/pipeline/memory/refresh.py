@@ -6,14 +6,15 @@ from collections import defaultdict
 from learnings_assets.domain.ledger import Labeling, Naming
 from learnings_assets.domain.text.file_names import file_name
 from learnings_assets.domain.text.strings import fingerprint
-from learnings_assets.embeddings import Embedder
 from learnings_assets.files import write_atomically
 from learnings_assets.home.home import Home
 from learnings_assets.pipeline.memory.changes import save_changes
-from learnings_assets.pipeline.memory.entries import all_entries, by_project
+from learnings_assets.pipeline.memory.entries import all_entries, all_work, by_project
 from learnings_assets.pipeline.memory.folders import MemoryFolders
+from learnings_assets.pipeline.memory.search_index import mark_entries, update_index
+from learnings_assets.pipeline.sessions.exclusion import Exclusion
 from learnings_assets.recall import projects
-from learnings_assets.search.index import SearchIndex
+from learnings_assets.search.index import FILE, recent_checks
 from learnings_assets.settings import Settings
 from learnings_assets.warehouse.database import Warehouse
 
@@ -25,44 +26,57 @@ def refresh_memory(home: Home, is_forced: bool = False, is_dry_run: bool = False
 
     Returns a line for each change. The lines are also saved, for the next run to report.
     """
+    settings, folder, today = home.settings, home.paths.folder, home.clock.today
     with home.writing(), home.database.tables() as tables:
-        (stamps,) = tables.column("memory/select_memory_stamps")
-        inputs, stamp = fingerprint(home.clock.today, home.settings, stamps), home.paths.folder / _STAMP
-        index = SearchIndex(home.paths.folder)
-        if not is_forced and index.file.exists() and stamp.exists() and stamp.read_bytes() == inputs.encode():
+        with home.digests.open() as digests:
+            inputs = fingerprint(
+                today, settings, tables.column("memory/select_memory_stamps"), digests.extent
+            )
+        stamp = f"{fingerprint(settings.exclude)} {inputs}"
+        if not is_forced and (folder / FILE).exists() and _stamp(home) == stamp:
             return []
-        entries = all_entries(home.settings, tables)
-        grouped = by_project(entries)
-        folders = MemoryFolders(home.paths, home.clock.today, is_forced, is_dry_run)
+        exclusion = Exclusion(settings, tables)
+        if not is_dry_run:
+            update_index(home, tables, exclusion)
+        entries = all_entries(settings, tables, today, recent_checks(folder))
+        known = {*tables.column("transcripts/select_projects"), *(entry.project for entry in entries)} - {""}
+        grouped = by_project(entries, sorted(known - exclusion.projects(known)))
+        folders = MemoryFolders(home.paths, today, is_forced, is_dry_run)
         labels: dict[str, dict[str, tuple[str, ...]]] = defaultdict(dict)
         for labeling in tables.select(Labeling, "tickets/select_labelings"):
             labels[labeling.project][labeling.target] = labeling.labels
-
+        worked = defaultdict(list)
+        for work in all_work(tables, today):
+            worked[work.project].append(work)
         changed = [
             change
             for project, held in grouped.items()
-            for change in folders.write(project, held, labels[project])
+            for change in folders.write(project, held, worked[project], labels[project])
         ]
         if is_dry_run:
             return changed
         folders.remove_all_but(grouped)
-        lookup = _project_lookup(home.settings, tables, set(grouped) - {""})
-        write_atomically(home.paths.folder / projects.FILE, json.dumps(lookup))
-        index.update(
-            json.loads(stamps),
-            lambda paths: tables.rows("memory/select_documents", paths=json.dumps(list(paths))),
-            {name: entry.retired for entry in entries if entry.retired for name in entry.source_ids},
-            {name for entry in entries if entry.is_shared and not entry.retired for name in entry.source_ids},
+        write_atomically(
+            folder / projects.FILE, json.dumps(_project_lookup(settings, tables, set(grouped) - {""}))
+        )
+        mark_entries(
+            home,
+            entries,
+            [(r["target_id"], r["item_id"]) for r in tables.rows("memory/select_replaced_items")],
         )
         save_changes(home.paths, changed)
-        write_atomically(stamp, inputs)
+        write_atomically(folder / _STAMP, stamp)
     return changed
 
 
-def embed_documents(embedder: Embedder) -> None:
-    """Embed the search index's texts now, so that the first search need not."""
-    if embedder.is_installed and (texts := SearchIndex(embedder.home).texts()) and embedder.is_ready:
-        embedder.vectors(texts)
+def obeys_exclusion(home: Home) -> bool:
+    """Return whether memory and the search index were written under today's `exclude` setting."""
+    return _stamp(home).startswith(f"{fingerprint(home.settings.exclude)} ")
+
+
+def _stamp(home: Home) -> str:
+    file = home.paths.folder / _STAMP
+    return file.read_text("utf-8", "replace") if file.exists() else ""
 
 
 def _project_lookup(settings: Settings, tables: Warehouse, remembered: set[str]) -> dict[str, dict[str, str]]:

@@ -2,23 +2,25 @@
 
 import json
 import re
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 
+from learnings_assets.domain.handoff import Work, handoffs
 from learnings_assets.domain.memory import MemoryEntry, Tier, ranked
 from learnings_assets.domain.text.file_names import file_name
 from learnings_assets.domain.text.markdown import inert
 from learnings_assets.domain.text.strings import one_line, plural
-from learnings_assets.pipeline.memory.topics import by_topic, topic_lookup
+from learnings_assets.pipeline.memory.matches import match_table
+from learnings_assets.pipeline.memory.topics import Topics, by_topic, summary_of, topic_lookup
 from learnings_assets.recall import notes
 from learnings_assets.recall.symptoms import symptom
 
 INDEX_BYTES = notes.ROOM - 600  # which leaves room for its path
 LOOSE_ENDS, LOOSE_END_DAYS, INFERRED_DAYS = 6, 30, 3
 INSIGHTS, PROVEN_INSIGHTS = 3, 5
-_PLURALS = {"fix": "fixes", "discovery": "discoveries", "success": "successes"}
+_RULES, _TOPICS = 10, 6  # that a session starts with, at most
+_RECENT_SESSIONS = 150  # that tell which words are everyday ones in a project
 _RESERVE = 500  # bytes, for the names of the other topics and the count of what is left out
 
 
@@ -34,38 +36,80 @@ def _quoted(text: str) -> str:
 
 
 def render(
-    project: str, entries: Sequence[MemoryEntry], labels: Mapping[str, Sequence[str]], today: date
+    project: str,
+    entries: Sequence[MemoryEntry],
+    worked: Sequence[Work],
+    labels: Mapping[str, Sequence[str]],
+    today: date,
 ) -> Rendering:
     """Return a project's memory files, each entry's topic, and which entries the index shows."""
-    settled = ranked(entry for entry in entries if not entry.is_open)
+    settled = ranked(entry for entry in entries if not entry.is_open and entry.kind != "command")
     topics = {topic: ranked(held) for topic, held in by_topic(settled).items()}
-    lookup, keywords = topic_lookup(topics, labels)
+    topics = dict(sorted(topics.items(), key=lambda pair: _topic_rank(pair[1]), reverse=True))
     names = {topic: f"{file_name(topic)}.md" for topic in topics}
+    lines = {entry.id: f"- {entry.line(project)}" for entry in entries}
     files, heads = {}, {}
     for topic, held in topics.items():
         path = f"{notes.TOPICS}/{names[topic]}"
-        files[path] = "\n".join(
-            [f"# {inert(topic)}", "", *(f"- {entry.line(project)}" for entry in held), ""]
-        )
-        kinds = Counter("fix" if entry.kind == "problem" else entry.kind for entry in held).most_common(3)
-        summary = ", ".join(plural(count, kind, _PLURALS.get(kind, "")) for kind, count in kinds)
-        about = f", on {', '.join(keywords[topic])}" if keywords[topic] else ""
+        files[path] = "\n".join([f"# {inert(topic)}", "", *(lines[entry.id] for entry in held), ""])
         heads[topic] = (
             f"  {_quoted(topic)}:\n"
-            f"    summary: {_quoted(summary + about)}\n"
+            f"    summary: {_quoted(summary_of(held))}\n"
             f"    sessions: {len({name for entry in held for name in entry.session_ids})}\n"
             f"    size: {max(0.1, len(files[path].encode()) / 1000):.1f} KB\n"
             f"    learning_path: {_quoted(path)}\n"
             f"    key_insights:\n"
         )
-    loose_ends = sorted(
-        (e for e in entries if e.is_open and (e.tier == Tier.PINNED or _is_recent(e, today))),
-        key=lambda entry: (entry.tier == Tier.PINNED, entry.day),
+    unfinished = sorted(
+        (e for e in entries if e.is_open), key=lambda e: (e.tier == Tier.PINNED, e.worth, e.day)
     )[::-1]
+    loose_ends = [entry for entry in unfinished if entry.tier == Tier.PINNED or _is_recent(entry, today)]
     files[notes.INDEX], indexed = _render_index(project, topics, heads, loose_ends)
-    files[notes.LOOKUP] = json.dumps({"files": names, **lookup}, separators=(",", ":"))
-    files[notes.FIXES] = json.dumps(_fix_lookup(project, settled), separators=(",", ":"))
+    recent = [work for work in worked if not work.is_scripted][-_RECENT_SESSIONS:]
+    matched = [*settled, *loose_ends]
+    table = match_table(matched, [f"{work.first_prompt} {work.overview}" for work in recent])
+    stored: dict[str, list[object]] = {
+        notes.LOOKUP: [
+            {"files": names, **topic_lookup(topics, labels, [work.first_prompt for work in recent])}
+        ],
+        notes.FIXES: [_fix_lookup(settled, lines)],
+        notes.START: [
+            _start(entries, lines, topics, loose_ends) | {"branches": handoffs(worked, unfinished, today)}
+        ],
+        notes.MATCHES: [table, *([lines[entry.id], *entry.session_ids[:2]] for entry in matched)],
+    }
+    files |= {
+        name: "".join(f"{json.dumps(v, separators=(',', ':'))}\n" for v in values)
+        for name, values in stored.items()
+    }
     return Rendering(files, {entry.id: topic for topic, held in topics.items() for entry in held}, indexed)
+
+
+def _start(
+    entries: Sequence[MemoryEntry],
+    lines: Mapping[str, str],
+    topics: Topics,
+    loose_ends: Sequence[MemoryEntry],
+) -> dict[str, object]:
+    """Return the lines that a session starts with, whatever its branch, by section."""
+    pinned = [entry for entry in ranked(entries) if entry.tier == Tier.PINNED]
+    others = [entry for entry in ranked(entries) if entry.tier != Tier.PINNED and not entry.is_open]
+    rules = [e for e in others if e.kind == "workflow" or (e.tier == Tier.PROVEN and e.kind != "command")]
+    told = {entry.id for entry in (*pinned, *rules[:_RULES])}
+    rest = {
+        topic: [e for e in held if e.id not in told]
+        for topic, held in {"loose ends": loose_ends, **topics}.items()
+    }
+    return {
+        "pinned": [lines[entry.id] for entry in pinned],
+        "rules": [f"- {entry.line(entry.project, True)}" for entry in rules[:_RULES]],
+        "commands": [
+            f"- {inert(e.text)} ({e.id})" for e in entries if e.kind == "command" and e.id not in told
+        ],
+        "topics": [
+            f"- {inert(f'{topic} ({len(held)}): {summary_of(held)}')}" for topic, held in rest.items() if held
+        ][:_TOPICS],
+    }
 
 
 def _is_recent(entry: MemoryEntry, today: date) -> bool:
@@ -93,9 +137,7 @@ def _render_index(
             shown_ends.append(entry)
     top += f"loose_ends:\n{ends}" if ends else ""
     room = INDEX_BYTES - _RESERVE - len(top.encode())
-    order = sorted(
-        topics, key=lambda topic: (topics[topic][0].tier, _topic_rank(topics[topic])), reverse=True
-    )
+    order = sorted(topics, key=lambda topic: topics[topic][0].tier, reverse=True)
     chosen: dict[str, dict[str, str]] = {}
 
     def add_if_room(topic: str, entries: list[MemoryEntry]) -> None:
@@ -140,16 +182,16 @@ def _topic_rank(entries: list[MemoryEntry]) -> tuple[float, date]:
 
 def symptoms_of(entry: MemoryEntry) -> list[str]:
     """Return the symptoms by which an entry's error is recognised. Only a fixed problem has any."""
-    if entry.kind != "problem" or entry.is_open or "Fix" not in dict(entry.details):
+    if entry.kind != "problem" or entry.is_open or {"Fix", "Root cause"}.isdisjoint(dict(entry.details)):
         return []
     quoted = re.findall(r'`([^`]+)`|"([^"]+)"', entry.text)
     return sorted(set(filter(None, map(symptom, [entry.text, *map("".join, quoted), *entry.quotes]))))
 
 
-def _fix_lookup(project: str, settled: list[MemoryEntry]) -> dict[str, object]:
+def _fix_lookup(settled: list[MemoryEntry], lines: Mapping[str, str]) -> dict[str, object]:
     """Return each fix with its symptoms, newest first: a fix that had to be found again is the better one."""
     return {
-        entry.id: {"symptoms": symptoms, "line": f"- {entry.line(project)}"}
+        entry.id: {"symptoms": symptoms, "line": lines[entry.id]}
         for entry in sorted(settled, key=lambda entry: entry.day, reverse=True)
         if (symptoms := symptoms_of(entry))
     }

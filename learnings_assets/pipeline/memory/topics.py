@@ -1,88 +1,67 @@
-"""Sorts a project's entries into topics, and works out what a prompt can recognise each by."""
+"""Sorts a project's entries into topics, and works out what names or cites each."""
 
-import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 
+from learnings_assets.domain.areas import NO_AREA
 from learnings_assets.domain.memory import MemoryEntry
-from learnings_assets.recall.detection import GENERAL, Lookup, phrase
-from learnings_assets.recall.terms import ids, terms
+from learnings_assets.domain.text.strings import one_line
+from learnings_assets.recall.detection import PROJECT_WIDE, phrase
+from learnings_assets.recall.options import Json
+from learnings_assets.recall.terms import ids
 
-_LEAST_WEIGHT, _USUAL_SIZE, _MOST_USES = 0.1, 25, 6
-_TICKET = re.compile(r"\b[A-Z]+-\d+\b")  # all of a project's share their prefix, which is no topic
+_LABEL = re.compile(r"Approved the plan: |Root cause: |Problem found: |`[^`]*` failed with ")
+_SUMMARY_ENTRIES, _SUMMARY_CHARACTERS = 3, 150
+_EVERYDAY_SHARE = 0.04  # of a project's prompts, above which a word in one names no topic
 
 Topics = dict[str, list[MemoryEntry]]
 
 
-def _full_text(entry: MemoryEntry) -> str:
-    return " ".join([entry.text, *(text for _, text in entry.details)])
+def _label(entry: MemoryEntry) -> str:
+    """Return the topic that a person or a model gave an entry. The offline analyst gives only programs."""
+    is_given = entry.kind == "note" or not (entry.is_inferred or entry.topic in NO_AREA or "_" in entry.topic)
+    return entry.topic if is_given else ""
 
 
 def by_topic(entries: Sequence[MemoryEntry]) -> Topics:
-    """Group entries by topic.
-
-    One without a topic joins a topic that its text names, or else goes under a word that others share.
-    """
-    given = Counter(entry.topic for entry in entries if entry.topic and "_" not in entry.topic)
+    """Group entries by topic: their own label, another's that they name, or else their area."""
     names: dict[str, str] = {}  # "migration" and "migrations" are one
-    for topic, _ in given.most_common():
+    for topic, _ in Counter(filter(None, map(_label, entries))).most_common():
         names.setdefault(phrase(topic), topic)
-    without_topic = {
-        entry.id: terms(_TICKET.sub("", entry.text)) for entry in entries if entry.topic not in given
-    }
-    shared = Counter(term for said in without_topic.values() for term in said if not term.startswith("."))
+    labels = [(key, topic) for key, topic in names.items() if key.strip()]
     topics: Topics = defaultdict(list)
     for entry in entries:
-        if entry.id not in without_topic:
-            topics[names[phrase(entry.topic)]].append(entry)
-            continue
-        text, said = phrase(entry.text), without_topic[entry.id]
-        word = max(said, key=lambda term: shared[term], default="")
-        named = next((topic for key, topic in names.items() if key.strip() and key in text), None)
-        if not named and shared[word] > 1:
-            named = names.setdefault(phrase(said[word]), said[word])
-        topics[named or GENERAL].append(entry)
+        if not (topic := _label(entry)):
+            text = phrase(entry.text) if labels else ""
+            topic = next((name for key, name in labels if key in text), entry.area or PROJECT_WIDE)
+        topics[names.setdefault(phrase(topic), topic)].append(entry)
     return topics
 
 
-def topic_lookup(topics: Topics, labels: Mapping[str, Sequence[str]]) -> tuple[Lookup, dict[str, list[str]]]:
-    """Return the table by which a prompt is matched to topics, and each topic's keywords.
+def summary_of(entries: Sequence[MemoryEntry]) -> str:
+    """Return what a topic's best entries are about, in a line."""
+    best = entries[:_SUMMARY_ENTRIES]
+    return "; ".join(
+        one_line(_LABEL.sub("", e.text, 1).rstrip("."), _SUMMARY_CHARACTERS // len(best)) for e in best
+    )
 
-    A term's weight grows with how exclusive it is to one topic, and how often it is used there.
-    """
-    counts: dict[str, Counter[str]] = defaultdict(Counter)
-    cited: dict[str, dict[str, float]] = defaultdict(lambda: defaultdict(float))
-    spelled: dict[str, str] = {}
+
+def topic_lookup(topics: Topics, labels: Mapping[str, Sequence[str]], prompts: Sequence[str]) -> Json:
+    """Return the topics that each cited id and each ticket leads to, and those with everyday names."""
+    cited: dict[str, list[str]] = defaultdict(list)
     for topic, entries in topics.items():
-        for entry in entries:
-            said = terms(f"{topic} {_full_text(entry)}" if topic != GENERAL else _full_text(entry))
-            spelled |= said
-            for term in said:
-                counts[term][topic] += 1
-            for name in dict.fromkeys(ids(_full_text(entry))):
-                cited[name][topic] += 1
-    weights: dict[str, dict[str, float]] = defaultdict(dict)
-    keywords: dict[str, list[tuple[float, int, str]]] = defaultdict(list)
-    for term, held in counts.items():
-        # In a large topic, a word must come up more often to mean as much.
-        uses = {topic: count * min(1, _USUAL_SIZE / len(topics[topic])) for topic, count in held.items()}
-        for topic, count in held.items():
-            share = uses[topic] / sum(uses.values())
-            weight = share**2 * math.sqrt(min(uses[topic], _MOST_USES)) * (1.5 if term.startswith(".") else 1)
-            if weight >= _LEAST_WEIGHT:
-                weights[term][topic] = round(weight, 2)
-                keywords[topic] += [(-weight, -count, spelled[term])] * (
-                    count > 1 and spelled[term] not in topic
-                )
+        for name in dict.fromkeys(name for entry in entries for name in ids(entry.full_text)):
+            cited[name].append(topic)
     names = {phrase(topic): topic for topic in topics}
     labelled = {
-        ticket.lower(): {names[phrase(label)]: 1.0 for label in tags if phrase(label) in names}
+        ticket.lower(): [names[phrase(label)] for label in tags if phrase(label) in names]
         for ticket, tags in labels.items()
     }
-    lookup: Lookup = {
+    said = list(map(phrase, prompts))
+    most = max(2, _EVERYDAY_SHARE * len(said))
+    return {
         "ids": cited,
-        "labels": {t: found for t, found in labelled.items() if found},
-        "terms": weights,
+        "labels": {ticket: found for ticket, found in labelled.items() if found},
+        "everyday": [topic for key, topic in names.items() if sum(key in text for text in said) > most],
     }
-    return lookup, {topic: [word for *_, word in sorted(keywords[topic])[:4]] for topic in topics}

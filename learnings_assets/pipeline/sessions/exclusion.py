@@ -1,6 +1,7 @@
 """Applies the `exclude` setting, which names the folders and projects whose sessions are not captured."""
 
 import re
+from collections.abc import Iterable
 from fnmatch import fnmatchcase
 from pathlib import Path, PurePosixPath
 
@@ -38,12 +39,21 @@ class Exclusion:
         if not self._rules or not place:
             return False
         if place not in self._answers:
-            names = {name.casefold() for name in self._names(place)}
-            rules = {rule.casefold() for rule in self._rules}
-            self._answers[place] = any(
-                name == rule or fnmatchcase(name, rule) for name in names for rule in rules
-            )
+            self._answers[place] = self._matches(self._names(place))
         return self._answers[place]
+
+    def projects(self, known: Iterable[str]) -> set[str]:
+        """Return the projects that are excluded whole: by their name, or by their checkout."""
+        roots = (n for n in self._namings.values() if self.covers(Place("", n.root)))
+        return {name for name in known if self._matches({name})} | {
+            self._aliases.get(n.project, n.project) for n in roots
+        }
+
+    def _matches(self, names: set[str]) -> bool:
+        rules = {rule.casefold() for rule in self._rules}
+        return any(
+            name == rule or fnmatchcase(name, rule) for name in map(str.casefold, names) for rule in rules
+        )
 
     def allowed(self, transcripts: list[Transcript]) -> list[Transcript]:
         """Return the transcripts that no rule excludes.

@@ -47,7 +47,10 @@ def check_hooks(paths: Paths, clock: Clock, events: Sequence[str], fault: Path) 
     elif has_plugin and commands:
         yield "warning", "Both the plugin and the settings run them.", "Disable the plugin."
     elif commands and (absent := [event for event in events if event not in dict(settings.commands)]):
-        yield "broken", f"There is none for {', '.join(absent)}.", _INSTALL
+        if absent == ["PreToolUse"]:  # all that an earlier release installed still works
+            yield "warning", "The one that gives a file's decisions and traps (PreToolUse) is new.", _INSTALL
+        else:
+            yield "broken", f"There is none for {', '.join(absent)}.", _INSTALL
     elif others := [words[2] for words in commands if words[2:] and Path(words[2]) != paths.folder]:
         yield "warning", f"They capture into another home, {others[0]}.", _INSTALL
     else:

@@ -45,9 +45,9 @@ def session_of(path: Path) -> str:
         return to_text(path.stem)
 
 
-def read_events(path: Path) -> Iterator[tuple[Event, int]]:
+def read_events(path: Path, offset: int = 0) -> Iterator[tuple[Event, int]]:
     """Yield each event with the offset that follows it, skipping the header and a torn last line."""
-    for line, end in whole_lines(path, 0) if path.exists() else ():
+    for line, end in whole_lines(path, offset) if path.exists() else ():
         if line and line.endswith(b"\n"):
             try:
                 event = EVENT.decode(line)

@@ -114,3 +114,4 @@ CREATE TABLE raw.settlements (
     path TEXT, line INT, "at" TIMESTAMP, item_id TEXT, finding TEXT, day DATE, commit TEXT, subject TEXT, analyst TEXT,
     seen TEXT[]
 );
+CREATE TABLE raw.reassessments (path TEXT, line INT, "at" TIMESTAMP, item_id TEXT, reason TEXT, committed_at BIGINT);

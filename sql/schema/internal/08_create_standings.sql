@@ -22,6 +22,12 @@ SELECT item_id, commits
 FROM raw.followups
 QUALIFY row_number() OVER (PARTITION BY item_id ORDER BY "at" DESC, path, line DESC) = 1;
 
+-- Internal. What the newest look at a checkout says of each remembered item.
+CREATE VIEW raw.standing_reassessments AS
+SELECT item_id, reason, committed_at
+FROM raw.reassessments
+QUALIFY row_number() OVER (PARTITION BY item_id ORDER BY committed_at DESC, "at" DESC, path, line DESC) = 1;
+
 -- Internal. What has become of each item. What closes it is final, unless its commit is reverted.
 CREATE VIEW raw.standing_settlements AS
 SELECT item_id, finding, day AS settled_on, commit, subject, finding IN ('done', 'step', 'scripted') AS is_settled

@@ -1,0 +1,1 @@
+FROM raw.standing_reassessments;
