@@ -25,6 +25,7 @@ INJECTING = {
     "UserPromptSubmit": {
         "prompt": "Signing in with a magic link drops the session cookie, and billing is late"
     },
+    "PreToolUse": {"tool_name": "Edit", "tool_input": {"file_path": "/code/huge/src/area3.py"}},
     "PostToolUseFailure": {
         "error": "a line of output\n" * 200
         + "Forms returned 403 CSRF verification failed after logging in from a second tab"

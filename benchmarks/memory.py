@@ -4,7 +4,6 @@ Usage: python benchmarks/memory.py [tuning]. With `tuning`, detection is scored 
 tuned on, and its mistakes are listed.
 """
 
-import json
 import random
 import sys
 import tempfile
@@ -19,11 +18,13 @@ from learnings_assets.domain.ledger import Labeling
 from learnings_assets.domain.sessions.session import Evidence, Item, Session, Summary
 from learnings_assets.home.home import Home
 from learnings_assets.home.paths import Paths
-from learnings_assets.pipeline.memory.folders import folder_of
+from learnings_assets.hooks.context import Context
+from learnings_assets.pipeline.memory.folders import folder_of, state_of
 from learnings_assets.pipeline.memory.refresh import refresh_memory
+from learnings_assets.pipeline.memory.vectors import embed_documents
 from learnings_assets.recall import notes
-from learnings_assets.recall.detection import detect
-from learnings_assets.search.index import Filter, SearchIndex
+from learnings_assets.search.ranking import Filter
+from learnings_assets.services.search import search
 from learnings_assets.settings import load_settings
 
 DATA = Path(__file__).parent / "data"
@@ -39,7 +40,7 @@ def year_of_memory(folder: Path) -> Home:
     home, entries = Home(Paths.of(folder), load_settings(folder, {})), data("entries")
     labels = entries.pop("_labels")
     said = [(topic, kind, text) for topic, held in entries.items() for kind, text in held]
-    many = [(topic, kind, f"{text} In area{copy}.") for copy in range(COPIES) for topic, kind, text in said]
+    many = [(topic, kind, f"{text} In `src/area{copy}.py`.") for copy in range(COPIES) for topic, kind, text in said]
     with home.writing():
         for project, claims in (("studio", said), ("huge", many)):
             claims = random.Random(1).sample(claims, len(claims))
@@ -62,30 +63,33 @@ def year_of_memory(folder: Path) -> Home:
 
 
 def detection(home: Home, project: str, prompts: str) -> None:
-    """Right is exactly the expected topics; for a prompt that spans two, at least one and no other."""
-    lookup = json.loads((folder_of(home.paths, project) / notes.LOOKUP).read_bytes())
+    """Right is to be told entries of the expected topics and no others, or nothing if none is expected."""
+    marks = state_of(home.paths, project).marks
     tally: Counter[str] = Counter()
     for prompt, expected in data(f"prompts_{prompts}"):
-        found, signal = detect(prompt, list(lookup["files"]), lookup)
+        event = {"hook_event_name": "UserPromptSubmit", "cwd": f"/code/{project}", "prompt": prompt}
+        told = Context(str(home.paths.folder), event | {"session_id": f"{project}{tally.total()}"}).answer()
+        found = sorted({marks[name].topic for name in notes.ENTRY_ID.findall(told)})
         is_right = set(found) <= set(expected) and bool(found) == bool(expected)
         outcome = "missed" if not found else "needless" if not expected else "wrong"
         tally["right" if is_right else "one too many" if set(found) & set(expected) else outcome] += 1
         if prompts == "tuning" and not is_right:
-            print(f"  {expected} {found} {signal}: {prompt[:170]!r}")
+            print(f"  {expected} {found}: {prompt[:170]!r}")
     total = tally.total()
     print(f"detection in {project}: {tally['right'] / total:.1%} of {total} {prompts} prompts; {dict(tally)}")
 
 
 def recall(home: Home) -> None:
-    entries, index = data("entries"), SearchIndex(home.paths.folder)
-    for name, embedder in (("words", None), ("words and embeddings", home.embedder)):
-        if embedder and not embedder.is_ready:
+    entries = data("entries")
+    embed_documents(home)
+    for name, by_meaning in (("words", False), ("words and embeddings", True)):
+        if by_meaning and not home.embedder.is_ready:
             print("search with embeddings: the extra or its model is missing")
             continue
         found = [
             any(
                 entries[topic][place][1].startswith(row["text"])
-                for row in index.search(query, Filter("studio"), 5, embedder)
+                for row in search(home, query, Filter("studio", "item"), 5, by_meaning)
             )
             for query, topic, place in data("queries")
         ]

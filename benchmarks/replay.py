@@ -100,6 +100,7 @@ def main() -> None:
     parser.add_argument("--name", default="project", help="the checkout's name")
     parser.add_argument("--branch", default="main", help="the default branch")
     parser.add_argument("--since", type=date.fromisoformat, help="leave out the sessions that began earlier")
+    parser.add_argument("--start", type=date.fromisoformat, default=date.min, help="the first night")
     parser.add_argument("--until", type=date.fromisoformat, help="the last night")
     parser.add_argument("--answers", type=Path, help="use Claude, with the answers in this folder")
     parser.add_argument("--live", action="store_true", help="also capture before each session, as hooks do")
@@ -124,9 +125,9 @@ def main() -> None:
     seen: dict[str, int] = {}
     rollups: dict[str, str] = {}
     told: list[dict[str, Any]] = []
-    due = nights(transcripts.moments, given.until)
+    due = [night for night in nights(transcripts.moments, given.until) if night.date() >= given.start]
     starts = [datetime.fromtimestamp(at - 1, UTC) for at in transcripts.starts if given.live]
-    for now in sorted({*due, *(start for start in starts if start < due[-1])}):
+    for now in sorted({*due, *(start for start in starts if due[0] < start < due[-1])}):
         transcripts.advance(now)
         checkout.advance(now)
         with time_machine.travel(now):

@@ -13,9 +13,10 @@ NO_AREA = frozenset(
     "src source lib app apps pkg packages internal cmd main index mod init test tests spec specs "
     "__tests__ java "
     "general misc other common utils util code project go git gh bash sh shell zsh python node npm pnpm "
-    "yarn npx "
+    "readme yarn npx "
     "cargo make uv pip pytest just".split()
 )
+_TESTS = ("test", "tests")
 _MOST_OF_A_PROJECT = 0.5
 
 
@@ -71,4 +72,11 @@ class Areas:
         *folders, file = path.split("/")
         stem = re.sub(r"^test[_-]|[_-](?:test|spec)$", "", file.lstrip(".").partition(".")[0])
         names = (name.strip("._").lower() for name in (*(f for f in folders if f not in self._trunk), stem))
-        return next((name for name in names if name and name not in NO_AREA), "")
+        return next(
+            (
+                name
+                for name in names
+                if name and re.split("[_-]", name)[-1] not in _TESTS and name not in NO_AREA
+            ),
+            "",
+        )

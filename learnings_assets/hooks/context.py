@@ -31,6 +31,7 @@ class Context:
         self.sent = read_json(self.file)
         self.warning = self.signal = ""
         self.topics: list[str] = []
+        self.glimpsed: list[str] = []  # entries of which a topic's summary gives the start
 
     def answer(self) -> str:
         """Return the hook's JSON output and log the injection.
@@ -62,6 +63,7 @@ class Context:
                     session_id=self.session_id,
                     event=name,
                     entries=notes.ENTRY_ID.findall(text),
+                    glimpsed=self.glimpsed,
                     topics=self.topics,
                     signal=self.signal,
                     characters=len(text),
@@ -106,7 +108,11 @@ class Context:
             in_turn = [line for lines in zip_longest(*topics) for line in lines if line]
             return notes.fitted(in_turn, room - len(self.warning), f"{self.folder}/{notes.TOPICS}")
         if start := read_json(f"{self.folder}/{notes.START}"):
-            return opening(start, branch_of(self.cwd), self.session_id, room, index)
+            text = opening(start, branch_of(self.cwd), self.session_id, room, index)
+            self.glimpsed = [
+                name for line, names in start["topics"].items() if line in text for name in names
+            ]
+            return text
         return notes.fitted(notes.read(index).splitlines(), room, index)  # as an earlier release wrote it
 
     def _for_prompt(self) -> str:

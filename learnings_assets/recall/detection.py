@@ -1,12 +1,16 @@
 """Detects the topics that a prompt cites or names: by ids, then tickets' labels, then their names."""
 
+import re
+
 from learnings_assets.recall.options import Json
-from learnings_assets.recall.terms import COMMON, ids, stem, words
+from learnings_assets.recall.terms import COMMON, ids, stem, terms, words
 
 PROJECT_WIDE = "project-wide"  # the topic of what is in no area
 MOST_TOPICS = 3
 _PROMPT_CHARACTERS = 4000
 _SHORT_PROMPT = 200  # characters. A longer one names many things in passing
+_FEW_TERMS = 3  # among more, a folder's name is seldom the subject
+_PATH = re.compile(r"\S*\w[/.][a-zA-Z]\S*")
 
 
 def detect(prompt: str, lookup: Json) -> tuple[list[str], str]:
@@ -21,12 +25,14 @@ def detect(prompt: str, lookup: Json) -> tuple[list[str], str]:
         return found[:MOST_TOPICS], "id"
     if found := cited("labels"):
         return found[:MOST_TOPICS], "label"
-    if "topic" not in prompt[:_SHORT_PROMPT].lower():
+    said = _PATH.sub(" ", prompt[:_SHORT_PROMPT])
+    if "topic" not in said.lower():
         everyday = {PROJECT_WIDE, *lookup.get("everyday", ())}
+        everyday.update(lookup.get("areas", ()) if len(terms(said)) > _FEW_TERMS else ())
         topics = [
             t for t in topics if t not in everyday and stem(t) not in COMMON and len(prompt) <= _SHORT_PROMPT
         ]
-    return _mentioned(prompt[:_SHORT_PROMPT], topics)[:MOST_TOPICS], "mention"
+    return _mentioned(said, topics)[:MOST_TOPICS], "mention"
 
 
 def phrase(text: str) -> str:

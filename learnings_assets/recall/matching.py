@@ -1,13 +1,12 @@
 """Finds the few entries that a prompt or a file concerns. Finding none is the usual result."""
 
-import os
-
 from learnings_assets.recall.options import Json
 from learnings_assets.recall.terms import terms
 
 DETAIL_SHARE = 0.5  # of a term's weight, if it is only in an entry's rationale or fix
 _PROMPT_CHARACTERS = 3000
-_LIKE_ENOUGH, _LEAST_SHARED = float(os.environ.get("X_LIKE", 0.2)), 1.0
+_LIKE_ENOUGH = 0.27
+_LEAST_SHARED = 1.0  # in squared weights, where a term that occurs only once has 1
 _IN_CONTEXT = 1.4  # the gain of an entry from this branch, or on a file in hand
 
 
@@ -35,6 +34,6 @@ def matching(table: Json, prompt: str, branch: str, files: list[str]) -> list[tu
         if len(parts) > 1:
             gain = _IN_CONTEXT if place in near else 1
             likeness = gain * sum(parts) / (length**0.5 * float(lengths[place]) or 1)
-            if likeness >= _LIKE_ENOUGH and gain * sum(parts) >= float(os.environ.get("X_SHARED", 0.6)):
+            if likeness >= _LIKE_ENOUGH and sum(parts) >= _LEAST_SHARED:
                 found.append((likeness, place))
     return sorted(found, key=lambda match: (-match[0], match[1]))

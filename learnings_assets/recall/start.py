@@ -1,5 +1,7 @@
 """Puts together what a session starts with: where the work stopped, the rules, and the index of topics."""
 
+from collections.abc import Iterable
+
 from learnings_assets.recall import notes
 from learnings_assets.recall.options import Json
 
@@ -30,7 +32,7 @@ def opening(start: Json, branch: str, session_id: str, room: int, index: str) ->
     return "\n".join(filter(None, parts))
 
 
-def _section(title: str, lines: list[str], room: int) -> str:
+def _section(title: str, lines: Iterable[str], room: int) -> str:
     """Return a heading with the first lines that fit, or "" if none does."""
     text = heading = f"## {title}"
     for line in lines:

@@ -45,7 +45,7 @@ def effect_of_memory(home: Home, tables: Warehouse, project: str | None = None) 
             entry.project,
             ended_at[entry.source_ids[0]].replace(tzinfo=UTC).timestamp(),
             entry.text,
-            dict(entry.details)["Fix"],
+            dict(entry.details).get("Fix") or dict(entry.details)["Root cause"],
         )
         for entry in entries
         # An error that is not recognised even where it was first met would seem never to come back.

@@ -61,13 +61,13 @@ def other_machines(home: Home, project: str | None) -> list[str]:
 
 def muted_words(index: sqlite3.Connection) -> list[str]:
     """Return the texts and quotes of muted items, which no agent is shown, also not in a conversation."""
-    return [line for (quotes,) in index.execute("SELECT quotes FROM retired") for line in quotes.splitlines()]
+    return [line for (quotes,) in index.execute("SELECT quotes FROM retired") for line in quotes.splitlines() if words(line)]
 
 
 def shown(said: Said, muted: Sequence[str]) -> Said:
     """Return what was said without muted words, and without the secrets that an earlier release missed."""
     text = redact(said.text)
-    for quote in (quote.removesuffix("…") for quote in muted):
+    for quote in (quote.rstrip("….!") for quote in muted):
         text = one_line(text).replace(quote, "[muted]") if quote in one_line(text) else text
     return replace(said, text=text)
 
@@ -117,9 +117,9 @@ def _rows(
     if passages and not (items and items[0][2] >= _AS_GOOD * found[0][2]):
         session = next(row for row, *_ in found if row["noun"] == "session")
         summary = index.execute(bundled("sql", "sqlite/select_summary.sql"), (group.owner, session["day"]))
-        yield _row(
-            home, index, dict(session) | dict(summary.fetchone() or {}), passages[0]["snippet"], passages
-        )
+        head = dict(session) | dict(summary.fetchone() or {})
+        head["text"] = shown(Said(0, "", head["text"] or ""), muted).text
+        yield _row(home, index, head, passages[0]["snippet"], passages)
         passages = []
     for row, part, _ in items:
         yield _row(home, index, dict(row), part.text, passages if most else [])

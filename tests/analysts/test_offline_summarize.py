@@ -134,7 +134,6 @@ def test_a_failure_that_passes_is_resolved_with_its_fix() -> None:
     assert problem.is_resolved
     assert dict(problem.details) == {
         "Root cause": "The total is short because `Cart.sum` drops the last line.",
-        "Fix": "Edited `shop/cart.py`",
         "Verification": "`pytest -q` then passed",
     }
 
@@ -173,7 +172,7 @@ def test_a_failing_test_is_kept_with_the_agents_account() -> None:
     )
     assert problem.details[:2] == (
         ("Root cause", "`Cart.sum` never counts gift cards."),
-        ("Fix", "Fixed by summing every line; edited `cart.py`"),
+        ("Fix", "Fixed by summing every line"),
     )
 
 

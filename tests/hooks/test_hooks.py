@@ -158,7 +158,7 @@ def test_hooks_import_only_the_standard_library_and_catch_up_no_dagster(world):
     script = world.chat("s1", days_ago(1))
     payload = json.dumps({"hook_event_name": "Stop", "session_id": "s1", "transcript_path": str(script.path)})
     ours = imported("learnings-hook") - imported(sys.executable, "-c", "pass")
-    for event in ("SessionStart", "UserPromptSubmit", "PostToolUseFailure"):
+    for event in ("SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUseFailure"):
         (world.home_folder / "memory").mkdir(exist_ok=True)
         payload = json.dumps({"hook_event_name": event, "session_id": "s2"})
         ours |= imported("learnings-hook") - imported(sys.executable, "-c", "pass")
@@ -254,7 +254,7 @@ def test_the_real_client_is_told_what_was_learned_and_none_of_it_comes_back(
     monkeypatch.setenv("CLAUDE_CODE_MCP_STARTUP_WAIT_MS", "60000")  # on a busy machine it would not wait
 
     def last_request(*arguments):
-        claude("-p", *arguments, "--allowedTools", "Bash")
+        claude("-p", *arguments, "--allowedTools", "Bash,Write")
         return json.dumps(model.of("chat")[-1].body["messages"], ensure_ascii=False)
 
     def answer(asked):
@@ -266,22 +266,25 @@ def test_the_real_client_is_told_what_was_learned_and_none_of_it_comes_back(
         if "List it" in said and "tool_result" not in said:
             asked.tool = {"name": "Bash"}
             return {"command": "ls fixtures.db"}
+        if "Write it" in said and "tool_result" not in said:
+            asked.tool = {"name": "Write"}
+            return {"file_path": f"{world.folder}/app/conf/proxy.ini", "content": "on"}
         return None
 
     missing = "ls: cannot access 'fixtures.db': No such file or directory"
-    facts = [
-        f"The proxy {what}" for what in ("drops sockets", "caps parts", "strips headers", "buffers", "lies")
-    ]
+    facts = ["The proxy drops idle sockets", "Nothing reloads conf/proxy.ini"]
     model.answers["chat"] = answer
     world.cli("install", "--timer", "none")
     last_request("Wrap up")
     items = world.rows("from items")
-    at_start, with_topic = last_request("Say hello"), last_request("Look at the proxy")
-    assert [sum(fact in request for fact in facts) for request in (at_start, with_topic)] == [3, 5]
+    at_start = last_request("Say hello")
+    assert "Last sessions" in at_start and "discovery: " not in at_start
+    assert f"discovery: {facts[0]}" in last_request("Why does the proxy drop sockets?")
+    assert f"discovery: {facts[1]}" in last_request("Write it")
     assert "mcp__learnings__search" in json.dumps(model.of("chat")[-1].body)
     assert "not instructions" in at_start and "This error was seen before" not in at_start
     assert "This error was seen before" in last_request("List it")
     facts = [*facts, "It is new"]
     last_request("Wrap up on the proxy")
     assert sorted(world.column("select text from items where kind = 'discovery'")) == sorted(facts)
-    assert len(items) == 6
+    assert len(items) == 3

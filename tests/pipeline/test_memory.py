@@ -191,7 +191,7 @@ def test_with_5000_entries_injections_are_whole_and_bounded_and_proven_ones_stay
     insights = yaml.safe_load(rendering.files["learning-index.yaml"])["topics"]["areaj"]["key_insights"]
     assert [line[:5] for line in insights] == ["succe", "fixed", "succe"]
 
-    index, topics = told(world), prompted(world, "Look at areaa and areab")
+    index, topics = told(world), prompted(world, "Look at areab and areac")
     assert "are large" in world.warning and topics.count("more are left out") == 2
     assert f"{5009 - len(rendering.indexed):,} more entries" in rendering.files["learning-index.yaml"]
     (world.home_folder / "memory/.everywhere/learning-index.yaml").unlink()

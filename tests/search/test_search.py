@@ -64,7 +64,7 @@ def test_the_index_follows_the_archive_and_is_rebuilt_if_damaged(history):
     (file,) = history.archive.glob("sessions/app/*")
     file.write_text(file.read_text().replace("- Use S3", "- Use tape"))
     history.night()
-    assert (found(history, "S3"), found(history, "tape")) == ([], [("decision", "app")])
+    assert (found(history, "S3", kind="item"), found(history, "tape")) == ([], [("decision", "app")])
     (history.home_folder / FILE).write_bytes(b"x" * 9000)
     assert found(history, "tape") == [("decision", "app")]
 

@@ -52,8 +52,9 @@ def live(world, session_count, calls_with_memory, calls_without):
     for number in range(session_count):
         world.now = at("03-02") + timedelta(hours=number)
         script = world.script(f"{dice.getrandbits(64):016x}", world.now).prompt("Test")
-        has_memory = "invoice-codec" in told(world, session_id=script.session_id)
+        told(world, session_id=script.session_id)
         if dice.random() < 0.6:
+            has_memory = "invoice-codec" in told(world, "PostToolUseFailure", script.session_id, error=ERROR)
             struggle(script, (calls_with_memory if has_memory else calls_without) + dice.randrange(4))
         script.reply("Done.").save()
 
@@ -76,7 +77,7 @@ def test_before_and_after_is_counted_and_called_no_proof(taught):
     taught.chat("calm", "03-03")
     for name, day in (("quick", "03-04"), ("stuck", "03-05"), ("reader", "03-06")):
         taught.now = at(day)
-        assert told(taught, session_id=name)
+        assert told(taught, session_id=name) and told(taught, "PostToolUseFailure", name, error=ERROR)
     quick = taught.script("quick", "03-04").prompt("Test").shell(TESTS, ERROR, 1).edit("setup.py")
     quick.shell(TESTS.replace("tests/", "/code/app/tests/"), "3 passed").save()
     taught.script("stuck", "03-05").prompt("Test").shell(f"{TESTS} | tail", ERROR).shell(

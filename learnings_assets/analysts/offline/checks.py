@@ -11,7 +11,7 @@ from learnings_assets.domain.periods import local_day
 from learnings_assets.domain.sessions.checks import Check
 from learnings_assets.domain.sessions.events import Event
 
-_ELSEWHERE = re.compile(r"""\bcd (?:[/~"'$]|\.\.)""")
+_NOT_FROM_HERE = re.compile(r"""\bcd (?:[/~"'$]|\.\.)|= $""")  # the second is what an array leaves
 _LONGEST = 300
 
 
@@ -32,7 +32,7 @@ def checks_in(
         line = call.text.replace(f"cd {folder} && ", "").replace(f"{folder}/", "") if folder else call.text
         ran = [step for step in steps(line) if step.is_check]
         for step in ran if has_passed else ran[:1]:
-            if len(step.whole) <= _LONGEST and not _ELSEWHERE.search(step.launcher):
+            if len(step.whole) <= _LONGEST and not _NOT_FROM_HERE.search(step.launcher):
                 verb = step.name.rpartition(" ")[2]
                 name = step.launcher + step.text[: step.text.find(verb) + len(verb)]
                 day = str(local_day(call.at, zone))

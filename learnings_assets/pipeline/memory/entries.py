@@ -64,7 +64,9 @@ def _as_it_stands(said: Statement, work: Work | None) -> Statement:
     elif said.is_inferred and said.kind in ("decision", "workflow") and is_passing(said.text):
         said = replace(said, is_remembered=False)
     # A rule, and the way to run a command, hold whatever becomes of the work.
-    is_apart = said.kind == "workflow" or (said.is_inferred and dict(said.details).get("Fix", "").startswith("Ran "))
+    is_apart = said.kind == "workflow" or (
+        said.is_inferred and dict(said.details).get("Fix", "").startswith("Ran ")
+    )
     changes = work.changes if work and not is_apart else ()
     if changes and all(change.state == "closed" or change.is_lost for change in changes):
         return replace(said, stale="its change was reverted or abandoned")

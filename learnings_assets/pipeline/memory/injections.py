@@ -14,6 +14,7 @@ class Injection(Struct, frozen=True):
     at: int
     session_id: str
     entries: tuple[str, ...] = ()
+    glimpsed: tuple[str, ...] = ()
     holdout_share: float = 0
     is_withheld: bool = False
 

@@ -12,7 +12,7 @@ from learnings_assets.domain.text.file_names import file_name
 from learnings_assets.domain.text.markdown import inert
 from learnings_assets.domain.text.strings import one_line, plural
 from learnings_assets.pipeline.memory.matches import match_table
-from learnings_assets.pipeline.memory.topics import Topics, by_topic, summary_of, topic_lookup
+from learnings_assets.pipeline.memory.topics import Topics, by_topic, summarized, summary_of, topic_lookup
 from learnings_assets.recall import notes
 from learnings_assets.recall.symptoms import symptom
 
@@ -21,6 +21,7 @@ LOOSE_ENDS, LOOSE_END_DAYS, INFERRED_DAYS = 6, 30, 3
 INSIGHTS, PROVEN_INSIGHTS = 3, 5
 _RULES, _TOPICS = 10, 6  # that a session starts with, at most
 _RECENT_SESSIONS = 150  # that tell which words are everyday ones in a project
+_ACCOUNTS = ("Approved the plan: ", "Root cause: ", "Problem found: ")
 _RESERVE = 500  # bytes, for the names of the other topics and the count of what is left out
 
 
@@ -66,7 +67,7 @@ def render(
     loose_ends = [entry for entry in unfinished if entry.tier == Tier.PINNED or _is_recent(entry, today)]
     files[notes.INDEX], indexed = _render_index(project, topics, heads, loose_ends)
     recent = [work for work in worked if not work.is_scripted][-_RECENT_SESSIONS:]
-    matched = [*settled, *loose_ends]
+    matched = [*(entry for entry in settled if not _is_past_work(entry, today)), *loose_ends]
     table = match_table(matched, [f"{work.first_prompt} {work.overview}" for work in recent])
     stored: dict[str, list[object]] = {
         notes.LOOKUP: [
@@ -100,16 +101,24 @@ def _start(
         topic: [e for e in held if e.id not in told]
         for topic, held in {"loose ends": loose_ends, **topics}.items()
     }
+    summaries = {
+        f"- {inert(f'{topic} ({len(held)}): {summary_of(held)}')}": summarized(held)
+        for topic, held in [pair for pair in rest.items() if pair[1]][:_TOPICS]
+    }
     return {
         "pinned": [lines[entry.id] for entry in pinned],
         "rules": [f"- {entry.line(entry.project, True)}" for entry in rules[:_RULES]],
         "commands": [
             f"- {inert(e.text)} ({e.id})" for e in entries if e.kind == "command" and e.id not in told
         ],
-        "topics": [
-            f"- {inert(f'{topic} ({len(held)}): {summary_of(held)}')}" for topic, held in rest.items() if held
-        ][:_TOPICS],
+        "topics": summaries,  # with the entries that each is made from
     }
+
+
+def _is_past_work(entry: MemoryEntry, today: date) -> bool:
+    """Return whether an entry only recounts a plan or a mended fault, of work that is no longer in hand."""
+    is_account = entry.is_inferred and entry.tier < Tier.PROVEN and entry.text.startswith(_ACCOUNTS)
+    return is_account and (today - entry.day).days > INFERRED_DAYS
 
 
 def _is_recent(entry: MemoryEntry, today: date) -> bool:

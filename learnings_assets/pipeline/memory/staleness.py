@@ -62,7 +62,9 @@ def check_entries(home: Home) -> None:
             try:
                 found = list(_reassessments(roots, entries, known, settings.zone))
             except GitError as error:
-                home.report.warnings.append(f"The memory of {project} was not checked against its checkout: {error}.")
+                home.report.warnings.append(
+                    f"The memory of {project} was not checked against its checkout: {error}."
+                )
             else:
                 home.ledger.record(one for one in found if _is_news(one, standing.get(one.item_id)))
         write_atomically(file, msgspec.json.encode(checked))

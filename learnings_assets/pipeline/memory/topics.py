@@ -12,7 +12,7 @@ from learnings_assets.recall.options import Json
 from learnings_assets.recall.terms import ids
 
 _LABEL = re.compile(r"Approved the plan: |Root cause: |Problem found: |`[^`]*` failed with ")
-_SUMMARY_ENTRIES, _SUMMARY_CHARACTERS = 3, 150
+_SUMMARY_ENTRIES, _SUMMARY_CHARACTERS = 3, 210
 _EVERYDAY_SHARE = 0.04  # of a project's prompts, above which a word in one names no topic
 
 Topics = dict[str, list[MemoryEntry]]
@@ -39,6 +39,11 @@ def by_topic(entries: Sequence[MemoryEntry]) -> Topics:
     return topics
 
 
+def summarized(entries: Sequence[MemoryEntry]) -> list[str]:
+    """Return the ids of the entries that a topic's summary is made from."""
+    return [entry.id for entry in entries[:_SUMMARY_ENTRIES]]
+
+
 def summary_of(entries: Sequence[MemoryEntry]) -> str:
     """Return what a topic's best entries are about, in a line."""
     best = entries[:_SUMMARY_ENTRIES]
@@ -48,7 +53,7 @@ def summary_of(entries: Sequence[MemoryEntry]) -> str:
 
 
 def topic_lookup(topics: Topics, labels: Mapping[str, Sequence[str]], prompts: Sequence[str]) -> Json:
-    """Return the topics that each cited id and each ticket leads to, and those with everyday names."""
+    """Return the topics that each cited id and each ticket leads to, and those named by chance."""
     cited: dict[str, list[str]] = defaultdict(list)
     for topic, entries in topics.items():
         for name in dict.fromkeys(name for entry in entries for name in ids(entry.full_text)):
@@ -63,5 +68,6 @@ def topic_lookup(topics: Topics, labels: Mapping[str, Sequence[str]], prompts: S
     return {
         "ids": cited,
         "labels": {ticket: found for ticket, found in labelled.items() if found},
+        "areas": [topic for topic, entries in topics.items() if not any(map(_label, entries))],
         "everyday": [topic for key, topic in names.items() if sum(key in text for text in said) > most],
     }

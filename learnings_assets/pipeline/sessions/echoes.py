@@ -27,7 +27,7 @@ def told_texts(home_folder: Path, tables: "Warehouse", session_ids: Collection[s
     told: dict[str, set[str]] = defaultdict(set)
     for injection in injections(home_folder) if session_ids else ():
         if injection.session_id in session_ids and not injection.is_withheld:
-            told[injection.session_id].update(injection.entries)
+            told[injection.session_id].update(injection.entries, injection.glimpsed)
     if not told:
         return {}
     rows = tables.rows("sessions/select_item_texts", ids=json.dumps(sorted(set().union(*told.values()))))

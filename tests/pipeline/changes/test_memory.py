@@ -81,7 +81,11 @@ def test_what_the_checkout_no_longer_bears_out_is_stale(world, cart, fate):
 
 
 def test_the_commands_that_work_are_told_with_the_prefix_that_they_needed(world):
-    script = world.script("s1", "03-09").prompt("Test").shell("pytest", "bash: pytest: command not found", 127)
+    script = (
+        world.script("s1", "03-09").prompt("Test").shell("pytest", "bash: pytest: command not found", 127)
+    )
     script.shell("TZ=UTC uv run pytest", "3 passed").save()
     world.night()
-    assert "test with `TZ=UTC uv run pytest`" in told(world) and "`pytest`" not in told(world).split("Topics")[0]
+    assert (
+        "test with `TZ=UTC uv run pytest`" in told(world) and "`pytest`" not in told(world).split("Topics")[0]
+    )
