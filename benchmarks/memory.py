@@ -40,7 +40,11 @@ def year_of_memory(folder: Path) -> Home:
     home, entries = Home(Paths.of(folder), load_settings(folder, {})), data("entries")
     labels = entries.pop("_labels")
     said = [(topic, kind, text) for topic, held in entries.items() for kind, text in held]
-    many = [(topic, kind, f"{text} In `src/area{copy}.py`.") for copy in range(COPIES) for topic, kind, text in said]
+    many = [
+        (topic, kind, f"{text} In `src/area{copy}.py`.")
+        for copy in range(COPIES)
+        for topic, kind, text in said
+    ]
     with home.writing():
         for project, claims in (("studio", said), ("huge", many)):
             claims = random.Random(1).sample(claims, len(claims))

@@ -79,6 +79,7 @@ def one_night(rollups: dict[str, str]) -> dict[str, Any]:
     run_night(home := open_home())
     with home.writing(), home.database.tables() as tables:
         outcome, open_items = outcome_of(home, tables), tables.ask("FROM items WHERE is_open")
+        patterns = tables.ask("FROM patterns WHERE status != 'observation'")
     files = {file.name: file.read_text("utf-8") for file in home.paths.archive.glob("rollups/*/*.md")}
     written = dict(sorted(files.items() - rollups.items()))
     rollups |= written
@@ -87,6 +88,7 @@ def one_night(rollups: dict[str, str]) -> dict[str, Any]:
         "tickets": filed_tickets(home),
         "inbox": inbox(home),
         "open_items": open_items,
+        "patterns": patterns,
         "rollups": written,
         "memory": [row["line"] for row in remembered(home, None) if not row["retired"]],
     }

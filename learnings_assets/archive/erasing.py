@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from learnings_assets import frontmatter
 from learnings_assets.archive.ledger import parse_ledger
-from learnings_assets.archive.patterns import with_paragraph
+from learnings_assets.archive.patterns import with_paragraph, with_proposal
 from learnings_assets.archive.rollups import parse_rollup, render_rollup
 from learnings_assets.domain.errors import MalformedError
 from learnings_assets.domain.forgetting import REMARK, TITLE
@@ -87,9 +87,12 @@ def without_evidence(text: str, session_ids: Collection[str]) -> str:
 
 
 def reworded_pattern(text: str, wording: Group) -> str:
-    """Replaces a pattern's description, suggested action and signature."""
+    """Replaces all of a pattern's own wording."""
     if frontmatter.split(text).text("signature"):
         text = frontmatter.updated(text, {"signature": wording.signature or None})
+    document = frontmatter.split(text)
+    text = frontmatter.updated(text, {"title": wording.title or None})
+    text = with_proposal(text, document.text("friction") or "", wording.lines)
     text = with_paragraph(text, "Description", wording.description)
     return with_paragraph(text, "Suggested Action", wording.action)
 

@@ -16,14 +16,15 @@ from learnings_assets.domain.text import markdown
 from learnings_assets.domain.text.strings import printable
 
 _DESCRIPTION, _EVIDENCE, _ACTION = "description", "evidence", "suggested action"
-_KNOWN = (_DESCRIPTION, _EVIDENCE, _ACTION, "solved elsewhere", "recurrence", "resolution")
+_LINES = "proposed lines"
+_KNOWN = (_DESCRIPTION, _EVIDENCE, _ACTION, "solved elsewhere", "recurrence", "resolution", _LINES, "outcome")
 _MENTION = re.compile(r"(?P<day>.+?\d) (?P<project>.+?) session (?P<session_id>[^\s:]+):")
 _CITED = re.compile(r"<!-- (itm-[0-9a-f]+) -->")
 _KEPT_CURRENT = "<!-- kept current -->"
 
 
 class Mention(Struct, frozen=True):
-    """A line of evidence. One that a person or another tool wrote has no item."""
+    """A line of evidence. One that code counted, or that a person or another tool wrote, has no item."""
 
     day: date | None = None
     project: str = ""
@@ -63,6 +64,10 @@ def parse_pattern(text: str, path: str) -> tuple[Pattern, list[Mention]]:
         tuple(document.texts("tickets_created")),
         document.moment("resolved_at"),
         resolved_on,
+        title=document.text("title") or "",
+        worth=worth if (worth := document.number("worth")) in range(1, 6) else None,
+        friction=document.text("friction") or "",
+        lines=tuple(markdown.prose(e for s in sections if s.name == _LINES for e in s.entries)),
     )
     evidence = (entry for section in sections if section.name == _EVIDENCE for entry in section.entries)
     return pattern, list(filter(None, (_mention(entry.text) for entry in evidence)))
@@ -80,20 +85,39 @@ def _mention(line: str) -> Mention | None:
 
 def new_pattern(pattern: Pattern) -> str:
     """The text of a new pattern's file, with no evidence yet."""
-    fields = {"id": pattern.pattern_id, "status": pattern.status, "first_seen": "", "last_seen": ""}
+    fields = {
+        "id": pattern.pattern_id,
+        "title": pattern.title or None,
+        "status": pattern.status,
+        "worth": pattern.worth,
+    }
+    fields |= {"first_seen": "", "last_seen": ""}
     rest = {"occurrences": 0, "projects": [], "tickets_created": [], "signature": pattern.signature or None}
     sections = [
         markdown.section_text("Description", [markdown.paragraph(pattern.description, _KNOWN)]),
         "### Evidence",
         markdown.section_text("Suggested Action", [markdown.paragraph(pattern.action, _KNOWN)]),
     ]
-    return frontmatter.join(fields | rest, "\n\n".join(sections))
+    return with_proposal(
+        frontmatter.join(fields | rest, "\n\n".join(sections)), pattern.friction, pattern.lines
+    )
+
+
+def with_proposal(text: str, friction: str, lines: Sequence[str]) -> str:
+    """Sets the kind of friction, and replaces the lines that are proposed for an instruction file."""
+    bullets = [f"- {markdown.inert(line)}" for line in lines]
+    text = frontmatter.updated(text, {"friction": friction or None})
+    return _with_lines(text, "Proposed Lines", bullets, lambda _: True)
 
 
 def with_evidence(text: str, added: Sequence[Mention], dropped: Collection[str] = ()) -> str:
     """Adds the lines of evidence that the file lacks, and removes those of the `dropped` item ids."""
     cited = set(_CITED.findall(text))
-    lines = [f"- {new.line} <!-- {new.item_id} -->" for new in added if new.item_id not in cited]
+    lines = [
+        f"- {new.line}" + f" <!-- {new.item_id} -->" * bool(new.item_id)
+        for new in added
+        if (new.item_id not in cited if new.item_id else new.line not in text)
+    ]
     if not lines and not dropped:
         return text
     return _with_lines(

@@ -31,10 +31,11 @@ _TEXTS = ("branch", "agent", "machine", "analyst", "model", "prompt_version", "f
 _NUMBERS = ("duration_minutes", "message_count", "prompt_count", "tool_call_count", "output_tokens")
 
 
-class _Citation(Struct):
+class _Citation(Struct, omit_defaults=True):
     transcript: int  # its place in `transcripts`, from 0
     lines: tuple[int, int]
     quote: str
+    at: int = 0
 
 
 class _ItemFields(Struct, omit_defaults=True):
@@ -49,6 +50,7 @@ class _ItemFields(Struct, omit_defaults=True):
     hearsay: bool = False
     carried: bool = False
     evidence: list[_Citation] = []
+    replaces: str = ""
 
 
 class _Transcript(Struct):
@@ -164,7 +166,7 @@ def _with_item_fields(item: Item, provenance: _Provenance) -> Item:
     if notes is None:
         return item
     evidence = tuple(
-        Evidence(provenance.transcripts[c.transcript].path, *c.lines, c.quote) for c in notes.evidence
+        Evidence(provenance.transcripts[c.transcript].path, *c.lines, c.quote, c.at) for c in notes.evidence
     )
     is_tagged = item.kind == "decision" and "user" in (item.author, notes.author)
     return replace(
@@ -178,6 +180,7 @@ def _with_item_fields(item: Item, provenance: _Provenance) -> Item:
         category=notes.category,
         is_hearsay=notes.hearsay,
         is_carried=notes.carried,
+        replaces=notes.replaces,
     )
 
 
@@ -191,7 +194,9 @@ def render_session(session: Session, path: str, previous: str = "") -> str:
             if evidence.transcript != path:  # its own lines are found again on reading
                 lines.setdefault(evidence.transcript, 0)
                 number = list(lines).index(evidence.transcript)
-                cited.append(_Citation(number, (evidence.first_line, evidence.last_line), evidence.quote))
+                cited.append(
+                    _Citation(number, (evidence.first_line, evidence.last_line), evidence.quote, evidence.at)
+                )
         notes[item.item_id] = _ItemFields(
             item.author,
             item.is_stated,
@@ -202,6 +207,7 @@ def render_session(session: Session, path: str, previous: str = "") -> str:
             item.is_hearsay,
             item.is_carried,
             cited,
+            item.replaces,
         )
     mark = session.watermark
     fields = {

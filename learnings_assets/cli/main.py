@@ -21,6 +21,7 @@ from learnings_assets.cli import (
     server,
     status,
     tickets,
+    trial,
     ui,
     work,
 )
@@ -75,6 +76,7 @@ for command in (
     running.rebuild,
     forget.forget,
     installing.uninstall,
+    trial.trial,
     evaluate.score,
     running.daily,
     server.mcp,

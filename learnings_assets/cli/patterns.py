@@ -1,18 +1,22 @@
 """`learnings patterns`."""
 
+import sys
 from typing import Annotated
 
 import typer
 
 from learnings_assets.cli.completion import ids_of
-from learnings_assets.cli.console import AsJson, say, say_json, say_wrapped
+from learnings_assets.cli.console import AsJson, say, say_json, say_wrapped, warn
 from learnings_assets.cli.outcome import finish
 from learnings_assets.cli.status import state_line
 from learnings_assets.domain.text.strings import one_line, plural
 from learnings_assets.home.home import open_home
-from learnings_assets.services.patterns import resolve_pattern
+from learnings_assets.services.patterns import proposal_of, resolve_pattern
 
 app = typer.Typer(rich_markup_mode=None)
+PatternId = Annotated[
+    str, typer.Argument(metavar="ID", help="Such as ptr-001.", autocompletion=ids_of("pattern"))
+]
 
 
 @app.callback(invoke_without_command=True)
@@ -33,7 +37,10 @@ def patterns(
         return say_json(shown)
     for row in shown:
         seen = f"{plural(row['session_count'], 'session')} in {', '.join(row['projects']) or 'no project'}"
-        say_wrapped(f"{row['pattern_id']} ({row['status']}; {seen}): {one_line(row['description'], 200)}")
+        seen += f", {plural(row['turn_count'], 'turn')}" + f"; worth {row['worth']}" * bool(row["worth"])
+        say_wrapped(f"{row['pattern_id']} ({row['status']}; {seen}): {one_line(row['title'], 200)}")
+        for proposed in () if row["outcome"] else row["proposed_lines"]:
+            say_wrapped(f"  Proposed: {proposed}")
         if line := state_line(row):
             say_wrapped(f"  {line}")
     hidden = f" `--all` adds {len(rows) - len(shown)} observed or resolved." if len(rows) > len(shown) else ""
@@ -41,10 +48,16 @@ def patterns(
 
 
 @app.command()
+def patch(pattern_id: PatternId) -> None:
+    """Print the patch that adds a pattern's proposed lines to the instruction file, for `git apply`."""
+    proposal = proposal_of(open_home(), pattern_id.strip())
+    sys.stdout.buffer.write(proposal.patch.encode())
+    warn(f"This is for {proposal.file.label}, in {proposal.file.folder or 'the checkout'}.")
+
+
+@app.command()
 def resolve(
-    pattern_id: Annotated[
-        str, typer.Argument(metavar="ID", help="Such as ptr-001.", autocompletion=ids_of("pattern"))
-    ],
+    pattern_id: PatternId,
     note: Annotated[str, typer.Option(metavar="TEXT", help="What was done, for its file.")] = "",
 ) -> None:
     """Mark a pattern as dealt with or accepted. Later evidence is flagged as a recurrence."""

@@ -103,7 +103,7 @@ def _ticket_line(ticket: Row) -> str:
 
 def _pattern_line(pattern: Row) -> str:
     seen = f"{plural(pattern['session_count'], 'session')} in {plural(pattern['project_count'], 'project')}"
-    description = one_line(pattern["description"], 120)
+    description = one_line(pattern["title"], 120)
     return f"Pattern {pattern['pattern_id']} ({pattern['status']}; {seen}): {description}"
 
 
@@ -138,13 +138,17 @@ def trace_lines(archive: Path, found: lookup.Trace) -> Iterator[str]:
                     for i in item["ticket_ids"] + item["pattern_ids"]
                     if i in effects
                 )
+    for case in found.cases:
+        yield f"Session {case['session_id']} ({case['project']}, {case['day']})"
+        yield f"  {case['transcript']}:{case['first_line']}\n    > {case['quote']}"
     if found.rollups:
         names = (rollup["period"] + (" (sealed)" if rollup["sealed_at"] else "") for rollup in found.rollups)
         yield f"Rollups: {', '.join(names)}"
 
 
 def item_lines(archive: Path, item: Row) -> Iterator[str]:
-    state = "open " if item["is_open"] else ""
+    is_replaced = item["resolved_by"] and item["kind"] not in ("problem", "incomplete")
+    state = "open " if item["is_open"] else "replaced " if is_replaced else ""
     yield f"  Item {item['item_id']} ({state}{item['kind']}, by {item['author']}): {item['text']}"
     yield from (f"    {label}: {text}" for label, text in item["details"])
     for link in ("repeats", "resolved_by"):

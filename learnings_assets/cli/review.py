@@ -90,6 +90,10 @@ def _candidate_lines(candidate: Row) -> Iterator[str]:
     if candidate["statement"] != candidate["text"]:
         details["Proposed"] = candidate["statement"]
     yield from (f"  {label}: {text}" for label, text in details.items())
+    if candidate["proposed_lines"]:
+        yield (
+            f"  To adopt it without a ticket: `learnings patterns patch {candidate['source_id']} | git apply`"
+        )
     if candidate["overview"]:
         yield f"  The session: {one_line(candidate['overview'], 240)}"
     if candidate["is_hearsay"]:

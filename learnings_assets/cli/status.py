@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from learnings_assets.cli.console import AsJson, say, say_json, say_wrapped
+from learnings_assets.domain.patterns import Outcome
 from learnings_assets.domain.text.strings import dollars, one_line, plural, shortlist
 from learnings_assets.home.home import open_home
 from learnings_assets.services import status as pipeline_status
@@ -84,6 +85,13 @@ def _attention_lines(found: Row) -> Iterator[str]:
     if waiting:
         yield f"Pending: {', '.join(waiting)}. `learnings run` does that."
         yield from shortlist([f"  {reason}" for reason in found["left_undone"]], _REST)
+    if backlog := found["backlog"]:
+        end = (
+            f"will be done about {backlog['done_on']}"
+            if backlog["done_on"]
+            else "grows, as new sessions take it all"
+        )
+        yield f"At this budget the backlog {end}. It needs about {dollars(backlog['cost_usd'])} more."
     if batched := sum(row["batched_count"] for row in found["spending"]):
         yield f"Batches hold {plural(batched, 'request')}, counted at their most until a run takes them in."
     parked = [
@@ -98,7 +106,7 @@ def _attention_lines(found: Row) -> Iterator[str]:
     if late := [row["period"] for row in found["late_periods"]]:
         yield f"Late data in {', '.join(shortlist(late, ''))}. `learnings restate --late` takes it in."
     unactioned = [
-        f"Pattern {row['pattern_id']} needs a look: {one_line(row['description'], 120)}\n  {state_line(row)}"
+        f"Pattern {row['pattern_id']} needs a look: {one_line(row['title'], 120)}\n  {state_line(row)}"
         for row in found["unactioned_patterns"]
     ]
     yield from shortlist(unactioned, "; `learnings patterns` lists all.")
@@ -114,6 +122,10 @@ def state_line(row: Row) -> str:
     """Return a sentence on a pattern's recurrence or its ticket, or "" if there is nothing to say."""
     if row["recurred_on"]:
         return f"It was resolved, and came back on {row['recurred_on']}."
+    if row["outcome"]:
+        outcome = Outcome(**row["outcome"])
+        is_due = outcome.has_stopped and row["status"] != "resolved"
+        return outcome.text + f" `learnings patterns resolve {row['pattern_id']}` ends it." * is_due
     if row["status"] != "pattern":
         return f"Ticket: {', '.join(row['tickets'])}" if row["tickets"] else ""
     if not (held := row["held"]):

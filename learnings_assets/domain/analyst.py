@@ -5,7 +5,7 @@ from datetime import date
 from typing import Protocol
 
 from learnings_assets.domain.ledger import Classification, Link, Match, Settlement, Verdict
-from learnings_assets.domain.patterns import Group, Pattern
+from learnings_assets.domain.patterns import Candidate, Group, Pattern
 from learnings_assets.domain.rollups import Brief, Narrative
 from learnings_assets.domain.sessions.session import Claim, Summary
 from learnings_assets.domain.sessions.turns import Turns
@@ -18,6 +18,9 @@ class Analyst(Protocol):
     model: str | None  # the one that summarizes. If set, judgements are slow, paid and can be deferred
     prompt_version: str | None
     items_at_once: int  # for `triage` and `match`
+
+    def prepare(self, sessions: Sequence[Turns]) -> None:
+        """Take note of scripted sessions that are about to be summarized, which can share requests."""
 
     def summarize(self, turns: Turns) -> Summary:
         """Return the day's overview and experience so far, and the items in the new turns."""
@@ -33,8 +36,18 @@ class Analyst(Protocol):
     ) -> list[Match]:
         """Find the ticket that each item is about, among those its session lists and the tracker's others."""
 
-    def find_patterns(self, day: date, window: Sequence[Claim], catalogue: Sequence[Pattern]) -> list[Group]:
-        """Group the claims of the window that ends on `day` by theme, under new or known patterns."""
+    def find_patterns(
+        self,
+        day: date,
+        window: Sequence[Claim],
+        catalogue: Sequence[Pattern],
+        candidates: Sequence[Candidate],
+        files: Mapping[str, str],
+    ) -> list[Group]:
+        """Group the claims of the window that ends on `day`, and the candidates, under new or known patterns.
+
+        `files` are the instruction files of the candidates' projects, by name.
+        """
 
     def narrate(self, brief: Brief) -> Narrative:
         """Write a period's narrative from the level below. The pipeline puts the counts before it."""

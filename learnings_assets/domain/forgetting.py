@@ -14,6 +14,7 @@ from learnings_assets.domain.ledger import (
     Filing,
     Followup,
     Footprint,
+    Occurrence,
     Reassessment,
     Review,
     Settlement,
@@ -124,6 +125,8 @@ class Scope:
                 return Footprint(entry.session_id, entry.project, entry.digest_size, at=entry.at)
             case Attribution() if entry.session_id in self.session_ids:
                 return replace(entry, shares=())
+            case Occurrence() if entry.session_id in self.session_ids:
+                return replace(entry, key="", text="", quote="", remedy="", signature="")
             case Followup() if entry.item_id in self.item_ids:
                 return replace(entry, commits=())
             case Settlement() if entry.item_id in self.item_ids:

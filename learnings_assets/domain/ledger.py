@@ -16,6 +16,7 @@ TicketState = Literal["filed", "review", "waiting", "dismissed"]
 # `rejected` is closed as not wanted, and `gone` is deleted.
 TicketStatus = Literal["open", "closed", "rejected", "gone"]
 CurationAction = Literal["pin", "share", "mute", "reset"]
+Friction = Literal["instruction", "error", "workaround", "late_check", "lookup"]
 Judgement = Literal["summarize", "triage", "match", "patterns", "narrate", "classify"]
 Outcome = Literal["started", "batched", "answered", "refused", "unusable", "failed"]
 
@@ -46,11 +47,38 @@ class Link(LedgerEntry, frozen=True):
 
 
 class Sighting(LedgerEntry, frozen=True):
-    """An item is evidence of a pattern."""
+    """An item or an occurrence is evidence of a pattern. Without a pattern, it was judged to be of none."""
 
     pattern_id: str
     item_id: str
     noticed_on: date  # the last day of the window in which it was found
+
+
+class Occurrence(LedgerEntry, frozen=True):
+    """A friction that recurs came up in a session on one day. Code finds these in the digests."""
+
+    occurrence_id: str
+    session_id: str
+    project: str
+    day: date
+    kind: Friction
+    key: str  # equal for the same friction
+    text: str
+    transcript: str
+    first_line: int
+    quote: str
+    turns: int = 1  # that it cost
+    remedy: str = ""  # the command that then worked
+    signature: str = ""  # as an item about the same error has it
+
+
+class Adoption(LedgerEntry, frozen=True):
+    """An instruction file says what a pattern proposes, or no longer does. The latest entry stands."""
+
+    pattern_id: str
+    file: str  # "" if none says it
+    said: str
+    day: date  # since when
 
 
 class Scan(LedgerEntry, frozen=True):
@@ -292,6 +320,8 @@ AnyEntry = (
     Verdict
     | Link
     | Sighting
+    | Occurrence
+    | Adoption
     | Scan
     | Filing
     | Review

@@ -152,7 +152,8 @@ class Brief(Struct, frozen=True):
 
 
 def decision_line(claim: Claim) -> str:
-    return f"{claim.project}: {claim.item.text} ({'human' if claim.item.author == 'user' else 'auto'})"
+    later = f" [replaced on {claim.resolved_on}]" if claim.resolved_on else ""
+    return f"{claim.project}: {claim.item.text}{later} ({'human' if claim.item.author == 'user' else 'auto'})"
 
 
 class SealingRule(Struct, frozen=True):

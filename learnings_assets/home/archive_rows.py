@@ -94,17 +94,33 @@ def _session(path: str, text: str, aliases: Mapping[str, str]) -> Rows:
     }
     yield "sessions", asdict(session) | facts
     for position, item in enumerate(summary.items):
-        yield "items", asdict(item) | {"position": position, "is_loose_end": item.is_loose_end}
+        said_at = max((cited.at for cited in item.evidence), default=0) or None
+        yield (
+            "items",
+            asdict(item) | {"position": position, "is_loose_end": item.is_loose_end, "said_at": said_at},
+        )
 
 
 def _pattern(path: str, text: str) -> Rows:
     pattern, mentions = parse_pattern(text, path)
-    written = [pattern.description, pattern.action, *(mention.text for mention in mentions)]
+    written = [
+        pattern.description,
+        pattern.action,
+        pattern.title,
+        *pattern.lines,
+        *(mention.text for mention in mentions),
+    ]
     if any(redact(line) != line for line in written):
         yield _fault(_SECRET, is_withheld=True)
     yield (
         "patterns",
-        asdict(pattern) | {"description": redact(pattern.description), "action": redact(pattern.action)},
+        asdict(pattern)
+        | {
+            "description": redact(pattern.description),
+            "action": redact(pattern.action),
+            "title": redact(pattern.title),
+            "lines": list(map(redact, pattern.lines)),
+        },
     )
     for mention in mentions:
         yield "mentions", asdict(mention) | {"pattern_id": pattern.pattern_id, "text": redact(mention.text)}

@@ -85,6 +85,7 @@ class Undone:
 class RunReport:
     on_progress: Callable[[str, int, int], None] = lambda task, done, total: None
     is_interrupted: Callable[[], bool] = lambda: False
+    is_first: bool = False  # no night has been completed before
     tally: Counter[str] = field(default_factory=Counter)
     summarized: set[str] = field(default_factory=set)  # session ids
     triaged: set[str] = field(default_factory=set)

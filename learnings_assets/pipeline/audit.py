@@ -45,7 +45,8 @@ def silent_machines(tables: Warehouse, settings: Settings, today: date) -> list[
     return [
         {"machine": beat.machine, "captured_through": beat.captured_through}
         for beat in tables.select(Heartbeat, "transcripts/select_heartbeats")
-        if (today - beat.captured_through).days - 1 > settings.silent_machine_days
+        if beat.machine != settings.machine
+        and (today - beat.captured_through).days - 1 > settings.silent_machine_days
     ]
 
 

@@ -19,6 +19,7 @@ def run_night(
     `launch` calls `build`: in a Dagster run, or directly where no record is wanted, as in a dry run.
     """
     with home.writing():
+        home.report.is_first = not any((home.paths.archive / "rollups").glob("*/*"))
         if (
             backfill and backfill.is_forced and not backfill.is_batched
         ):  # batches do that in their first round

@@ -10,6 +10,7 @@ from markupsafe import Markup, escape
 
 from learnings_assets.domain.evaluation import effect_text
 from learnings_assets.domain.evaluation.effect import Effect
+from learnings_assets.domain.patterns import Outcome
 from learnings_assets.domain.periods import Period
 from learnings_assets.domain.text import markdown
 from learnings_assets.domain.text.strings import dollars, one_line, plural, printable
@@ -55,6 +56,7 @@ def render(report: Report) -> str:
         "day": lambda day: day.strftime("%-d %b" if day.year == report.made_at.year else "%-d %b %Y"),
         "heading": lambda period: period.start.strftime(_TITLES[period.level]),
         "standing": charts.standing_of,
+        "outcome": lambda row: Outcome(**row).text,
         "records": records,
         "records_by": records_by,
     }

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from pathlib import Path
 
-from learnings_assets.git import git
+from learnings_assets.git import ask_git, git
 from learnings_assets.repositories.log import READ_ONLY
 
 _GREP = "grep -I -h -o -w -F --no-color --no-line-number --no-column --no-textconv -f -".split()
@@ -28,3 +28,15 @@ def present(root: Path, commit: str, paths: Collection[str], names: Collection[s
         return found
     # With 1, git says that it found nothing. It passes over what a partial clone lacks.
     return found.union(git(root, *READ_ONLY, *_GREP, commit, "--", stdin="\n".join(names), worst_status=1))
+
+
+def texts_at(root: Path, commit: str, paths: Collection[str]) -> dict[str, str]:
+    """Return the text of those of these files that `commit` has, without empty lines."""
+    held = git(root, *READ_ONLY, "ls-tree", "--name-only", commit, "--", *paths)
+    return {path: "\n".join(git(root, *READ_ONLY, "cat-file", "blob", f"{commit}:{path}")) for path in held}
+
+
+def first_written(root: Path, path: str, words: str) -> int | None:
+    """Return when these words were first committed to a file, if they have been."""
+    options = ("--format=%ct", "--no-patch", "--no-show-signature", "--no-textconv", f"-S{words}")
+    return min(map(int, ask_git(root, *READ_ONLY, "log", *options, "HEAD", "--", path)), default=None)

@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import cache
+from functools import lru_cache
 from itertools import pairwise
 from pathlib import Path
 
@@ -81,13 +81,6 @@ def read_history(root: Path, since: int) -> History:
         for name in (*names, "HEAD")
     ]
 
-    @cache
-    def added_marks(commit: Commit, path: str) -> set[int]:
-        options = ("-1", "--format=", "--patch", "--unified=0", "--no-ext-diff", "--no-textconv")
-        lines = ask_git(root, *_LOG, *options, commit.hash, "--", path)
-        counts = {sign: Counter(mark_of(line[1:]) for line in lines if line[0] == sign) for sign in "+-"}
-        return set(counts["+"] - counts["-"])  # a line that was only moved or indented is not new
-
     tags = {
         name.removeprefix("refs/tags/"): tip for name, tip in tips.items() if name.startswith("refs/tags/")
     }
@@ -102,9 +95,17 @@ def read_history(root: Path, since: int) -> History:
         is_shallow != "true",
         max(fetched_at, *moved_at) if remotes else math.inf,
         fetched_at,
-        added_marks,
+        lambda commit, path: _added_marks(root, commit.hash, path),
         lambda name: bool(ask_git(root, *READ_ONLY, "cat-file", "-t", name)),
     )
+
+
+@lru_cache(maxsize=2**14)  # a worker looks again after each session
+def _added_marks(root: Path, commit: str, path: str) -> set[int]:
+    options = ("-1", "--format=", "--patch", "--unified=0", "--no-ext-diff", "--no-textconv")
+    lines = ask_git(root, *_LOG, *options, commit, "--", path)
+    counts = {sign: Counter(mark_of(line[1:]) for line in lines if line[0] == sign) for sign in "+-"}
+    return set(counts["+"] - counts["-"])  # a line that was only moved or indented is not new
 
 
 def blamed_commit(root: Path, path: str, line: int) -> str:

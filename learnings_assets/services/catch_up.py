@@ -12,6 +12,7 @@ from learnings_assets.pipeline.due import pending_periods
 from learnings_assets.pipeline.forget.apply_tombstones import apply_tombstones
 from learnings_assets.pipeline.memory.staleness import check_entries
 from learnings_assets.pipeline.memory.vectors import embed_documents
+from learnings_assets.pipeline.patterns.occurrences import record_occurrences
 from learnings_assets.pipeline.published import publish
 from learnings_assets.pipeline.sessions.pending import Selection
 from learnings_assets.pipeline.sessions.summarize import summarize_days
@@ -36,6 +37,8 @@ def catch_up(home: Home) -> None:
             capture(home)
             _summarize_pending(home, None)
             check_entries(home)
+            if not home.settings.is_host:  # whose nightly does that
+                record_occurrences(home)
         finally:
             publish(home)
         embed_documents(home)

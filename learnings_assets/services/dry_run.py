@@ -15,7 +15,7 @@ from learnings_assets.analysts.claude.asking import ModelContext
 from learnings_assets.analysts.claude.estimates import Estimate, Estimator
 from learnings_assets.analysts.offline.analyst import OfflineAnalyst
 from learnings_assets.domain.ledger import Classification, Link, Match, Settlement, Verdict
-from learnings_assets.domain.patterns import Group, Pattern
+from learnings_assets.domain.patterns import Candidate, Group, Pattern
 from learnings_assets.domain.periods import Period, days_among
 from learnings_assets.domain.rollups import Brief, Narrative
 from learnings_assets.domain.sessions.session import Claim, Summary
@@ -54,6 +54,9 @@ class DryRunAnalyst:
         self.name, self.model, self.prompt_version = claude.name, claude.model, claude.prompt_version
         self.items_at_once = claude.items_at_once
 
+    def prepare(self, sessions: Sequence[Turns]) -> None:
+        self._claude.prepare(sessions)
+
     def summarize(self, turns: Turns) -> Summary:
         self._claude.summarize(turns)
         return self._offline.summarize(turns)
@@ -66,8 +69,15 @@ class DryRunAnalyst:
     ) -> list[Match]:
         return self._claude.match(sources, listed, others)
 
-    def find_patterns(self, day: date, window: Sequence[Claim], catalogue: Sequence[Pattern]) -> list[Group]:
-        return self._claude.find_patterns(day, window, catalogue)
+    def find_patterns(
+        self,
+        day: date,
+        window: Sequence[Claim],
+        catalogue: Sequence[Pattern],
+        candidates: Sequence[Candidate],
+        files: Mapping[str, str],
+    ) -> list[Group]:
+        return self._claude.find_patterns(day, window, catalogue, candidates, files)
 
     def narrate(self, brief: Brief) -> Narrative:
         self._claude.narrate(brief)

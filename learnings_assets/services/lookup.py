@@ -30,6 +30,7 @@ class Trace:
     rollups: list[Row]
     notes: list[Row]
     changes: list[Row]  # that its sessions took part in
+    cases: list[Row]  # of a pattern, that code counted and no item tells of
 
     @property
     def subject(self) -> list[Row]:
@@ -104,6 +105,16 @@ def trace(home: Home, given: str) -> Trace:
             sessions = [session for session in sessions if (session["session_id"], session["day"]) in cited]
         elif period:
             sessions = [session for session in sessions if session["day"] and period.holds(session["day"])]
+        told = {(item["session_id"], item["day"]) for item in items}
+        causes = [name, *(row["source_id"] for row in tables.rows("lookup/select_tickets", ids=[name]))]
+        cases = [
+            row
+            for row in (
+                tables.rows("patterns/select_cases") if noun in ("pattern", "ticket", "session") else ()
+            )
+            if (row["pattern_id"] in causes and (row["session_id"], row["day"]) not in told)
+            or row["session_id"] == name
+        ]
         days = [Period("daily", session["day"]) for session in sessions if session["day"]]
         periods = [name] if period else [held.name for day in days for held in (day, *day.wholes())]
         found = Trace(
@@ -112,7 +123,12 @@ def trace(home: Home, given: str) -> Trace:
             sessions,
             items,
             tables.rows(
-                "lookup/select_patterns", ids=[name, *(i for item in items for i in item["pattern_ids"])]
+                "lookup/select_patterns",
+                ids=[
+                    *causes,
+                    *(case["pattern_id"] for case in cases),
+                    *(i for item in items for i in item["pattern_ids"]),
+                ],
             ),
             tables.rows(
                 "lookup/select_tickets", ids=[name, *(i for item in items for i in item["ticket_ids"])]
@@ -120,6 +136,7 @@ def trace(home: Home, given: str) -> Trace:
             tables.rows("lookup/select_rollups", ids=periods),
             [note for note in tables.rows("memory/select_notes") if note["note_id"] == name][-1:],
             tables.rows("lookup/select_changes", ids=[session["session_id"] for session in sessions]),
+            cases if noun != "session" else [],
         )
     if period and not found.rollups and not sessions:
         raise LearningsError(f"{name} has no rollup, since no session is known in it.")

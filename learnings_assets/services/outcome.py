@@ -43,13 +43,15 @@ def notices(report: RunReport, faults: Collection[Row] = ()) -> list[str]:
 def _what_is_new(home: Home, tables: Warehouse, totals: Row) -> Iterator[str]:
     report, settings = home.report, home.settings
     news = _news(report)
+    is_first = report.is_first and settings.is_host and bool(totals["rollups"])
     yield f"{news}." if news else "Nothing new."
     if captured := len(report.triaged - report.summarized):
         yield f"Skipped summarizing {plural(captured, 'session')} that had been captured already."
-    for line in shortlist(sorted(report.highlights, key=lambda line: not line.startswith("Ticket")), "."):
+    highlights = [line for line in report.highlights if not is_first or line.startswith(("Ticket", "Note"))]
+    for line in shortlist(sorted(highlights, key=lambda line: not line.startswith("Ticket")), "."):
         yield f"  {line}"
     report.memory_changes += take_changes(home.paths)
-    if changes := report.memory_changes:
+    if (changes := report.memory_changes) and not is_first:
         yield "\n  ".join(["Memory:", *shortlist(changes, f", in {home.paths.folder / LAST_CHANGES}.")])
     for name, noun, text in (
         ("tickets_in_review", "possible ticket", "in review: `learnings review`"),
@@ -70,6 +72,10 @@ def _what_is_new(home: Home, tables: Warehouse, totals: Row) -> Iterator[str]:
     yield f"Archive: {home.paths.archive}"
     if news and (latest := tables.column("status/select_latest_week")):
         yield f"Read `learnings show {latest[0]}`, or see it all with `learnings report --open`."
+    if is_first:
+        from learnings_assets.services.welcome import welcome  # which loads the analysts
+
+        yield from welcome(home, tables, totals)
 
 
 def _news(report: RunReport) -> str:

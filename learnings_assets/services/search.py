@@ -61,7 +61,12 @@ def other_machines(home: Home, project: str | None) -> list[str]:
 
 def muted_words(index: sqlite3.Connection) -> list[str]:
     """Return the texts and quotes of muted items, which no agent is shown, also not in a conversation."""
-    return [line for (quotes,) in index.execute("SELECT quotes FROM retired") for line in quotes.splitlines() if words(line)]
+    return [
+        line
+        for (quotes,) in index.execute("SELECT quotes FROM retired")
+        for line in quotes.splitlines()
+        if words(line)
+    ]
 
 
 def shown(said: Said, muted: Sequence[str]) -> Said:

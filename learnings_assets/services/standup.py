@@ -9,7 +9,7 @@ from learnings_assets.domain.changes.change import Change, Version, by_weight, r
 from learnings_assets.domain.changes.history import USUAL_DEFAULTS
 from learnings_assets.domain.periods import DAY
 from learnings_assets.home.home import Home
-from learnings_assets.warehouse.database import Row
+from learnings_assets.warehouse.database import Row, Warehouse
 
 
 @dataclass(frozen=True)
@@ -32,13 +32,17 @@ def standup(home: Home, since: date | None, project: str | None) -> Standup:
     today = home.clock.today
     with home.published() as tables:
         since = since or last_working_day(today, tables.column("lookup/select_active_days", project=project))
-        changes = by_weight(
-            tables.select(Change, "rollups/select_changes", first=since - DAY * FOLLOWED_DAYS, last=today)
-        )
-        versions = [v for v in tables.select(Version, "changes/select_releases") if v.day >= since]
-        sessions = tables.rows("lookup/select_sessions", ids=[], first=since, last=today)
-        uncommitted = set(tables.column("lookup/select_editing_sessions", first=since))
-        loose_ends = tables.rows("lookup/select_loose_ends", first=since)
+        return work_since(tables, since, today, project)
+
+
+def work_since(tables: Warehouse, since: date, today: date, project: str | None) -> Standup:
+    changes = by_weight(
+        tables.select(Change, "rollups/select_changes", first=since - DAY * FOLLOWED_DAYS, last=today)
+    )
+    versions = [v for v in tables.select(Version, "changes/select_releases") if v.day >= since]
+    sessions = tables.rows("lookup/select_sessions", ids=[], first=since, last=today)
+    uncommitted = set(tables.column("lookup/select_editing_sessions", first=since))
+    loose_ends = tables.rows("lookup/select_loose_ends", first=since)
     done: list[Row] = [{"project": name, "text": text} for name, text in release_lines(versions)]
     in_progress = []
     for change in changes:

@@ -5,6 +5,7 @@ WITH
         SELECT item_id FROM raw.items JOIN raw.sessions USING (path) WHERE session_id = $session_id
         UNION SELECT item_id FROM raw.verdicts WHERE session_id = $session_id
         UNION SELECT item_id FROM raw.mentions WHERE session_id = $session_id AND item_id IS NOT NULL
+        UNION SELECT occurrence_id FROM raw.occurrences WHERE session_id = $session_id
         UNION SELECT unnest(item_ids) FROM raw.tombstones WHERE session_id = $session_id
     ),
     fresh AS (FROM own EXCEPT SELECT unnest(item_ids) FROM raw.tombstones WHERE is_settled),

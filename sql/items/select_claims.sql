@@ -10,6 +10,7 @@ SELECT
     project,
     row_number() OVER (ORDER BY moment) AS "order",
     resolved_on,
+    said_at IS NOT NULL AS is_timed,
     item_id IN (SELECT item_id FROM raw.settlements WHERE finding = 'scripted') AS is_scripted
 FROM raw.claims
 LEFT JOIN raw.resolutions USING (item_id)

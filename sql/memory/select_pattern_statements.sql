@@ -9,12 +9,13 @@ SELECT
     max(seen.day) AS day,
     'analyst' AS author,
     list_sort(list_distinct(list(session_id))) AS session_ids,
-    status IN ('pattern', 'actioned') AND file.signature = '' AND count(DISTINCT seen.project) = 1 AS is_remembered,
+    status IN ('pattern', 'actioned') AND file.signature = '' AND friction NOT IN ('error', 'lookup')
+        AND count(DISTINCT seen.project) = 1 AS is_remembered,
     coalesce(mode(nullif(topic, '') ORDER BY item_id), '') AS topic,
     CASE WHEN action != '' THEN [['Action', action]] ELSE [] END AS details,
     [min(seen.text)] AS quotes
 FROM raw.pattern_files AS file
 JOIN pattern_evidence AS seen USING (pattern_id)
 LEFT JOIN raw.items USING (item_id)
-GROUP BY pattern_id, description, status, file.signature, action
+GROUP BY pattern_id, description, status, file.signature, action, friction
 ORDER BY pattern_id;

@@ -1,2 +1,2 @@
--- Items that a later one has taken the place of.
-SELECT target_id, min(item_id) AS item_id FROM raw.links WHERE relation = 'supersedes' GROUP BY target_id;
+-- Items that a later one has taken the place of, or has finished.
+SELECT item_id AS target_id, resolved_by AS item_id FROM raw.resolutions ORDER BY ALL;

@@ -1,7 +1,8 @@
 -- Those that need a person first. `held` is a ticket of the pattern's that is not filed.
 SELECT
     patterns.*,
-    status = 'pattern' OR recurred_on IS NOT NULL AS needs_a_person,
+    recurred_on IS NOT NULL OR (status != 'resolved' AND outcome.has_stopped) IS true
+        OR (status = 'pattern' AND (outcome.cases_after = 0) IS NOT true) AS needs_a_person,
     (
         SELECT arg_min({ticket_id: ticket_id, state: state, reason: reason}, (state = 'dismissed', ticket_id))
         FROM tickets
@@ -11,4 +12,5 @@ SELECT
         )
     ) AS held
 FROM patterns
-ORDER BY recurred_on IS NULL, list_position(['pattern', 'actioned', 'observation', 'resolved'], status), last_seen DESC, pattern_id;
+ORDER BY recurred_on IS NULL, list_position(['pattern', 'actioned', 'observation', 'resolved'], status),
+    coalesce(worth, 3) DESC, session_count DESC, last_seen DESC, pattern_id;

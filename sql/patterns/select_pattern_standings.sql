@@ -31,8 +31,8 @@ WITH
         WHERE item_id IS NOT NULL
         GROUP BY pattern_id
     )
-SELECT path, coalesce(cases, []) AS cases, coalesce(stale_item_ids, []) AS stale_item_ids
-FROM raw.pattern_files
+SELECT path, coalesce(cases, []) AS cases, coalesce(stale_item_ids, []) AS stale_item_ids, turn_count, outcome
+FROM patterns
 LEFT JOIN cases USING (pattern_id)
 LEFT JOIN stale USING (pattern_id)
 ORDER BY pattern_id;

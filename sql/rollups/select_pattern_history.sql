@@ -3,7 +3,7 @@ WITH seen AS MATERIALIZED (SELECT pattern_id, session_id, project, noticed_on FR
 SELECT
     pattern_id,
     days.noticed_on,
-    description,
+    coalesce(nullif(title, ''), description) AS description,
     count(DISTINCT session_id) AS session_count,
     count(DISTINCT project) AS project_count
 FROM (SELECT DISTINCT pattern_id, noticed_on FROM seen WHERE noticed_on BETWEEN $first AND $last) AS days

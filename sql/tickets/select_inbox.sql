@@ -6,11 +6,13 @@ SELECT
     coalesce(
         CASE WHEN item.kind IN ('discovery', 'workflow') THEN item.details['Proposed text'] END,
         item.text,
+        nullif(array_to_string(pattern.lines, ' '), ''),
         pattern.action
     ) AS statement,
     coalesce(item.details, MAP {}) AS details,
     coalesce(item.is_hearsay, false) AS is_hearsay,
     session.overview,
+    coalesce(pattern.lines, []) AS proposed_lines,
     coalesce(evidence, []) AS evidence
 FROM tickets
 LEFT JOIN items AS item ON item.item_id = source_id

@@ -225,7 +225,7 @@ def test_eval_scores_claude_on_the_real_budget_and_stores_no_session(world, mode
 
 
 @pytest.mark.second_tier
-def test_requests_are_at_most_a_tenth_of_real_transcripts(world, model, corpus, monkeypatch):
+def test_requests_are_within_8_percent_of_real_transcripts(world, model, corpus, monkeypatch):
     def answer(asked):
         """Five items of ordinary length for each request, so that triage and patterns have work."""
         entries = [line.partition(": ")[2] for line in asked.prompt.splitlines() if line[:1] == "["]
@@ -243,9 +243,15 @@ def test_requests_are_at_most_a_tenth_of_real_transcripts(world, model, corpus, 
         sum(a.size for a in model.asked),
         sum(f.stat().st_size for f in corpus.glob("real/**/*.jsonl")),
     )
+    print(
+        {
+            name: (len(held := model.of(name)), sum(a.size for a in held), sum(len(a.prompt) for a in held))
+            for name in {a.judgement for a in model.asked}
+        }
+    )
     print(f"{len(model.asked)} calls, {sent:,} of {size:,} bytes")
     assert world.column("select count(*) from items")[0] > 100
-    assert sent <= size / 10
+    assert sent <= 0.08 * size
     model.asked.clear()
     world.cli("rebuild")
     world.cli("run")

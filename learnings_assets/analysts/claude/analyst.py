@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from learnings_assets.analysts.claude import classify, match, narrate, patterns, summarize, triage
+from learnings_assets.analysts.claude import classify, match, narrate, patterns, scripted, triage
 from learnings_assets.analysts.claude.asking import ModelContext
 from learnings_assets.analysts.claude.prompts import load_prompt
 
@@ -14,7 +14,8 @@ class ClaudeAnalyst:
         self.name: str = context.settings.analyst
         self.model: str | None = context.settings.summarize_model
         self.prompt_version: str | None = load_prompt("summarize").version
-        self.summarize = partial(summarize.summarize, context)
+        summarizer = scripted.Summarizer(context)
+        self.prepare, self.summarize = summarizer.prepare, summarizer.summarize
         self.triage = partial(triage.triage, context)
         self.match = partial(match.match, context)
         self.find_patterns = partial(patterns.find_patterns, context)

@@ -5,18 +5,32 @@ from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
 
-from learnings_assets.domain.sessions.events import Event
+from learnings_assets.domain.sessions.dialogue import shows_a_failure
+from learnings_assets.domain.sessions.events import PLAN_APPROVED, Event
+from learnings_assets.domain.sessions.shell import every_command
 from learnings_assets.domain.text.strings import one_line
 
 PART_CHARACTERS = 100_000
 # Characters shown. A closing message says what came of a turn; the replies before it narrate steps.
-_CLOSING, _PASSING, _PROMPT, _PLAN = 6000, 2000, 4000, 3000
+_CLOSING, _PASSING, _PROMPT, _PLAN = 6000, 1200, 4000, 6100
+_REPORT, _TASK = 1800, 300  # of a subagent, whose parent goes on to say what matters
 _COMMAND, _COMMIT, _ERROR, _OUTPUT, _ASIDE = 200, 700, 600, 200, 700
-_ANNOUNCEMENT = re.compile(r"(?:Now |Next,? |First,? )?(?:[Ll]et me|[Ll]et's|I'll)\b[^.!?\n]{0,120}[.:]?")
+_ANNOUNCEMENT = re.compile(
+    r"(?:(?:Perfect|Great|Good|Excellent|OK)[.!,] )?(?:(?:Now |Next,? |First,? "
+    r"|Finally,? )?(?:[Ll]et me|[Ll]et's|I'll|I need to)|Now)\b"
+    r"(?:[^.!?\n]|\.\w){0,140}[.:]?"
+)
 _SYMPTOM = re.compile(r"(?i)error|fail|panic|exception|assert|expect|denied|not found|undefined|cannot|fatal")
+_TO_A_BREAK, _FROM_A_BREAK = re.compile(r"\s\S{0,60}\Z"), re.compile(r"\A\S{0,60}\s")  # so no word is cut
+_PADDING = re.compile(r"([ =─━-])\1{3,}")
 _REFUSAL = "The user doesn't want to proceed"
 _ONLY_LOOKS = re.compile(
-    r"(?:cd \S+ && )?(?:ls|cat|head|tail|grep|rg|find|sed -n|nl|wc|tree|pwd|git (?:diff|show|log))\b"
+    r"(?:xargs (?:-\S+ )*)?(?:cd|ls|cat|head|tail|e?grep|rg|find|sed (?!.*-i)\S+"
+    r"|nl|wc|tree|pwd"
+    r"|echo|sort|uniq|cut|awk|jq|tr"
+    r"|true|printf|git (?:diff|show|log))(?: |$)"
+    r"(?!.*(?:-delete|-exec (?!grep|wc|cat|ls)"
+    r"|(?<![2&])>>? ?(?!/dev/null|&)[\w./~$]))"
 )
 _MISUSE = "<tool_use_error>"  # the client's complaint about a call, which says nothing of the project
 _SUBAGENTS = ("Agent", "Task", "spawn_agent")
@@ -31,7 +45,9 @@ class ExcerptLine(Struct, frozen=True):
 
     def numbered(self, number: int) -> str:
         """Format it as `[number] label: text`. Later lines are indented, so that none looks like an entry."""
-        return f"[{number}] {self.label}: " + "\n  ".join(filter(str.strip, self.text.splitlines()))
+        return f"[{number}] {self.label}: " + "\n  ".join(
+            filter(str.strip, _PADDING.sub(r"\1", self.text).splitlines())
+        )
 
 
 def texts_of(event: Event) -> list[str]:
@@ -41,7 +57,10 @@ def texts_of(event: Event) -> list[str]:
 
 
 def _cut_middle(text: str, limit: int) -> str:
-    return text if len(text) <= limit + 20 else f"{text[: limit // 2]} […] {text[-limit // 2 :]}"
+    if len(text) <= limit + 20:
+        return text
+    start, end = text[: limit // 2 + 1], text[-limit // 2 - 1 :]
+    return f"{_TO_A_BREAK.sub('', start)} […] {_FROM_A_BREAK.sub('', end)}"
 
 
 def _error_excerpt(error: str) -> str:
@@ -53,9 +72,17 @@ def _error_excerpt(error: str) -> str:
 def entries(events: Sequence[Event], folder: str = "") -> list[ExcerptLine]:
     """Return the entries for `events`, without blanks or immediate repeats. `folder` is cut from paths."""
     found: list[ExcerptLine] = []
+    failed = {event.ref for event in events if event.is_error}
     for entry in _entries(events):
-        text = entry.text.replace(f"{folder}/", "") if len(folder) > 1 else entry.text
+        # In a command, a path means something else without its folder.
+        is_command = entry.event.action == "shell" or entry.label == "user"
+        text = entry.text.replace(f"{folder}/", "") if len(folder) > 1 and not is_command else entry.text
         is_repeat = found and (found[-1].label, found[-1].text) == (entry.label, text)
+        is_repeat = is_repeat or (
+            entry.event.action == "edit"
+            and text in (e.text for e in found[-6:])
+            and entry.event.id not in failed
+        )
         if text.strip() and not is_repeat:
             found.append(ExcerptLine(entry.event, entry.label, text))
     return found
@@ -65,6 +92,7 @@ def _entries(events: Sequence[Event]) -> Iterator[ExcerptLine]:
     closing = _closing_replies(events)
     failed = {event.ref for event in events if event.is_error and not event.text.startswith(_MISUSE)}
     last_list = next((e for e in reversed(events) if e.kind == "tasks" and not e.subagent), None)
+    reported = {event.text[-200:] for event in events if event.kind == "reply" and event.subagent}
     shown: set[str] = set()
     has_replies = False
     task_names: dict[str, str] = {}
@@ -73,15 +101,20 @@ def _entries(events: Sequence[Event]) -> Iterator[ExcerptLine]:
         who = f"subagent {name}".strip() if event.subagent else "agent"
         match event.kind:
             case "prompt" | "command" if not event.subagent:
-                yield ExcerptLine(event, "user", _cut_middle(event.text, _PROMPT))
+                yield ExcerptLine(
+                    event,
+                    "user",
+                    _cut_middle(event.text, _PLAN if event.text.startswith(PLAN_APPROVED) else _PROMPT),
+                )
             case "prompt":
-                yield ExcerptLine(event, f"task for {who}", _cut_middle(event.text, _ASIDE))
+                yield ExcerptLine(event, f"task for {who}", _cut_middle(event.text, _TASK))
             case "reply" if event.id in closing or not (
                 event.subagent or _ANNOUNCEMENT.fullmatch(event.text)
             ):
-                yield ExcerptLine(
-                    event, who, _cut_middle(event.text, _CLOSING if event.id in closing else _PASSING)
-                )
+                room = _REPORT if event.subagent else _CLOSING if event.id in closing else _PASSING
+                yield ExcerptLine(event, who, _cut_middle(event.text, room))
+            case "report" if event.text[-200:] not in reported:  # else its own thread has it
+                yield ExcerptLine(event, f"{who} reports", _cut_middle(event.text, _REPORT))
             case "call" if event.id in failed or _is_worth_showing(event):
                 shown.add(event.id)
                 yield _call_entry(event, who)
@@ -90,7 +123,12 @@ def _entries(events: Sequence[Event]) -> Iterator[ExcerptLine]:
             case "result" if event.is_error and event.ref in failed:
                 yield ExcerptLine(event, "error", _error_excerpt(event.text))
             case "result" if event.ref in shown and not event.is_error:
-                yield ExcerptLine(event, "output", _cut_middle(event.text, _OUTPUT))
+                is_failure = shows_a_failure(event.text)  # whose status a pipe has hidden
+                yield ExcerptLine(
+                    event,
+                    "output",
+                    _error_excerpt(event.text) if is_failure else _cut_middle(event.text, _OUTPUT),
+                )
             case "answer":
                 options = f" (offered: {' | '.join(event.options)})" if event.options else ""
                 yield ExcerptLine(event, "user answers", f"{event.text}\nto: {event.question}{options}")
@@ -134,7 +172,10 @@ def _closing_replies(events: Sequence[Event]) -> set[str]:
 
 def _is_worth_showing(call: Event) -> bool:
     if call.action == "shell":
-        return not _ONLY_LOOKS.match(call.text) or "git commit" in call.text
+        unquoted = (
+            " ".join(w if w[0] not in "'\"" else "_" for w in words) for words in every_command(call.text)
+        )
+        return not all(map(_ONLY_LOOKS.match, unquoted)) or "git commit" in call.text
     return call.action == "edit" or call.tool.startswith(("mcp__", "Web")) or call.tool in _SUBAGENTS
 
 

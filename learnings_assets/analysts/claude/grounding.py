@@ -8,7 +8,7 @@ from functools import cached_property
 from learnings_assets.analysts.claude.excerpt import ExcerptLine, texts_of
 from learnings_assets.analysts.claude.schemas import CONFIDENCES, Citation, FoundItem
 from learnings_assets.domain.sessions import tags
-from learnings_assets.domain.sessions.events import Event
+from learnings_assets.domain.sessions.events import COMMIT_REPORT, Event
 from learnings_assets.domain.sessions.session import Evidence, Item
 from learnings_assets.domain.text.strings import one_line, words
 from learnings_assets.domain.tickets.ids import mentioned_ids
@@ -135,8 +135,8 @@ class Part:
     @cached_property
     def _stems_by_speaker(self) -> tuple[set[str], list[set[str]]]:
         """Return the word stems of the user and the agents together, and those of each tool output."""
-        own = (entry.text for entry in self.entries if entry.event.kind != "result")
-        outputs = (entry.text for entry in self.entries if entry.event.kind == "result")
+        own = (entry.event.text + entry.text for entry in self.entries if entry.event.kind != "result")
+        outputs = (COMMIT_REPORT.sub("", e.text) for e in self.entries if e.event.kind == "result")
         return _word_stems(own), [_word_stems([text]) for text in outputs]
 
     def _is_from_tool_output(self, statement: str) -> bool:

@@ -102,6 +102,10 @@ class Theme(Struct):
     description: str
     action: str
     pattern: str | None
+    # A reply that was stored before these were asked for has none.
+    title: str = ""
+    lines: list[str] = []
+    worth: Literal[1, 2, 3, 4, 5] = 4
 
 
 class PatternsReply(Struct):

@@ -1,17 +1,29 @@
 """Summarizes a session's new turns one part at a time, passing on what the earlier parts found."""
 
+import re
+
 from msgspec.structs import replace
 
 from learnings_assets.analysts.claude import excerpt
 from learnings_assets.analysts.claude.asking import ModelContext, listing, with_short_ids
 from learnings_assets.analysts.claude.grounding import Part, drop_unsupported
 from learnings_assets.analysts.claude.schemas import SummaryReply
+from learnings_assets.analysts.offline import summarize as offline
 from learnings_assets.domain.sessions.activity import Field, stressed
 from learnings_assets.domain.sessions.session import Experience, Item, Summary
 from learnings_assets.domain.sessions.turns import Turns, has_dialogue
 from learnings_assets.domain.text.strings import one_line, words
 
 _EARLIER_ITEMS, _EARLIER_ENTRIES, _STEPS, _ENDING, _TOLD = 60, 3, 8, 4, 20
+_SMALL_TALK = re.compile(
+    r"(?i)\W*(?:hi|hello|hey|ping|test(?:ing)?|thanks?(?: you)?|ok|say (?:hi|hello)|/\w+|exit"
+    r"|quit)(?: there| claude)?\W*"
+)
+SCRIPTED = (
+    "a program wrote the prompt, so it holds no rule or decision. What the agent reports as "
+    "findings are open "
+    "problems; what it broke or tried in order to check them is not. Put its verdict into plain words."
+)
 _NOTHING = "Nothing was kept of this day's turns."
 
 
@@ -21,6 +33,8 @@ def summarize(context: ModelContext, turns: Turns) -> Summary:
         return _summarize_ending(context, turns)
     if not turns.has_dialogue:
         return Summary(overview or _NOTHING, experience=experience)
+    if _says_nothing(turns):
+        return offline.summarize(turns)
     before = [*turns.earlier_days, *turns.earlier_today]
     source = "\n".join(
         text
@@ -49,8 +63,9 @@ def summarize(context: ModelContext, turns: Turns) -> Summary:
             part = Part(entries, source, question.rejected)
             for found in reply.items:
                 if item := part.item(found):
-                    # What is in the archive never changes: triage links it to its successor.
                     replaced = None if item.is_hearsay else earlier.get(found.replaces or "")
+                    # What is in the archive has an id, and never changes: its successor names it.
+                    item = replace(item, replaces=replaced.item_id or replaced.replaces) if replaced else item
                     items = [*(other for other in items if other is not replaced), item]
             tickets += part.tickets(reply.tickets)
             arc = reply.experience
@@ -61,6 +76,17 @@ def summarize(context: ModelContext, turns: Turns) -> Summary:
             experience, lead_in = Experience(goal, strategy, arc.outcome, tuple(steps)), entries
     told = overview or (experience and experience.goal) or _NOTHING
     return Summary(told, tuple(items), tuple(dict.fromkeys(tickets)), experience)
+
+
+def _says_nothing(turns: Turns) -> bool:
+    """Return whether a session is a greeting or the like, or was left before the agent had done anything."""
+    if turns.earlier_days or turns.earlier_today:
+        return False
+    said = [event for event in turns.new if event.kind in ("prompt", "command", "answer", "plan")]
+    has_acted = any(e.kind == "reply" or e.action in ("edit", "shell") for e in turns.new)
+    is_small_talk = bool(said) and all(_SMALL_TALK.fullmatch(event.text) for event in said)
+    is_brief = not has_acted and sum(len(event.text) for event in said) < 200
+    return is_brief or (is_small_talk and not any(event.kind == "call" for event in turns.new))
 
 
 def _summarize_ending(context: ModelContext, turns: Turns) -> Summary:
@@ -87,12 +113,21 @@ def _background(
     has_more: bool,
 ) -> str:
     """Return what the model is told besides the transcript, such as the summary so far."""
+    branch = next(
+        (
+            e.place.branch
+            for e in reversed([*turns.earlier_days, *turns.earlier_today, *turns.new])
+            if e.place
+        ),
+        "",
+    )
     told = {
+        "Project": turns.project and turns.project + f", in {turns.folder}" * bool(turns.folder),
+        "Branch": branch,
+        "Its instruction files, which are no items unless the user repeats them": turns.instructions
+        and f"\n{turns.instructions}",
         "Date": turns.day and f"{turns.day:%A %Y-%m-%d}",
-        "Scripted": turns.is_scripted
-        and "a program wrote the prompt, so it holds no rule or decision. What the agent reports as "
-        "findings are open problems; what it broke or tried in order to check them is not. Put its verdict "
-        "into plain words.",
+        "Scripted": turns.is_scripted and SCRIPTED,
         "Topics in use": ", ".join(turns.topics),
         "Notes that the session was given, which are no new items unless the user says them again": "".join(
             f"\n- {one_line(text, 200)}" for text in _echoed_notes(turns)

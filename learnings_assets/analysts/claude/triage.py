@@ -8,7 +8,7 @@ from learnings_assets.analysts.claude.asking import ModelContext, listing, with_
 from learnings_assets.analysts.claude.grounding import LEFT_OUT, UNKNOWN_ID, Rejected, drop_unsupported
 from learnings_assets.analysts.claude.schemas import Settled, TriageReply
 from learnings_assets.domain.changes.records import LaterCommit
-from learnings_assets.domain.ledger import Link, Settlement, Verdict
+from learnings_assets.domain.ledger import Link, LinkRelation, Settlement, Verdict
 from learnings_assets.domain.sessions.session import Claim
 from learnings_assets.domain.text.strings import fingerprint, one_line
 from learnings_assets.domain.tickets.verdicts import SURE_ENOUGH, cautious_verdict, verdict_from_rating
@@ -74,7 +74,7 @@ def triage(
             else:
                 question.rejected[UNKNOWN_ID] += 1
         question.rejected[LEFT_OUT] += len(asked) - len(verdicts)
-        links = []
+        links, doubts = [], []
         for said in reply.links:
             if said.item not in claims or said.target not in claims:
                 question.rejected[UNKNOWN_ID] += 1
@@ -84,31 +84,55 @@ def triage(
             if said.relation == "repeats":
                 pair.sort(key=lambda name: (name in asked, claims[name].order), reverse=True)
             claim, target = (claims[name] for name in pair)
-            if asked.keys() & set(pair) and _is_valid_link(claim, said.relation, target):
-                links.append(Link(claim.item.item_id, said.relation, target.item.item_id))
-            else:
-                question.rejected["a link that the items' kinds or order rule out"] += 1
+            if relation := _checked(claim, said.relation, target):
+                links.append(Link(claim.item.item_id, relation, target.item.item_id))
+                continue
+            question.rejected["a link that the items' kinds or order rule out"] += 1
+            is_back = said.relation == "repeats" and target.resolved_on
+            # What was taken to be done or known must not be filed because the link was refused.
+            for name in pair if said.relation == "repeats" else pair[1:]:
+                if (
+                    name in verdicts
+                    and verdicts[name].action == "file"
+                    and not is_back
+                    and claim is not target
+                ):
+                    other = claim if claims[name] is target else target
+                    why = (
+                        f"the analyst linked it with {other.item.item_id} ({said.relation}), which "
+                        f"could not be confirmed"
+                    )
+                    verdicts[name] = replace(verdicts[name], action="review", reason=why)
+                elif name in older and said.relation != "repeats" and target.item.is_loose_end:
+                    doubts.append(
+                        Settlement(
+                            target.item.item_id, "doubtful", claim.day, "", "", context.settings.analyst
+                        )
+                    )
         settlements = later.settlements(reply.settled, context.settings.analyst, question.rejected)
     unrated = "the analyst did not rate it"
     return [
         *dict.fromkeys(links),
         *settlements,
+        *doubts,
         *(verdicts.get(name) or cautious_verdict(asked[name], unrated) for name in asked),
     ]
 
 
-def _is_valid_link(claim: Claim, relation: str, target: Claim) -> bool:
-    """Return whether the kinds and the order of two claims allow this relation between them."""
+def _checked(claim: Claim, relation: LinkRelation, target: Claim) -> LinkRelation | None:
+    """Return the relation, or the one that it amounts to, unless the claims' kinds or order rule it out."""
     if claim is target:
-        return False
+        return None
     if relation == "repeats":
         is_back = target.resolved_on is not None and target.resolved_on < claim.day
         # A decision is never a ticket, so what was taken for a repeat of one would be lost with it.
         sorts = {(said.item.is_loose_end, said.item.kind == "decision") for said in (claim, target)}
-        return len(sorts) == 1 and not is_back
-    if claim.item.is_hearsay or claim.order < target.order:
-        return False
-    return relation == "supersedes" or (target.item.is_loose_end and not claim.item.is_loose_end)
+        return relation if len(sorts) == 1 and not is_back else None
+    # On one day, an item that an earlier release stored has no time of its own.
+    is_timed = claim.is_timed and target.is_timed
+    if claim.item.is_hearsay or (claim.order < target.order and (claim.day < target.day or is_timed)):
+        return None
+    return relation if target.item.is_loose_end and not claim.item.is_loose_end else "supersedes"
 
 
 class _LaterCommits:

@@ -77,6 +77,7 @@ _SLIP = re.compile(
     r"|can't open file|nothing to commit|no upstream branch|paths are ignored"
     r"|or any parent directory"
 )
+_MISUSE = re.compile(r"(?i)^(?:unknown|unrecognized|unsupported|invalid) \w+|still in progress")
 _SHELL_PREFIX = re.compile(r"^(?:\(eval\)|\S*\b(?:ba|z|da)?sh):(?: line)? ?(?:\d+:)? ")
 _LABEL = re.compile(
     r"^(?:E |\[[\w:-]+\] (?!\S+ -> )|npm (?:ERR!|error) |✘ \d+ |[×✗✘❌!●] |--- |Rebasing \(\S+?\))+"
@@ -141,6 +142,14 @@ class Error(Struct, frozen=True):
 def was_refused(output: str) -> bool:
     """Return whether the command was refused, and so neither failed nor passed."""
     return bool(_REFUSED.search(output[:400]))
+
+
+def line_of_slip(output: str) -> str:
+    """Return the line that names a wrong path, flag or the like, which matters only if it keeps coming."""
+    lines = (one_line(line[:500]) for line in output.splitlines()[:40])
+    return next(
+        (_SHELL_PREFIX.sub("", line) for line in lines if _SLIP.search(line) or _MISUSE.search(line)), ""
+    )
 
 
 def error_in(output: str) -> Error | None:

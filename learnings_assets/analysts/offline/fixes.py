@@ -52,4 +52,9 @@ def _fix(problem: str, text: str) -> str:
         if (error & terms(span[2].partition(" ")[2]) or (is_all and _PROVIDES.search(span[2])))
         and not _CHANGES_NOTHING.match(span[2])
     ]
-    return f"Ran {' and '.join(remedies)}" if remedies and not _SANDBOX.search(problem) else ""
+    if not remedies or _SANDBOX.search(problem):
+        return ""
+    whole = (
+        s[0] for s in _SPAN.finditer(ran) if s[0] in remedies or _PROVIDES.search(s[2])
+    )  # half would be false
+    return f"Ran {' and '.join(span for span in whole if not _CHANGES_NOTHING.match(span.strip('` ')))}"

@@ -2,10 +2,13 @@
 
 from collections.abc import Sequence
 
+from learnings_assets.analysts.offline.frictions.wording import TITLE_LENGTH
+from learnings_assets.analysts.offline.lasting import is_passing
 from learnings_assets.domain.patterns import Group, Pattern
 from learnings_assets.domain.sessions.session import Claim, Item
 from learnings_assets.domain.text.matching import Matcher
-from learnings_assets.domain.text.strings import words
+from learnings_assets.domain.text.strings import one_line, words
+from learnings_assets.domain.tickets.ticket import headline
 
 _ERROR, _STATEMENT = "error: ", "statement: "
 _ACTIONS = {
@@ -58,7 +61,14 @@ def _can_form_pattern(item: Item) -> bool:
     A commit called "Fix lint" or a to-do to "run the tests" recurs without meaning anything.
     """
     is_routine = not item.is_stated and item.kind in ("success", "incomplete", "problem")
-    return not is_routine and len(words(item.text)) >= 2
+    is_settled = not item.is_stated and (item.text.startswith("Approved the plan: ") or is_passing(item.text))
+    return not (is_routine or is_settled) and len(words(item.text)) >= 2
+
+
+def latest_fix(claims: Sequence[Claim]) -> str:
+    """Return a sentence on the last fix that these claims have, or ""."""
+    fixes = ((claim, dict(claim.item.details).get("Fix")) for claim in reversed(claims))
+    return next((f"What worked in {claim.project} on {claim.day}: {fix}" for claim, fix in fixes if fix), "")
 
 
 def group_of(pattern_id: str | None, claims: list[Claim]) -> Group:
@@ -69,9 +79,12 @@ def group_of(pattern_id: str | None, claims: list[Claim]) -> Group:
         if _error_signature(first)
         else _STATEMENT + " ".join(words(first.text))
     )
-    action = _ACTIONS[first.kind]
-    for claim in reversed(claims):
-        if fix := dict(claim.item.details).get("Fix"):
-            action += f" What worked in {claim.project} on {claim.day}: {fix}"
-            break
-    return Group(tuple(claim.item.item_id for claim in claims), pattern_id, first.text, action, signature)
+    action = f"{_ACTIONS[first.kind]} {latest_fix(claims)}".strip()
+    return Group(
+        tuple(claim.item.item_id for claim in claims),
+        pattern_id,
+        first.text,
+        action,
+        signature,
+        one_line(headline(first.text), TITLE_LENGTH),
+    )

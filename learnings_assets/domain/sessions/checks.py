@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 _MOST_A_PURPOSE = 2
+_USUAL = 0.5  # of the sessions that ran the commonest check
 
 
 class Check(NamedTuple):
@@ -35,9 +36,11 @@ def working_commands(checks: Iterable[Check]) -> Iterator[list[Check]]:
     def use(runs: list[Check]) -> tuple[int, str]:
         return len({run.session_id for run in runs}), runs[-1].day
 
+    most = max((use(runs)[0] for runs in passes.values()), default=0)
     for purpose in ("test", "lint", "types", "build"):
         forms = sorted((runs for key, runs in passes.items() if key[0] == purpose), key=use, reverse=True)
         for runs in forms[:_MOST_A_PURPOSE]:
-            if runs is forms[0] or use(runs)[0] >= max(2, use(forms[0])[0] / 2):
+            is_leading = runs is forms[0] or use(runs)[0] >= max(2, use(forms[0])[0] / 2)
+            if is_leading and use(runs)[0] >= _USUAL * most:
                 uses = Counter(line for line, _ in {(run.line, run.session_id) for run in runs})
                 yield sorted(runs, key=lambda run: (uses[run.line], -len(run.line)))

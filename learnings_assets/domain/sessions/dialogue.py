@@ -18,7 +18,9 @@ _SPEAKERS = {
 }
 _VERBS = {"shell": "ran", "edit": "edited", "read": "read"}
 _PULL_REQUEST = re.compile(r"https?://\S+/(?:pull|merge_requests)/\d+")
-_FAILURE = re.compile(r"(?m)^ {0,8}(?:--- FAIL|FAIL|panic: |[Ee]rror\b|ERROR|fatal: |E   )|\wError: ")
+_FAILURE = re.compile(
+    r"(?m)^ {0,8}(?:--- FAIL|FAIL|panic: |[Ee]rror\b|ERROR|fatal: |E   )|\wError: |\b[1-9]\d* failed\b"
+)
 
 
 class Said(Struct, frozen=True):
@@ -34,20 +36,24 @@ def reference(session_id: str, position: int) -> str:
     return f"{session_id}@{position}"
 
 
+def shows_a_failure(output: str) -> bool:
+    return bool(_FAILURE.search(output))
+
+
 def said_in(position: int, event: Event) -> Said | None:
     """Return an event in words, or None if it has none."""
     text = event.text
     match event.kind:
         case "prompt":
             speaker = f"to {event.subagent}" if event.subagent else "user"
-        case "reply":
+        case "reply" | "report":
             speaker = event.subagent or "agent"
         case "answer":
             speaker, text = "user", f"{event.question} → {event.text}"
         case "call":
             speaker = _VERBS.get(event.action, event.tool)
         case "result":  # a pipe hides a command's status
-            speaker = "error" if event.is_error or _FAILURE.search(text) else OUTPUT
+            speaker = "error" if event.is_error or shows_a_failure(text) else OUTPUT
         case kind:
             speaker = _SPEAKERS.get(kind, "")
     return Said(position, speaker, text) if speaker and text else None

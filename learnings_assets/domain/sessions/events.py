@@ -12,6 +12,7 @@ Kind = Literal[
     "interrupt",  # the user stopped the agent
     "rewind",  # the user took back the last `count` turns
     "reply",  # the agent's prose
+    "report",  # what a subagent handed back, as its parent's transcript has it
     "call",  # a tool call: `tool`, `action`, and in `text` its command, path or subject
     "result",  # of the call `ref`. Kept for failures, shell commands and tools that open a pull request
     "answer",  # the user's choice (`text`) for a `question` with `options`

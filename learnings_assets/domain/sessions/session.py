@@ -39,11 +39,12 @@ class Evidence(Struct, frozen=True):
     first_line: int
     last_line: int
     quote: str
+    at: int = 0  # when it was said, in seconds since the epoch, if that is known
 
     @classmethod
     def of(cls, event: Event, quote: str) -> Self:
         """Cite an event's line. `quote` must be words of the event."""
-        return cls(event.transcript, event.line, event.line, one_line(quote, QUOTE_LENGTH))
+        return cls(event.transcript, event.line, event.line, one_line(quote, QUOTE_LENGTH), event.at)
 
 
 class Item(Struct, frozen=True):
@@ -63,6 +64,7 @@ class Item(Struct, frozen=True):
     category: str = ""  # for a discovery: fact, context or reference
     is_hearsay: bool = False  # only a tool's output says so, and anyone may have written that
     is_carried: bool = False  # from an earlier analysis of its session, because a filed ticket rests on it
+    replaces: str = ""  # an earlier item of its session, which it finishes, fixes or reverses
 
     @property
     def is_loose_end(self) -> bool:
@@ -191,3 +193,4 @@ class Claim(Struct, frozen=True):
     resolved_on: date | None = None
     is_scripted: bool = False  # it comes from a program's prompt or experiments, and counts for nothing
     later: tuple[LaterCommit, ...] = ()  # that may have done it, and that a model is yet to judge
+    is_timed: bool = False  # its order is by when it was said, not by when its session ended

@@ -41,6 +41,8 @@ class Turns(Struct, frozen=True):
     is_ongoing: bool = False  # more turns are expected, so the work in hand is no loose end
     is_settling: bool = False  # it was ongoing, and has ended: its earlier turns may give loose ends too
     is_scripted: bool = False  # a program wrote its prompt
+    project: str = ""
+    instructions: str = ""  # the start of the project's instruction files
 
     @property
     def has_dialogue(self) -> bool:

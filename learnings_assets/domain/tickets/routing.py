@@ -4,7 +4,7 @@ It files none.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -12,6 +12,7 @@ from msgspec.structs import replace
 
 from learnings_assets.domain.ledger import Filing, Match, Readback, Review
 from learnings_assets.domain.patterns import Pattern
+from learnings_assets.domain.proposals import Proposal
 from learnings_assets.domain.tickets.ids import named_ticket
 from learnings_assets.domain.tickets.ticket import (
     FilingRule,
@@ -128,7 +129,7 @@ class Router:
             ticket, hold = self._note_or_reopening(
                 replace(new, purpose="remark"), target, is_named=bool(name)
             )
-        elif name and not (review and review.decision == "accept"):
+        elif name and not self.board.is_foreign(name) and not (review and review.decision == "accept"):
             ticket, hold = replace(new, type="note", purpose="remark", target=name), ("waiting", NOT_THERE)
         if source.ending:
             return replace(ticket, target="", hold=("dismissed", source.ending))
@@ -136,25 +137,60 @@ class Router:
             hold = "dismissed", "a summary that arrived already processed has it"
         return self._apply_holds(ticket, hold, self._review_reason(ticket))
 
-    def for_pattern(self, pattern: Pattern, evidence: Sequence[Source], doubt: str) -> Ticket:
-        """Return the ticket for a pattern. `doubt`, if given, is a reason to send it to review."""
-        latest = sorted(evidence, key=lambda source: (source.item.is_hearsay, -source.claim.order))
-        title = f"{'Skill' if is_skill(evidence) else 'Recurring'}: {headline(pattern.description)}"
+    def for_pattern(
+        self, pattern: Pattern, evidence: Sequence[Source], doubt: str, proposal: Proposal | None
+    ) -> Iterator[Ticket]:
+        """Yield a pattern's ticket or note, if it needs one. `doubt`, if given, sends it to review."""
+        latest = sorted(
+            evidence,
+            key=lambda source: (source.item.is_hearsay, -source.claim.day.toordinal(), -source.claim.order),
+        )
+        title = (
+            f"{'Skill' if is_skill(evidence) else 'Recurring'}: "
+            f"{headline(pattern.title or pattern.description)}"
+        )
         key = f"{pattern.pattern_id} {pattern.origin}"
-        ticket = Ticket(key, self.board.project, "task", title, tuple(latest), pattern=pattern)
+        ticket = Ticket(
+            key, self.board.project, "task", title, tuple(latest), pattern=pattern, proposal=proposal
+        )
         if any(map(self.history.is_dismissed, evidence)):
             doubt = "a person dismissed some of its evidence"
-        return ticket if self.board.ours(ticket.ticket_id) else self._apply_holds(ticket, None, doubt)
+        shared = self.shared_ticket(evidence)
+        if pattern.status == "actioned":  # and it has stopped
+            for target in (
+                t for name in pattern.tickets if (t := self.board.named(name)) and t.status == "open"
+            ):
+                title = f"May be done: {headline(target.title)}"
+                yield replace(
+                    ticket,
+                    key=f"{key} stopped",
+                    type="note",
+                    title=title,
+                    purpose="closing",
+                    target=target.id,
+                )
+        elif self.board.ours(ticket.ticket_id):
+            yield ticket
+        elif pattern.outcome and not pattern.outcome.cases_after:
+            return
+        elif not shared:
+            yield self._apply_holds(ticket, None, doubt)
+        elif pattern.lines:
+            yield self._apply_holds(replace(ticket, type="note", target=shared.id), None, doubt)
 
     def shared_ticket(self, evidence: Sequence[Source]) -> Existing | None:
-        """Return the open ticket that all the evidence is about, if there is one."""
+        """Return an open ticket that was filed for some of the evidence, or that all of it names."""
+        receipts = (self.receipt([source]) for source in evidence)
+        own = [self.board.target_of(r) for r in receipts if r and r.type in ("bug", "task")]
         found = {
             self.board.target_of(receipt)
             if (receipt := self.receipt([s]))
             else self.name_in([s]) and self.target_of([s])
             for s in evidence
         }
-        return ticket if len(found) == 1 and (ticket := found.pop()) and ticket.status == "open" else None
+        return next(
+            (t for t in [*own, *(found if len(found) == 1 else ())] if t and t.status == "open"), None
+        )
 
     def name_in(self, matter: Matter) -> str | None:
         """Return the id of the ticket that a matter names, if any.

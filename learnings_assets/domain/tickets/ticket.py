@@ -10,6 +10,7 @@ from msgspec import Struct
 from learnings_assets.domain.ledger import Settlement, TicketState, TicketType, VerdictAction
 from learnings_assets.domain.memory import PROVEN_SESSIONS
 from learnings_assets.domain.patterns import Pattern
+from learnings_assets.domain.proposals import Proposal
 from learnings_assets.domain.sessions.session import Claim, Item
 from learnings_assets.domain.text.markdown import outside_code
 from learnings_assets.domain.text.strings import fingerprint, one_line
@@ -52,7 +53,7 @@ class Source(Struct, frozen=True):
     def ending(self) -> str:
         """Why there is nothing left to file, or "" if there may be."""
         if self.resolved_by:
-            return f"it was resolved by {self.resolved_by}"
+            return f"it was {'resolved' if self.item.is_loose_end else 'replaced'} by {self.resolved_by}"
         found = self.settlement
         return _ENDINGS.get(found.finding, "").format(commit=found.commit[:8]) if found else ""
 
@@ -67,9 +68,11 @@ class Source(Struct, frozen=True):
         """Why it may be done already, or ""."""
         found = self.settlement
         is_doubtful = found and found.finding == "doubtful"
-        return (
-            f"commit {found.commit[:8]} may have done it (“{found.subject}”)" if found and is_doubtful else ""
-        )
+        if not found or not is_doubtful:
+            return ""
+        if not found.commit:
+            return f"a session on {found.day} may have done it"
+        return f"commit {found.commit[:8]} may have done it (“{found.subject}”)"
 
     @property
     def item(self) -> Item:
@@ -94,6 +97,7 @@ class Ticket(Struct, frozen=True):
     hold: Hold | None = None
     is_accepted: bool = False
     statement: str = ""  # a person's wording
+    proposal: Proposal | None = None
 
     @property
     def ticket_id(self) -> str:
@@ -113,7 +117,7 @@ class Ticket(Struct, frozen=True):
     def tags(self) -> list[str]:
         kind = "pattern" if self.pattern else self.sources[0].item.kind
         more = {"pattern": ["pattern"], "discovery": ["claude-md"], "workflow": ["global"]}.get(kind, [])
-        more += ["skill"] * is_skill(self.sources)
+        more += ["claude-md"] * bool(self.proposal) + ["skill"] * is_skill(self.sources)
         return [self.type, "learnings", "generated", *more]
 
 

@@ -64,9 +64,13 @@ class Board:
     """One project's existing tickets, indexed by id, by our key and by title."""
 
     def __init__(
-        self, project: str, tickets: Iterable[Existing] = (), former_names: Iterable[str] = ()
+        self,
+        project: str,
+        tickets: Iterable[Existing] = (),
+        former_names: Iterable[str] = (),
+        has_numbers: bool = True,
     ) -> None:
-        self.project = project
+        self.project, self.has_numbers = project, has_numbers
         self._prefixes = {name.casefold() for name in ("", project, *former_names)}
         self._by_id: dict[str, Existing] = {}
         self._by_key: dict[str, Existing] = {}
@@ -89,6 +93,10 @@ class Board:
         """Return the ticket with this whole id: `p-91c2` does not find `resume-upload-loop-91c2`."""
         prefix, _, bare = name.casefold().rpartition("/")
         return self._by_id.get(bare) if prefix in self._prefixes else None
+
+    def is_foreign(self, name: str) -> bool:
+        """Return whether an id is another tracker's, as `#12` is beside tk's files."""
+        return not self.has_numbers and bool(re.fullmatch(r"[\w./-]*#\d+|\d+|\S+/issues/\d+", name))
 
     def target_of(self, filing: Filing) -> Existing | None:
         """Return the ticket that a filing went to.

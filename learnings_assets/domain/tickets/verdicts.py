@@ -30,7 +30,12 @@ def verdict_from_rating(
     bar = thresholds.get(route, THRESHOLDS[route])
     if worth >= bar and item.confidence >= SURE_ENOUGH:
         return replace(verdict, action="file")
-    return replace(verdict, action="review") if worth >= max(2, bar - 1) else verdict
+    why = f"it was rated {worth} of 5, and {bar} is filed" if worth < bar else "the analyst only inferred it"
+    return (
+        replace(verdict, action="review", reason=f"{why} ({reason})" if reason else why)
+        if worth >= max(2, bar - 1)
+        else verdict
+    )
 
 
 def cautious_verdict(claim: Claim, reason: str) -> Verdict:

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from frontmatter import Post, dumps
 from frontmatter.default_handlers import YAMLHandler
 
+from learnings_assets.domain.proposals import Proposal
 from learnings_assets.domain.text.markdown import inert
 from learnings_assets.domain.text.strings import plural, words
 from learnings_assets.domain.tickets.ticket import Source, Ticket, is_skill, statement_of
@@ -44,12 +45,14 @@ def body_of(ticket: Ticket, ticket_id: str, is_public: bool) -> str:
     evidence = "\n".join(line for source in [*sources[:1], *latest] for line in _quotes(source, is_public))
     if ticket.purpose == "closing" and ticket.sources[0].ending_commit:
         evidence = ""  # the commit is its evidence
-    if ticket.purpose != "new":
+    if ticket.purpose == "closing" and ticket.pattern and ticket.pattern.outcome:
+        parts, evidence = [f"**This can probably be closed:** {inert(ticket.pattern.outcome.text)}"], ""
+    elif ticket.purpose != "new":
         parts = list(_note_paragraphs(ticket, sources))
     else:
         parts = [
             *(
-                _pattern_paragraphs(ticket, sources)
+                _pattern_paragraphs(ticket, sources, is_public)
                 if ticket.pattern
                 else _matter_paragraphs(ticket, is_public)
             ),
@@ -62,6 +65,7 @@ def _item_paragraphs(source: Source, statement: str = "") -> Iterator[str]:
     item = source.item
     label = "Fixed" if item.is_resolved else _LABELS[item.kind]
     by = " by the user" if item.kind == "decision" and item.author == "user" else ""
+    by += f", and since replaced by {source.resolved_by}" * bool(source.resolved_by and not item.is_loose_end)
     yield f"**{label}{by}:** {inert(statement or item.text)}"
     told = ((name, text) for name, text in item.details if name not in ("Proposed text", "Ticket"))
     yield from (f"**{name}:** {inert(text)}" for name, text in told)
@@ -124,19 +128,39 @@ def _resume_steps(source: Source, is_public: bool) -> Iterator[str]:
         yield f"To reopen the session, run `{command}` on {source.machine}."
 
 
-def _pattern_paragraphs(ticket: Ticket, sources: Sequence[Source]) -> Iterator[str]:
+def _pattern_paragraphs(ticket: Ticket, sources: Sequence[Source], is_public: bool) -> Iterator[str]:
     assert ticket.pattern
     sessions = plural(len({source.claim.session_id for source in ticket.sources}), "session")
     projects = ", ".join(sorted({source.claim.project for source in ticket.sources}))
     yield f"**What recurs:** {inert(ticket.pattern.description)}"
-    yield f"**Seen in:** {sessions} in {inert(projects)}, last on {ticket.last_seen}."
-    if action := ticket.statement or ticket.pattern.action:
+    yield (
+        f"**Seen in:** {sessions} in {inert(projects)}, last on {ticket.last_seen}. It has cost "
+        f"{plural(ticket.pattern.turn_count, 'turn')}."
+    )
+    action = ticket.statement or ticket.pattern.action
+    if outcome := ticket.pattern.outcome:
+        yield f"**Already said:** “{inert(outcome.said)}” {inert(outcome.text)}"
+        yield "**To do:** Saying it is not enough. Reword it, or have a hook or a check enforce it."
+    elif proposal := ticket.proposal:
+        lines = (ticket.statement,) if ticket.statement else proposal.lines
+        yield from proposal_paragraphs(Proposal(proposal.file, lines), ticket.pattern.pattern_id, is_public)
+    elif action:
         yield f"**To do:** {inert(action)}"
     cases = dict.fromkeys(f"- {inert(f'{source.claim.project}: {source.item.text}')}" for source in sources)
-    yield "\n".join(list(cases)[:_MOST_SOURCES])
+    yield "\n".join(list(cases)[:_MOST_SOURCES]) * (not ticket.pattern.friction)  # whose quotes say the same
     if is_skill(sources):
         yield from _skill_draft(ticket, ticket.pattern.description, action)
     yield f"When it is dealt with: `learnings patterns resolve {inert(ticket.pattern.pattern_id)}`."
+
+
+def proposal_paragraphs(proposal: Proposal, pattern_id: str, is_public: bool = False) -> Iterator[str]:
+    """Yield the proposed lines, and their patch. `git apply` finds that in a ticket's file as it is."""
+    file, fence = proposal.file, _fence("".join(proposal.lines))
+    yield f"**Proposed for {file.label}{', which is new' * (file.text is None)}:**"
+    yield "\n".join([f"{fence}markdown", *(f"- {line}" for line in proposal.lines), fence])
+    place = file.folder if file.folder and not is_public else "its folder" if file.agent else "the checkout"
+    yield f"To adopt it, run `learnings patterns patch {inert(pattern_id)} | git apply` in {inert(place)}:"
+    yield f"{fence}diff\n{proposal.patch}{fence}"
 
 
 def _note_paragraphs(ticket: Ticket, sources: Sequence[Source]) -> Iterator[str]:

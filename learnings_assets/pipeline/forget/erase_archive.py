@@ -11,7 +11,10 @@ from datetime import date
 from functools import partial
 from pathlib import Path
 
+import msgspec
+
 from learnings_assets import frontmatter
+from learnings_assets.analysts.offline.frictions import wording as frictions
 from learnings_assets.analysts.offline.patterns import group_of
 from learnings_assets.archive import erasing
 from learnings_assets.archive.patterns import parse_pattern, with_evidence, with_section
@@ -19,8 +22,8 @@ from learnings_assets.archive.rollups import rollup_path
 from learnings_assets.archive.sessions import is_named_after
 from learnings_assets.domain.errors import MalformedError
 from learnings_assets.domain.forgetting import REMARK, Scope, any_of
-from learnings_assets.domain.ledger import Filing, Review, Seal
-from learnings_assets.domain.patterns import Group
+from learnings_assets.domain.ledger import Filing, Occurrence, Review, Seal
+from learnings_assets.domain.patterns import Candidate, Group
 from learnings_assets.domain.sessions.session import Claim
 from learnings_assets.domain.tickets.tracker import ARCHIVED
 from learnings_assets.files import decode, edit_text, to_path, write_atomically
@@ -53,12 +56,16 @@ def erase_archive(home: Home, scope: Scope) -> bool:
             if scope.due_pattern_ids
             else []
         )
+        cases = [
+            (row["pattern_id"], msgspec.convert(row, Occurrence))
+            for row in tables.rows("patterns/select_cases")
+        ]
     retitled = {f.target for f in filings if f.type in ("bug", "task") and f.ticket_id in titled}
     archive = home.paths.archive
     changes = [
         *_blank_rollups(archive, home.ledger, scope, sealed),
         *_erase_from_patterns(
-            archive, home.settings, home.report, scope, {claim.item.item_id: claim for claim in claims}
+            archive, home.settings, home.report, scope, {claim.item.item_id: claim for claim in claims}, cases
         ),
         *_erase_from_tickets(archive, scope, retitled),
         *_erase_from_ledger(archive, scope, linked, titled),
@@ -80,7 +87,12 @@ def _blank_rollups(archive: Path, ledger: Ledger, scope: Scope, sealed: set[str]
 
 
 def _erase_from_patterns(
-    archive: Path, settings: Settings, report: RunReport, scope: Scope, claims: dict[str, Claim]
+    archive: Path,
+    settings: Settings,
+    report: RunReport,
+    scope: Scope,
+    claims: dict[str, Claim],
+    cases: list[tuple[str, Occurrence]],
 ) -> Iterator[bool]:
     def erased(path: str, before: str) -> str:
         """Return a pattern's text without the forgotten evidence, or "" if no evidence is left."""
@@ -101,6 +113,8 @@ def _erase_from_patterns(
         if pattern.pattern_id in scope.due_pattern_ids:
             left = [claims[m.item_id] for m in mentions if m.item_id in claims]
             wording = group_of(None, left) if left else Group((), None, REMARK, REMARK)
+            if counted := tuple(case for name, case in cases if name == pattern.pattern_id):
+                wording = frictions.group_of(Candidate(tuple(c for c in counted if c.key == counted[0].key)))
             text = erasing.reworded_pattern(text, wording)
         # A fix is quoted there without its session. The host writes the others again.
         return with_section(text, "Solved Elsewhere", []) if scope.is_due else text

@@ -13,6 +13,7 @@ from learnings_assets import frontmatter
 from learnings_assets.archive.patterns import Mention, parse_pattern, with_evidence, with_remark, with_section
 from learnings_assets.domain.errors import LearningsError
 from learnings_assets.domain.ledger import Actioning
+from learnings_assets.domain.patterns import Outcome
 from learnings_assets.domain.text.markdown import inert
 from learnings_assets.domain.text.redaction import redact
 from learnings_assets.domain.text.strings import one_line
@@ -25,7 +26,7 @@ from learnings_assets.home.run_report import RunReport
 from learnings_assets.settings import Settings
 
 
-class _Occurrence(Struct):
+class _Case(Struct):
     """One line of a pattern's evidence, with what became of its item."""
 
     mention: Mention
@@ -38,8 +39,10 @@ class _PatternState(Struct):
     """What the tables hold for one pattern's file."""
 
     path: str
-    cases: list[_Occurrence]
+    cases: list[_Case]
     stale_item_ids: list[str]
+    turn_count: int
+    outcome: Outcome | None
 
 
 @dataclass(frozen=True)
@@ -126,7 +129,11 @@ class PatternFiles:
     def _updated_text(self, state: _PatternState, text: str) -> str:
         pattern, _ = parse_pattern(text, state.path)
         mentions = [case.mention for case in state.cases]
-        if not pattern.signature and not state.stale_item_ids and not any(m.item_id for m in mentions):
+        if (
+            not (pattern.signature or pattern.friction)
+            and not state.stale_item_ids
+            and not any(m.item_id for m in mentions)
+        ):
             return text  # somebody else's, and we have nothing to add
         sessions, projects = {m.session_id for m in mentions}, sorted({m.project for m in mentions})
         days = [mention.day for mention in mentions if mention.day]
@@ -136,10 +143,11 @@ class PatternFiles:
             "first_seen": min(days, default=None),
             "last_seen": max(days, default=None),
             "occurrences": len(sessions),
+            "turns": state.turn_count,
             "projects": projects,
             "recurred_on": recurrences[-1].day if recurrences else None,
         }
-        description = one_line(pattern.description, 90)
+        description = one_line(pattern.title or pattern.description, 90)
         if status != pattern.status:
             text = frontmatter.updated(text, {"status": status})
             self.report.highlights.append(f"Pattern {pattern.pattern_id}: {description}")
@@ -147,6 +155,12 @@ class PatternFiles:
             self.report.highlights.append(
                 f"Pattern {pattern.pattern_id} was resolved, and is back: {description}"
             )
+        told = [state.outcome.text] if state.outcome else []
+        if state.outcome and state.outcome.has_stopped and status != "resolved":
+            told.append(f"If you agree: `learnings patterns resolve {pattern.pattern_id}`.")
+            if told[-1] not in text:
+                self.report.highlights.append(f"Pattern {pattern.pattern_id} has stopped: {description}")
+        text = with_section(text, "Outcome", list(map(inert, told)))
         text = with_evidence(frontmatter.updated(text, fields), [], state.stale_item_ids)
         text = with_section(text, "Solved Elsewhere", list(_solved_elsewhere(state.cases)))
         return with_section(
@@ -154,7 +168,7 @@ class PatternFiles:
         )
 
 
-def _solved_elsewhere(cases: list[_Occurrence]) -> Iterator[str]:
+def _solved_elsewhere(cases: list[_Case]) -> Iterator[str]:
     """Yield the fixes of other projects, if any still has the problem. Each project's latest case decides."""
     latest = {case.mention.project: case for case in cases if case.is_open or case.fix}
     if open_in := [project for project, case in latest.items() if case.is_open]:

@@ -1,7 +1,7 @@
 """Gathers what rollups are made from."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import date
 from functools import cache
 
@@ -10,9 +10,9 @@ from msgspec.structs import replace
 
 from learnings_assets.archive.rollups import read_rollup, rollup_path
 from learnings_assets.domain.changes.change import Change, Version, by_weight, tally
-from learnings_assets.domain.patterns import PromotionRule
+from learnings_assets.domain.patterns import Outcome, PromotionRule
 from learnings_assets.domain.periods import LEVELS, Period
-from learnings_assets.domain.rollups import MAX_CHANGES, Brief, Counts, Overview
+from learnings_assets.domain.rollups import MAX_CHANGES, Brief, Counts, Overview, Rollup
 from learnings_assets.domain.sessions.activity import Activity, mean_activity
 from learnings_assets.domain.sessions.session import Claim
 from learnings_assets.domain.text.strings import fingerprint, first_sentences, one_line, plural
@@ -56,6 +56,13 @@ class _PatternDay(Struct):
     description: str
     session_count: int
     project_count: int
+
+
+class _OutcomeDay(Struct):
+    pattern_id: str
+    day: date
+    title: str
+    outcome: Outcome
 
 
 def period_states(tables: Warehouse) -> dict[Period, PeriodState]:
@@ -127,6 +134,12 @@ def gather_briefs(
         if tables.rows("patterns/select_catalogue")
         else []
     )
+    outcomes = (
+        tables.select(_OutcomeDay, "rollups/select_outcomes", **years)
+        if tables.rows("patterns/select_catalogue")
+        else []
+    )
+    replaced = {row["line"]: row["resolved_on"] for row in tables.rows("rollups/select_replaced_decisions")}
     claims: dict[date, list[Claim]] = defaultdict(list)
     if days := [period.start for period in periods if is_whole and period.level == "daily"]:
         for claim in tables.select(
@@ -152,6 +165,11 @@ def gather_briefs(
             for day in history
             if first <= day.noticed_on <= last
         }
+        patterns |= {
+            day.pattern_id: f"{one_line(day.title, 200).rstrip('.')}. {day.outcome.text}"
+            for day in outcomes
+            if period.holds(day.day) and period.level != "daily"
+        }
         paths = (states[part].path for part in period.parts() if part in states)
         above = [whole for whole in period.wholes() if whole in states]
         related = [w for w in above if w.level == above[0].level] + [p for p in period.parts() if p in states]
@@ -169,7 +187,7 @@ def gather_briefs(
                 tuple(patterns.items()),
                 tuple(held) if period.level == "daily" else (),
                 tuple(claims[first]) if period.level == "daily" else (),
-                tuple(read_rollup(archive, path) for path in paths if path),
+                tuple(_with_marks(read_rollup(archive, path), replaced) for path in paths if path),
                 mean_activity([(e.activity, 1 + e.tool_call_count) for e in within if e.activity]),
                 tuple(changes_in.get(period, ())),
                 tuple(v for v in versions if period.holds(v.day) and v.project in state.projects),
@@ -179,6 +197,16 @@ def gather_briefs(
             )
         )
     return briefs
+
+
+def _with_marks(part: Rollup, replaced: Mapping[str, date]) -> Rollup:
+    """Return a rollup with a mark on each decision that was replaced after it was written."""
+    split = (line.rpartition(" (") for line in part.narrative.decisions)
+    marked = (
+        f"{text} [replaced on {replaced[text]}] ({tag}" if text in replaced else text + gap + tag
+        for text, gap, tag in split
+    )
+    return replace(part, narrative=replace(part.narrative, decisions=tuple(marked)))
 
 
 def _by_period(changes: list[Change]) -> list[tuple[Period, list[Change]]]:

@@ -1,5 +1,6 @@
 """Extends one day of a session by its new turns: marked summaries first, then the analyst."""
 
+import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -15,6 +16,9 @@ from learnings_assets.domain.sessions.turns import Turns, counted, has_dialogue
 from learnings_assets.files import bundled
 from learnings_assets.pipeline.sessions.echoes import is_echo
 
+_OWN_WORK = re.compile(
+    r"\bgit\b[^\n|;&]{0,200}\b(?:commit|push|merge|tag)\b|\bgh (?:pr|release) (?:create|merge)\b"
+)
 _AFTER = " After that: "
 
 
@@ -25,6 +29,7 @@ class Extender:
     told: Sequence[str]  # what hooks have injected into the session
     topics: Mapping[str, Sequence[str]]  # by project
     is_scripted: bool = False
+    instructions: str = ""  # of its project
 
     def extended(
         self,
@@ -67,6 +72,8 @@ class Extender:
             is_ongoing,
             session.ongoing is not None and not is_ongoing,
             self.is_scripted,
+            session.project,
+            self.instructions,
         )
         found = self.analyst.summarize(turns)
         overview = summary.overview
@@ -79,9 +86,18 @@ class Extender:
         shown = summary.experience if is_ongoing or experience == Experience() else experience
         summary = Summary(overview, summary.items, tickets, shown)
         spoken = {(event.transcript, event.line) for event in kept if event.kind not in ("result", "start")}
+        # git's report of the agent's own commit or pull request only repeats the agent's words.
+        own = {e.id for e in kept if e.kind == "call" and _OWN_WORK.search(e.text)}
+        done = {
+            (e.transcript, e.line) for e in kept if e.kind == "result" and e.ref in own and not e.is_error
+        }
         items = [
             item
             if any((cited.transcript, cited.first_line) in spoken for cited in item.evidence)
+            or (
+                (item.kind == "success" or item.is_resolved)
+                and any((e.transcript, e.first_line) in done for e in item.evidence)
+            )
             or (item.is_resolved and not self.analyst.model)  # offline, a fix is always the agent's own calls
             else replace(item, is_hearsay=True)
             for item in found.items
@@ -94,10 +110,12 @@ class Extender:
             with_items(summary, _with_ids(items, session)),
             {i.item_id for i in session.summary.items},
         )
-        own = (item for item in summary.items if item.item_id in before_ids or not is_echo(item, turns.told))
+        new_items = (
+            item for item in summary.items if item.item_id in before_ids or not is_echo(item, turns.told)
+        )
         return replace(
             counted(session, new),
-            summary=replace(summary, items=tuple(own)),
+            summary=replace(summary, items=tuple(new_items)),
             analyst=self.analyst.name,
             activity=turns.activity,
             ongoing=experience if is_ongoing else None,

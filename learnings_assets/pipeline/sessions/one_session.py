@@ -1,15 +1,17 @@
 """Summarizes the due days of one session. It writes nothing, so any process can do it."""
 
+import dataclasses
 from dataclasses import dataclass
 from datetime import date
 
 from msgspec.structs import replace
 
+from learnings_assets.analysts.offline.analyst import OfflineAnalyst
 from learnings_assets.archive.sessions import read_session, session_path
 from learnings_assets.domain.errors import BadReplyError, DeferredError, ParkedError
 from learnings_assets.domain.sessions.events import Event
 from learnings_assets.domain.sessions.session import Session, Summary
-from learnings_assets.domain.sessions.turns import in_order, is_mid_turn, standing, uncovered_days
+from learnings_assets.domain.sessions.turns import Turns, in_order, is_mid_turn, standing, uncovered_days
 from learnings_assets.home.paths import Paths
 from learnings_assets.pipeline.sessions.coverage import SessionFile, coverage
 from learnings_assets.pipeline.sessions.echoes import without_recollection
@@ -92,6 +94,22 @@ def summarize_session(job: SessionJob) -> Summarized:
         for day, session in changed.items()
     }
     return Summarized(files, undone)
+
+
+class _Listener(OfflineAnalyst):
+    def __init__(self) -> None:
+        self.heard: list[Turns] = []
+
+    def summarize(self, turns: Turns) -> Summary:
+        self.heard.append(turns)
+        return Summary()
+
+
+def turns_of(job: SessionJob) -> list[Turns]:
+    """Return what an analyst would be given to summarize."""
+    listener = _Listener()
+    summarize_session(dataclasses.replace(job, extender=dataclasses.replace(job.extender, analyst=listener)))
+    return listener.heard
 
 
 def _ends_among(session: Session, events: list[Event]) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from concurrent.futures import Future
 from contextlib import AbstractContextManager, nullcontext
-from functools import partial
+from functools import cache, partial
 from itertools import chain
 
 from msgspec.structs import replace
@@ -14,17 +14,19 @@ from learnings_assets.archive.sessions import is_named_after, write_session
 from learnings_assets.domain.errors import BatchedError, DeferredError
 from learnings_assets.domain.ledger import Naming
 from learnings_assets.domain.projects import normal_path
+from learnings_assets.domain.proposals import gist_of
 from learnings_assets.domain.sessions.events import Event
 from learnings_assets.domain.sessions.session import UNKNOWN, subject_of
 from learnings_assets.files import to_path
 from learnings_assets.home.home import Home
 from learnings_assets.parallel import POOL_BYTES
 from learnings_assets.pipeline.changes.footprints import record_footprints
+from learnings_assets.pipeline.patterns.instruction_files import files_of
 from learnings_assets.pipeline.sessions.classify import classifier_for
 from learnings_assets.pipeline.sessions.echoes import told_texts
 from learnings_assets.pipeline.sessions.extend import Extender
 from learnings_assets.pipeline.sessions.forced_progress import ForcedProgress
-from learnings_assets.pipeline.sessions.one_session import SessionJob, Summarized, summarize_session
+from learnings_assets.pipeline.sessions.one_session import SessionJob, Summarized, summarize_session, turns_of
 from learnings_assets.pipeline.sessions.pending import DueSession, Selection, due_sessions, session_files
 from learnings_assets.transcripts.digests.store import Digest, read_windows
 
@@ -51,6 +53,12 @@ def summarize_days(home: Home, selection: Selection, only: Mapping[str, bool] | 
         jobs = _jobs(home, due, selection, only)
         progress = ForcedProgress(home.paths, home.settings) if selection.is_forced else None
         is_long = len(jobs) >= POOL_SESSIONS or sum(job.digest.size for job in jobs) >= POOL_BYTES
+        scripted = [
+            job for job in jobs if job.extender.is_scripted and _can_go_on(caller, replies, job.digest)
+        ]
+        if home.model.has_model and scripted[1:]:
+            with home.report.attempt("summarize the scripted sessions together"):
+                scripted[0].extender.analyst.prepare([turns for job in scripted for turns in turns_of(job)])
         work = partial(_summarize_if_possible, caller, replies)
         summaries: AbstractContextManager[Iterator[Future[Summarized | None]]] = (
             home.model.map(work, jobs)
@@ -82,6 +90,14 @@ def _jobs(
     projects = {naming.folder: naming.project for naming in namings if naming.machine == settings.machine}
     ended_at: dict[str, int] = {}
 
+    def project_of(digest: Digest) -> str:
+        return projects.get(normal_path(digest.place.folder) if digest.place else "", UNKNOWN)
+
+    @cache
+    def instructions(project: str) -> str:
+        files = files_of(settings, [settings.aliases.get(project, project)], namings)
+        return gist_of(files)
+
     def newest_first() -> list[DueSession]:
         return sorted(due, key=lambda s: (max(s.days), ended_at.get(s.digest.session_id, 0)), reverse=True)
 
@@ -99,13 +115,18 @@ def _jobs(
             home.paths,
             settings,
             Extender(
-                analyst, classifier, told.get(digest.session_id, ()), topics, digest.session_id in scripted
+                analyst,
+                classifier,
+                told.get(digest.session_id, ()),
+                topics,
+                digest.session_id in scripted,
+                instructions(project_of(digest)) if analyst.model else "",
             ),
             replace(digest, size=replies.pinned(digest.session_id) or digest.size),
             days,
             frozenset(day for day in days if progress and not progress.has(digest.session_id, day)),
             files.get(digest.session_id, []),
-            projects.get(normal_path(digest.place.folder) if digest.place else "", UNKNOWN),
+            project_of(digest),
             has_ended=not only or only[digest.session_id],
             filed_items=filed,
             live_span=(now - selection.live_seconds, now + 1) if only is None else (0, 0),

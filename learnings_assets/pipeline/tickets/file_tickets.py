@@ -3,17 +3,20 @@
 from collections import defaultdict
 from collections.abc import Mapping
 
+import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from learnings_assets.domain.ledger import Filing, Labeling, Match, Naming, Readback, Review
+from learnings_assets.domain.ledger import Filing, Labeling, Match, Naming, Occurrence, Readback, Review
 from learnings_assets.domain.patterns import Pattern
+from learnings_assets.domain.sessions.session import Claim, Evidence, Item
 from learnings_assets.domain.text.strings import words
 from learnings_assets.domain.tickets.routing import History
 from learnings_assets.domain.tickets.ticket import CROSS_PROJECT, Source, is_skill
 from learnings_assets.domain.tickets.tracker import bare_key
 from learnings_assets.home.home import Home
 from learnings_assets.pipeline.patterns.files import PatternFiles
+from learnings_assets.pipeline.patterns.instruction_files import notice_adoptions
 from learnings_assets.pipeline.tickets.project_filing import ProjectFiling, ProjectInputs
 from learnings_assets.settings import Settings
 from learnings_assets.warehouse.database import Warehouse
@@ -30,13 +33,14 @@ def file_tickets(home: Home) -> None:
     if not home.settings.is_host:
         return
     with home.writing():
+        proposed = notice_adoptions(home)
         with home.database.tables() as tables:
             sources = {source.item_id: source for source in tables.select(Source, "tickets/select_sources")}
             by_project, history = _inputs_by_project(home.settings, tables, sources), _history(tables)
             namings = tables.select(Naming, "transcripts/select_namings")
         for project, inputs in home.report.track("Filing tickets", by_project.items()):
             with home.report.attempt(f"file the tickets of {project}"):
-                ProjectFiling(home, project, inputs, history, sources).run(namings)
+                ProjectFiling(home, project, inputs, history, sources, proposed).run(namings)
         PatternFiles.of(home).update_all()
 
 
@@ -82,14 +86,47 @@ def _inputs_by_project(
         if is_skill(cases) and any(case.is_remembered for case in cases):
             worthy = [replace(case, verdict="file") if case.is_remembered else case for case in cases]
             by_project[cases[0].claim.project].matters[key] = worthy
-    for unactioned in tables.select(_UnactionedPattern, "tickets/select_unactioned_patterns"):
-        if evidence := [sources[name] for name in unactioned.item_ids if name in sources]:
+    counted = defaultdict(list)
+    has_patterns = bool(tables.rows("patterns/select_catalogue"))
+    for row in tables.rows("patterns/select_cases") if has_patterns else ():
+        counted[row["pattern_id"]].append(msgspec.convert(row, Occurrence))
+    for unactioned in (
+        tables.select(_UnactionedPattern, "tickets/select_unactioned_patterns") if has_patterns else ()
+    ):
+        evidence = [sources[name] for name in unactioned.item_ids if name in sources]
+        told = {(source.claim.session_id, source.claim.day) for source in evidence}
+        evidence += [
+            _as_source(one)
+            for one in counted[unactioned.pattern.pattern_id]
+            if (one.session_id, one.day) not in told
+        ]
+        if evidence:
             project = unactioned.projects[0] if len(unactioned.projects) == 1 else CROSS_PROJECT
-            if {(s.key, s.item.kind) for s in evidence} == {(evidence[0].key, "workflow")}:
+            is_one_rule = {(s.key, s.item.kind) for s in evidence} == {(evidence[0].key, "workflow")}
+            if is_one_rule and not unactioned.pattern.lines:
                 project = settings.workflow_project  # where that suggestion's ticket is
             by_project[project].patterns.append((unactioned.pattern, evidence))
+    # A rule that a pattern proposes is not also proposed by itself.
+    proposed = {
+        s.key
+        for inputs in by_project.values()
+        for pattern, held in inputs.patterns
+        if pattern.lines
+        for s in held
+        if s.item.kind == "workflow"
+    }
+    for inputs in by_project.values():
+        inputs.proposed = proposed
     _assign_filings(settings.aliases, tables, by_project)
     return by_project
+
+
+def _as_source(one: Occurrence) -> Source:
+    cited = Evidence(one.transcript, one.first_line, one.first_line, one.quote)
+    item = Item("workflow", one.text, (cited,), item_id=one.occurrence_id)
+    return Source(
+        Claim(item, one.session_id, one.day, one.project, one.day.toordinal()), one.occurrence_id, "review"
+    )
 
 
 def _assign_filings(

@@ -66,7 +66,10 @@ class TicketFiler:
         self.trackers[current.address] = current
         names = [name for name, alias in aliases.items() if alias == self.project]
         board = Board(
-            self.project, (t for tracker in self.trackers.values() for t in tracker.tickets()), names
+            self.project,
+            (t for tracker in self.trackers.values() for t in tracker.tickets()),
+            names,
+            current.is_public,
         )
         for intent in [f for f in self.filings.values() if f.state == "waiting" and f.tracker]:
             if found := self._look_up(board, intent):

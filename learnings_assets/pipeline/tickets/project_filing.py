@@ -1,14 +1,15 @@
 """Decides which of one project's tickets are due, records why others are held back, and files the rest."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
 from learnings_assets.domain.errors import BadReplyError, DeferredError
 from learnings_assets.domain.ledger import Filing, Labeling, Naming, Readback
-from learnings_assets.domain.patterns import Pattern
+from learnings_assets.domain.patterns import WORTH_FILING, Pattern
+from learnings_assets.domain.proposals import Proposal
 from learnings_assets.domain.text.redaction import redact
 from learnings_assets.domain.tickets.routing import NOT_THERE, History, Matter, Router, merged, source_of
 from learnings_assets.domain.tickets.ticket import (
@@ -38,14 +39,21 @@ class ProjectInputs:
     filings: dict[str, Filing] = field(default_factory=dict)
     readbacks: dict[str, Readback] = field(default_factory=dict)
     labels: dict[str, tuple[str, ...]] = field(default_factory=dict)  # by the tracker's id
+    proposed: set[str] = field(default_factory=set)  # the keys of matters that a pattern's lines stand for
 
 
 class ProjectFiling:
     def __init__(
-        self, home: Home, project: str, inputs: ProjectInputs, history: History, sources: dict[str, Source]
+        self,
+        home: Home,
+        project: str,
+        inputs: ProjectInputs,
+        history: History,
+        sources: dict[str, Source],
+        proposals: Mapping[str, Proposal],
     ) -> None:
         self.home, self.project, self.inputs = home, project, inputs
-        self.history, self.sources = history, sources
+        self.history, self.sources, self.proposals = history, sources, proposals
         self.filer = TicketFiler(
             project, inputs.filings, inputs.readbacks, home.clock, home.ledger, home.report
         )
@@ -162,22 +170,32 @@ class ProjectFiling:
 
     def _candidates(self, router: Router) -> Iterator[Ticket]:
         """Yield the ticket that each pattern and matter calls for, also if it is held back."""
-        promoted = {}
+        promoted, apart = {}, []
         for pattern, evidence in self.inputs.patterns:
             if is_approach(evidence) and not is_skill(evidence):
                 continue
             doubt = _reason_to_review(pattern, evidence)
-            if matter := self._sole_matter(evidence):
+            if not pattern.lines and (matter := self._sole_matter(evidence)):
                 promoted[id(matter)] = not doubt
-            elif not router.shared_ticket(evidence):
-                yield router.for_pattern(pattern, evidence, doubt)
-        for matter in self.inputs.matters.values():
+            else:
+                apart.append((pattern, evidence, doubt))
+        due = set()
+        for key, matter in self.inputs.matters.items():
             if promoted.get(id(matter)):  # what was below the bar once is above it as a pattern
                 matter = [s if s.item.is_hearsay else replace(s, verdict="file") for s in matter]
-            if ticket := router.for_matter(matter):
+            if (ticket := router.for_matter(matter)) and (
+                key not in self.inputs.proposed or ticket.is_accepted
+            ):
                 is_unsure = ticket.sources[0].item_id in self.uncompared and not ticket.is_accepted
                 waiting: Hold = "waiting", "it is yet to be compared with the tracker's tickets"
+                due |= {key} if not ticket.hold and ticket.purpose == "new" else set()
                 yield replace(ticket, hold=ticket.hold or waiting) if is_unsure else ticket
+        for pattern, evidence, doubt in apart:
+            # The ticket that its evidence is about to get will be the pattern's too.
+            if due.isdisjoint(source.key for source in evidence):
+                yield from router.for_pattern(
+                    pattern, evidence, doubt, self.proposals.get(pattern.pattern_id)
+                )
 
     def _sole_matter(self, evidence: list[Source]) -> Matter | None:
         """Return the matter that all of a pattern's evidence repeats, if any.
@@ -240,11 +258,11 @@ class ProjectFiling:
     def _mark_actioned_patterns(self) -> None:
         router, files = self._router(), PatternFiles.of(self.home)
         own = {filing.source_id: filing for filing in self.filer.filings.values() if filing.state == "filed"}
-        for pattern, evidence in self.inputs.patterns:
-            matter = self._sole_matter(evidence)
+        for pattern, evidence in (pair for pair in self.inputs.patterns if pair[0].status == "pattern"):
+            matter = None if pattern.lines else self._sole_matter(evidence)
             if receipt := own.get(pattern.pattern_id) or (matter and router.receipt(matter)):
                 files.mark_actioned(pattern.pattern_id, receipt.target)
-            elif shared := router.shared_ticket(evidence):
+            elif not pattern.lines and (shared := router.shared_ticket(evidence)):
                 files.mark_actioned(pattern.pattern_id, shared.id)
 
 
@@ -260,5 +278,9 @@ def _reason_to_review(pattern: Pattern, evidence: list[Source]) -> str:
     is_about_faults = not pattern.signature and 2 * len(faults) >= len(evidence)
     if is_about_faults and all(s.item.is_resolved or s.ending for s in faults):
         return "each case of it has been dealt with"
+    if not pattern.signature and (pattern.worth or WORTH_FILING) < WORTH_FILING:
+        return "it was rated as worth a look, not a ticket"
+    if pattern.friction in ("error", "lookup") and all(item.item_id.startswith("occ-") for item in own):
+        return "it was counted from tools' output"
     is_trusted = any(not item.is_hearsay and (item.is_stated or not pattern.signature) for item in own)
     return "" if is_trusted else "it was inferred from transcripts"

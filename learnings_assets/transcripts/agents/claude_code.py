@@ -53,6 +53,7 @@ _ACTIONS: dict[str, Action] = {
     **dict.fromkeys(("read", "grep", "glob", "ls", "webfetch", "websearch"), "read"),
 }
 _OUTCOME_IS_READ = ("AskUserQuestion", "ExitPlanMode", "TaskCreate")
+_SUBAGENTS = ("Agent", "Task")
 _HEADLESS = ("sdk-cli", "sdk-py", "claude-code-github-action")  # not sdk-ts, which editors use too
 _MAX_OPEN_CALLS = 200
 # The client wraps all that it adds to the user's side in tags whose names have a hyphen or underscore.
@@ -70,6 +71,7 @@ _CLIENT_PROSE = (
     "Stop hook feedback:",
     "Operation stopped by hook:",
 )
+_AGENT_FOOTER = re.compile(r"(?m)^(?:agentId: |<usage>|Async agent launched|Spawned successfully)")
 _CONTINUED = "This session is being continued from a previous conversation"
 _RECAP_HINT = " (disable recaps in /config)"
 
@@ -216,7 +218,11 @@ class ClaudeReader(JsonlReader):
             "call", call_id, text, tool=tool, action=action, marks=marks, folder=folder_of(text, cwd)
         )
 
-        if action in ("shell", "edit") or tool in _OUTCOME_IS_READ or OPENS_PULL_REQUEST.search(tool):
+        if (
+            action in ("shell", "edit")
+            or tool in (*_OUTCOME_IS_READ, *_SUBAGENTS)
+            or OPENS_PULL_REQUEST.search(tool)
+        ):
             needed = condense(arguments.get("plan") or arguments.get("description"), PROSE)
             self.open_calls[call_id] = (tool, needed if tool in _OUTCOME_IS_READ else "")
             if len(self.open_calls) > _MAX_OPEN_CALLS:
@@ -269,6 +275,12 @@ class ClaudeReader(JsonlReader):
         if not block.is_error and (not tool or _ACTIONS.get(tool.lower()) == "edit"):
             return
         output = text_of(decode_raw(block.content))
+        if tool in _SUBAGENTS and not block.is_error:
+            if report := _AGENT_FOOTER.split(output)[0].strip():
+                event = self.event("report", f"report:{call_id}", condense(report, PROSE), ref=call_id)
+                event.subagent = "subagent"
+                yield event
+            return
         if block.is_error or tool not in _OUTCOME_IS_READ:
             text = condense_output(output, bool(block.is_error))
             yield self.event("result", f"result:{call_id}", text, ref=call_id, is_error=bool(block.is_error))

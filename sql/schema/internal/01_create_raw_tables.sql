@@ -20,11 +20,11 @@ CREATE TABLE raw.items (
     path TEXT, position INT, item_id TEXT, kind TEXT, text TEXT, author TEXT, is_resolved BOOL,
     is_stated BOOL, is_loose_end BOOL, confidence DOUBLE, topic TEXT, signature TEXT, details TEXT[][],
     evidence STRUCT(transcript TEXT, first_line BIGINT, last_line BIGINT, quote TEXT)[], category TEXT,
-    is_hearsay BOOL, is_carried BOOL
+    is_hearsay BOOL, is_carried BOOL, replaces TEXT, said_at BIGINT
 );
 CREATE TABLE raw.patterns (
     path TEXT, pattern_id TEXT, status TEXT, description TEXT, action TEXT, signature TEXT, tickets TEXT[],
-    resolved_at TIMESTAMP, resolved_on DATE
+    resolved_at TIMESTAMP, resolved_on DATE, title TEXT, worth INT, friction TEXT, lines TEXT[]
 );
 CREATE TABLE raw.mentions (
     path TEXT, pattern_id TEXT, day DATE, project TEXT, session_id TEXT, text TEXT, item_id TEXT, current_project TEXT
@@ -43,6 +43,11 @@ CREATE TABLE raw.verdicts (
 );
 CREATE TABLE raw.links (path TEXT, line INT, "at" TIMESTAMP, item_id TEXT, relation TEXT, target_id TEXT);
 CREATE TABLE raw.sightings (path TEXT, line INT, "at" TIMESTAMP, pattern_id TEXT, item_id TEXT, noticed_on DATE);
+CREATE TABLE raw.occurrences (
+    path TEXT, line INT, "at" TIMESTAMP, occurrence_id TEXT, session_id TEXT, project TEXT, day DATE, kind TEXT, key TEXT,
+    text TEXT, transcript TEXT, first_line BIGINT, quote TEXT, turns INT, remedy TEXT, signature TEXT
+);
+CREATE TABLE raw.adoptions (path TEXT, line INT, "at" TIMESTAMP, pattern_id TEXT, file TEXT, said TEXT, day DATE);
 CREATE TABLE raw.scans (path TEXT, line INT, "at" TIMESTAMP, day DATE, inputs TEXT);
 CREATE TABLE raw.filings (
     path TEXT, line INT, "at" TIMESTAMP, ticket_id TEXT, project TEXT, type TEXT, title TEXT, source_id TEXT,

@@ -8,7 +8,7 @@ SELECT
     session.ended_at,
     (
         session.day,
-        coalesce(session.ended_at, session.day + INTERVAL 1 DAY),
+        coalesce(make_timestamp(item.said_at * 1000000), session.ended_at, session.day + INTERVAL 1 DAY),
         coalesce(list_max([cited.last_line FOR cited IN item.evidence IF cited.transcript != item.path]), 0),
         NOT item.is_loose_end,
         item.path,

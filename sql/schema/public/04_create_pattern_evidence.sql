@@ -1,7 +1,7 @@
 CREATE VIEW pattern_evidence AS
 SELECT
     pattern_id,  -- the pattern
-    item_id,  -- NULL for a line that a person or another tool wrote in the pattern's file
+    item_id,  -- NULL for a case that code counted, or a line that a person or another tool wrote
     session_id,  -- where it was seen
     day,  -- when
     project,  -- in which project

@@ -1,0 +1,37 @@
+"""Tells what a person typed from what was pasted, quoted or sent by a program."""
+
+import re
+
+from learnings_assets.domain.sessions.events import PLAN_APPROVED, Event
+
+_PASTED = re.compile(r"(?s)<pasted_content\b[^>]{0,200}>(.*?)(?:</pasted_content\b[^>]{0,200}>|\Z)")
+# Whatever tag holds all of a prompt, a program has put it there.
+_WRAPPED = re.compile(r"(?s)<(heartbeat|automation|scheduled[-_]\w+|[a-z]+[-_]notification)\b.*")
+_QUOTED = re.compile(
+    r"(?ms)^ {0,3}(?:```|~~~|\"\"\").*?(?:^ {0,3}(?:```|~~~|\"\"\")|\Z)|^ {0,3}>[^\n]*"
+    r"|[\"“][^\"“”]{40,2000}[\"”]"
+)
+_INTRODUCES = re.compile(
+    r"(?im)^.{0,200}\b(?:says?|said|wrote|writes|reads|advice|comment|feedback|guide|e-?mail|message|output"
+    r"|article|post|docs?|readme|log|following|pasted?)\b.{0,40}:[ \t]*$"
+)
+
+
+def without_wrappers(text: str) -> str:
+    """Return a prompt as its author saw it, with what was pasted and without the client's tags."""
+    return _PASTED.sub(r"\1", text).strip()
+
+
+def typed_in(event: Event) -> str:
+    """Return a person's own words in an event: a prompt's, or the arguments of a slash command."""
+    if event.subagent or event.kind not in ("prompt", "command"):
+        return ""
+    text = event.text.partition(" ")[2] if event.kind == "command" else event.text
+    if text.startswith(PLAN_APPROVED) or _WRAPPED.match(text):
+        return ""
+    text = _QUOTED.sub("\n", _PASTED.sub("\n", text))
+    introduction = _INTRODUCES.search(text)
+    is_own = not introduction or re.search(
+        r"(?i)\bI (?:said|wrote)\b|\b(?:rules|remember)\b", introduction[0]
+    )
+    return (text if is_own or not introduction else text[: introduction.start()]).strip()
