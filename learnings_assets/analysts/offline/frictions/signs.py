@@ -163,7 +163,6 @@ def _failure(run: _Run, following: Sequence[_Run]) -> Iterator[Sign]:
         return
     error, slip = error_in(output), line_of_slip(output) if run.result.is_error else ""
     linted = next((step for step in run.steps if step.purpose == "lint"), None)
-    first = " ".join(next(iter(commands(run.call.text)), []))
     step = next((s for s in reversed(run.steps) if not s.is_upkeep), None)
     if found := _LINTED.search(output):
         start, linter = output.rfind("\n", 0, found.start()) + 1, list(_LINTERS)[(found.lastindex or 1) - 1]
@@ -185,7 +184,12 @@ def _failure(run: _Run, following: Sequence[_Run]) -> Iterator[Sign]:
         key, line = error.signature, error.line
     else:
         return
-    ran = step.whole if step else first
+    # Of several commands, one that has a word which the error quotes is the one that failed.
+    named = [" ".join(words) for words in commands(run.call.text)]
+    quoted = [found[0].strip("'\"`") for found in _PARTICULARS.finditer(line)]
+    blamed = next((one for one in named if any(len(word) > 3 and word in one for word in quoted)), "")
+    step = None if blamed and step and step.text not in blamed else step
+    ran = step.whole if step else blamed or "".join(named[-1:])
     others = (s.whole for s in _passing(following) if step and _is_variant(s, step))
     text = f"{code_span(ran, 80)} fails with {code_span(line, 160)}"
     yield Sign("error", key, text, run.result, line, next(others, ""), error.signature if error else "")
