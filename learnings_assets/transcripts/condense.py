@@ -15,6 +15,8 @@ PROSE = 6_000
 SUMMARY = 60_000
 
 USES_GIT = re.compile(r"\b(?:git|gh) ")
+# The client's opening tag, what was pasted, and the closing tag.
+PASTE = re.compile(r"(?s)(<pasted_content\b[^>]{0,200}>)(.*?)(</pasted_content\b[^>]{0,200}>|\Z)")
 _GAP = f"\n{CUT}\n"
 _MARGIN = 8_000  # longer than any secret, so that one lying across a cut is still seen whole
 
@@ -42,6 +44,15 @@ def condense_output(text: object, is_error: bool) -> str:
         condense(found[0], NAME) for found in COMMIT_REPORT.finditer(text) if found[0].strip() not in short
     ]
     return short.replace(_GAP, _GAP.join(["", *lost[:20], ""]), 1)
+
+
+def condense_prompt(text: str) -> str:
+    """Condense a prompt. What was pasted is cut first, so that its tags and the typed words stay."""
+    if len(text) <= PROSE or not (pastes := PASTE.findall(text)):
+        return condense(text, PROSE)
+    room = PROSE - len(text) + sum(len(pasted) for _, pasted, _ in pastes)
+    share = max(NAME, room // len(pastes))
+    return condense(PASTE.sub(lambda p: f"{p[1]}\n{condense(p[2], share)}\n{p[3]}", text), SUMMARY)
 
 
 def condense_reply(text: str) -> str:

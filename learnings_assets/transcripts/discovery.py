@@ -1,9 +1,13 @@
 """Finds the transcripts on this machine, by offering each file to the agents' sources."""
 
 import os
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
+from msgspec.structs import replace
+
+from learnings_assets.domain.sessions.copies import original_name
 from learnings_assets.files import to_text
 from learnings_assets.settings import Settings
 from learnings_assets.transcripts import agents
@@ -12,10 +16,14 @@ from learnings_assets.transcripts.source import Transcript
 OnError = Callable[[OSError], None]
 
 
-def transcript_folders(settings: Settings) -> list[Path]:
-    """Where transcripts are looked for: each agent's usual folders, then those that the settings add."""
+def transcript_folders(settings: Settings, claude_folders: Sequence[Path] = ()) -> list[Path]:
+    """Where transcripts are looked for: each agent's usual folders, then those that the settings add.
+
+    `claude_folders` are config folders that Claude Code has used, whatever the environment says now.
+    """
     sources = agents.SOURCES if settings.read_agent_folders else []
     usual = [folder for source in sources for folder in source.usual_folders()]
+    usual += [folder / "projects" for folder in claude_folders if settings.read_agent_folders]
     return [folder.expanduser() for folder in [*usual, *map(Path, settings.transcript_folders)]]
 
 
@@ -35,6 +43,21 @@ def find_transcripts(
         yield from _transcripts_in(file, on_error)
     for path in filter(Path.is_file, outside):
         yield from _transcripts_in(str(path), on_error)
+
+
+def with_copies_marked(transcripts: Sequence[Transcript], folders: Sequence[Path]) -> list[Transcript]:
+    """Mark the copies of transcripts. An original is in the earliest folder, with the shortest path."""
+    roots = [f"{folder.absolute()}/" for folder in folders]
+
+    def distance(transcript: Transcript) -> tuple[int, int]:
+        inside = (number for number, root in enumerate(roots) if transcript.file.startswith(root))
+        return next(inside, len(roots)), len(transcript.file)
+
+    alike = defaultdict(list)
+    for transcript in transcripts:
+        alike[original_name(transcript.name)].append(transcript)
+    copies = {t.name for same in alike.values() if same[1:] for t in sorted(same, key=distance)[1:]}
+    return [replace(t, is_copy=True) if t.name in copies else t for t in transcripts]
 
 
 def _transcripts_in(file: str, on_error: OnError) -> list[Transcript]:

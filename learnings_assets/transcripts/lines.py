@@ -2,12 +2,20 @@
 
 import json
 import re
+import sys
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, BinaryIO, TypeVar
+from typing import Any, BinaryIO, TypeVar, cast
 
 import msgspec
 
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
+COMPRESSED = ".zst"
+UNPACKING_ERRORS = (zstd.ZstdError, EOFError)
 MAX_LINE_BYTES = 32 * 2**20  # salvaging a line can take ten times its size
 _MAX_SALVAGE_TRIES = 200
 _RECORD_START = re.compile(r'\{\s*"(?:parentUuid|type|timestamp|uuid|sessionId)"')
@@ -21,12 +29,27 @@ _LENIENT = json.JSONDecoder(strict=False, parse_constant=lambda _: None)
 Record = TypeVar("Record")
 
 
+def opened(path: Path) -> BinaryIO:
+    """Open a file for reading. A compressed one is unpacked as it is read, and offsets count that way."""
+    return cast(BinaryIO, zstd.open(path)) if path.suffix == COMPRESSED else path.open("rb", buffering=2**18)
+
+
 def whole_lines(path: Path, offset: int) -> Iterator[tuple[bytes | None, int]]:
     """Yield each line from `offset` with the offset that follows it. A line over the limit is None.
 
-    A last line with no line end is left for next time, unless it is a complete record.
+    A last line with no line end is left for next time, unless it is a complete record. All that
+    cannot be unpacked is one more None.
     """
-    with path.open("rb", buffering=2**18) as file:
+    end = offset
+    try:
+        for line, end in _whole_lines(path, offset):
+            yield line, end
+    except UNPACKING_ERRORS:
+        yield None, end + 1  # no cursor there will fit the file once it is whole
+
+
+def _whole_lines(path: Path, offset: int) -> Iterator[tuple[bytes | None, int]]:
+    with opened(path) as file:
         file.seek(offset)
         while line := file.readline(MAX_LINE_BYTES):
             offset += len(line)

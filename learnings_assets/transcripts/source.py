@@ -71,6 +71,7 @@ class Transcript(Struct, frozen=True):
     size: int  # in bytes; an estimate will do
     modified_ns: int
     key: str = ""  # the session's id, in a file that holds several
+    is_copy: bool = False  # its original was found too, and is read first
 
     @property
     def path(self) -> Path:

@@ -8,9 +8,10 @@ from msgspec import Struct
 Kind = Literal[
     "start",  # where the session runs: `place`
     "prompt",  # typed by the user or, in a subagent's thread, by the agent. `ref`: the record it follows
-    "command",  # a slash command with its arguments
+    "command",  # a slash command with its arguments or, if `tool` is TIMER, a turn that a timer began
     "interrupt",  # the user stopped the agent
     "rewind",  # the user took back the last `count` turns
+    "revert",  # this transcript goes on from record number `count` of its thread: see reverts.py
     "reply",  # the agent's prose
     "report",  # what a subagent handed back, as its parent's transcript has it
     "call",  # a tool call: `tool`, `action`, and in `text` its command, path or subject
@@ -27,6 +28,7 @@ Kind = Literal[
 Action = Literal["shell", "edit", "read", "other"]
 Agent = str  # as its module in transcripts/agents names it, such as "claude-code" or "codex"
 
+TIMER = "automation"  # who speaks in a turn that no person began
 CUT = "[…]"  # a line of its own, where a digest left out the middle of a text
 # How Claude Code begins its prompt when the user approves a plan and clears the context.
 PLAN_APPROVED = "Implement the following plan:"

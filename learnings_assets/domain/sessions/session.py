@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from learnings_assets.domain.changes.records import LaterCommit
 from learnings_assets.domain.sessions.activity import Activity
+from learnings_assets.domain.sessions.copies import original_name
 from learnings_assets.domain.sessions.events import Event
 from learnings_assets.domain.text.redaction import redact
 from learnings_assets.domain.text.strings import fingerprint, one_line, words
@@ -130,10 +131,10 @@ class Watermark(Struct, frozen=True):
             return False
         if self.lines is None:
             return True
-        if event.transcript in self.lines:
-            return event.line <= self.lines[event.transcript]
-        name = "/" + event.transcript.rpartition("/")[2]  # the transcript may have been moved or copied
-        return any(event.line <= line for path, line in self.lines.items() if path.endswith(name))
+        if event.line <= self.lines.get(event.transcript, -1):
+            return True
+        name = original_name(event.transcript)  # a copy may have been read further, here or elsewhere
+        return any(event.line <= line for path, line in self.lines.items() if original_name(path) == name)
 
 
 class Session(Struct, frozen=True):

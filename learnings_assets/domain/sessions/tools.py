@@ -73,7 +73,8 @@ _TOOLS = _table(
         ("coordinate", "workflow"): "task agent skill slashcommand todowrite todoread taskcreate taskupdate "
         "tasklist taskget taskoutput taskstop enterplanmode exitplanmode exit_plan_mode askuserquestion "
         "sendmessage teamcreate teamdelete toolsearch tool_search_call schedulewakeup structuredoutput "
-        "update_plan request_user_input spawn_agent send_input wait wait_agent resume_agent close_agent",
+        "update_plan request_user_input spawn_agent send_input wait wait_agent resume_agent close_agent "
+        "request_user_input_async send_message_to_user_async",
     }
 )
 # Programs that do one kind of thing, whatever their arguments.

@@ -11,7 +11,9 @@ from msgspec.structs import replace
 
 from learnings_assets.domain.periods import local_day
 from learnings_assets.domain.sessions.activity import Activity
-from learnings_assets.domain.sessions.events import Event
+from learnings_assets.domain.sessions.copies import original_name
+from learnings_assets.domain.sessions.events import TIMER, Event
+from learnings_assets.domain.sessions.reverts import without_rereadings, without_reverted
 from learnings_assets.domain.sessions.session import Experience, Item, Session, Watermark
 from learnings_assets.domain.text.strings import one_line
 
@@ -65,35 +67,35 @@ def in_order(events: Sequence[Event]) -> list[Event]:
     latest: dict[str, int] = {}
 
     def moment(event: Event) -> int:
-        if event.kind == "title":  # written apart from the turn that it describes
+        if event.kind in ("title", "revert"):  # stored apart from the turns that it describes
             return event.at
         latest[event.transcript] = max(event.at, latest.get(event.transcript, 0))
         return latest[event.transcript]
 
-    return sorted(events, key=moment)
+    return sorted(without_rereadings(events), key=moment)
 
 
 def standing(events: Sequence[Event]) -> list[Event]:
     """Return the events without the turns that the user took back.
 
-    That happens by a rewind, or by a second prompt after the same record, which replaces the first.
+    That happens by a rewind, a revert, or a second prompt after the same record, which replaces the first.
     """
     kept: list[Event] = []
     turns: list[int] = []  # where each standing prompt is in `kept`
     followers: dict[tuple[str, str], Event] = {}
-    for event in events:
+    for event in without_reverted(events):
         taken_back = 0
         if event.kind == "rewind" and not event.subagent:
             taken_back = min(event.count, len(turns))
         is_prompt = event.kind == "prompt" and not event.subagent
         if is_prompt and event.ref:
-            replaced = followers.get((event.transcript, event.ref))
+            replaced = followers.get(place := (original_name(event.transcript), event.ref))
             if replaced:
                 taken_back = next((n for n, at in enumerate(reversed(turns), 1) if kept[at] is replaced), 0)
-            followers[event.transcript, event.ref] = event
+            followers[place] = event
         if taken_back:
             del kept[turns[-taken_back] :], turns[-taken_back:]
-        if is_prompt:
+        if is_prompt or (event.kind == "command" and event.tool == TIMER):
             turns.append(len(kept))
         kept.append(event)
     return kept

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from learnings_assets.home.paths import Paths
+from learnings_assets.home.receipt import installed_claude_folders
 from learnings_assets.home.run_report import RunReport, describe
 from learnings_assets.pipeline.sessions.exclusion import Exclusion
 from learnings_assets.settings import Settings
 from learnings_assets.transcripts.digests.store import Digests
-from learnings_assets.transcripts.discovery import find_transcripts, transcript_folders
+from learnings_assets.transcripts.discovery import find_transcripts, transcript_folders, with_copies_marked
 from learnings_assets.transcripts.source import Transcript
 from learnings_assets.warehouse.database import Warehouse
 
@@ -25,10 +26,11 @@ def all_transcripts(
         report.warnings.append(f"A transcript or folder cannot be read: {describe(error)}")
 
     handed = handed if settings.read_agent_folders else ()
-    found = find_transcripts(transcript_folders(settings), warn, handed)
+    folders = transcript_folders(settings, installed_claude_folders(paths))
+    found = find_transcripts(folders, warn, handed)
     # A folder of transcripts may hold the home, whose digests and ledger are JSONL too.
     ours = (f"{paths.digests}/", f"{paths.archive}/")
-    return [transcript for transcript in found if not transcript.file.startswith(ours)]
+    return with_copies_marked([t for t in found if not t.file.startswith(ours)], folders)
 
 
 def unread_transcripts(

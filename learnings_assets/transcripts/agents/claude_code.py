@@ -35,6 +35,7 @@ from learnings_assets.transcripts.condense import (
     SUMMARY,
     condense,
     condense_output,
+    condense_prompt,
     condense_reply,
     folder_of,
     subject_of,
@@ -45,7 +46,8 @@ from learnings_assets.transcripts.reader import count_of
 _BOOKKEEPING = re.compile(
     r"api-request.*|file-history-.*|progress|queue-operation|last-prompt|(permission-)?mode|agent-\w+|tag"
     r"|atis-latch|cost-state|tools-used|call-started|(pr|frame)-link|bridge-session|relocated"
-    r"|worktree-state|started|result"
+    r"|worktree-state|started|result|launched|fork-context-ref|continued-in|session-owner|artifact-[\w-]+"
+    r"|history-suppression|[\w-]+-snapshot"
 )
 _ACTIONS: dict[str, Action] = {
     **dict.fromkeys(("bash", "powershell"), "shell"),
@@ -57,15 +59,15 @@ _SUBAGENTS = ("Agent", "Task")
 _HEADLESS = ("sdk-cli", "sdk-py", "claude-code-github-action")  # not sdk-ts, which editors use too
 _MAX_OPEN_CALLS = 200
 # The client wraps all that it adds to the user's side in tags whose names have a hyphen or underscore.
-_CLIENT_TAG = re.compile(r"\s*+<([a-z]++[-_][\w-]++)[^>]*+>.*?</\1>", re.DOTALL)
-_REMINDER = re.compile(r"<system-reminder>(?:(?!<system-reminder>).)*?</system-reminder>", re.DOTALL)
+_CLIENT_TAG = re.compile(r"\s*+<(?!pasted_content)([a-z]++[-_][\w-]++)[^>]*+>.*?</\1>", re.DOTALL)
+_REMINDER = re.compile(r"<(system-reminder|ide_selection|ide_opened_file)>(?:(?!<\1>).)*?</\1>", re.DOTALL)
 _REFUSAL = re.compile(
     r"(?s)The user doesn't want to proceed with this tool use\..{0,200}?the user said:\s*(.+)"
 )
 _ASSIGNMENT = re.compile(
     r'<teammate-message teammate_id="team-lead"[^>]*>\s*([^{\s].*?)</teammate-', re.DOTALL
 )
-_SLASH_COMMAND = re.compile(r"<command-(name|args)>((?:(?!<command-).)*?)</command-\1>", re.DOTALL)
+_COMMAND_NAME = re.compile(r"<command-name>([^<]*+)</command-name>")
 _CLIENT_PROSE = (
     "Caveat: The messages below were generated",
     "Stop hook feedback:",
@@ -86,6 +88,17 @@ def _user_words(text: str) -> str:
             break
         start = tag.end()
     return ""
+
+
+def _slash_command(text: str) -> str:
+    """Return the command, with its arguments, that a text records. Context may come before it."""
+    start = 0
+    while (tag := _CLIENT_TAG.match(text, start)) and not tag[1].startswith("command-"):
+        start = tag.end()
+    if not tag or not (name := _COMMAND_NAME.search(text, start)):
+        return ""
+    arguments = text[start:].partition("<command-args>")[2].rpartition("</command-args>")[0]
+    return f"/{name[1].lstrip('/')} {arguments}"
 
 
 def _is_human(origin: Any) -> bool:
@@ -131,8 +144,8 @@ class ClaudeReader(JsonlReader):
     last_usage: tuple[str, int] = ("", 0)  # each line of a message repeats it
 
     @classmethod
-    def usual_folder(cls) -> Path:
-        return claude_folder() / "projects"
+    def usual_folders(cls) -> list[Path]:
+        return [claude_folder() / "projects"]
 
     @classmethod
     def start(cls, transcript: JsonlTranscript) -> Self:
@@ -149,6 +162,8 @@ class ClaudeReader(JsonlReader):
         return lines.decode(line, DECODER)
 
     def events(self, record: Record) -> Iterator[Event]:
+        if record.is_logged_copy:
+            return
         self.session_id = record.session_id or self.session_id
         self.subagent = self.file_subagent or ("subagent" if record.is_sidechain else "")
         match record.type:
@@ -167,9 +182,12 @@ class ClaudeReader(JsonlReader):
                     yield from self._assistant(message, uuid, blocks, record.cwd)
             case "attachment":
                 queued = next(iter(lines.decode(bytes(record.attachment), ATTACHMENT)[0]), None)
-                is_typed = queued and (queued.type, queued.command_mode) == ("queued_command", "prompt")
+                is_typed = (
+                    queued and queued.type == "queued_command" and queued.command_mode in ("prompt", None)
+                )
                 if queued and is_typed and _is_human(queued.origin) and not queued.is_meta:
-                    yield from self._prompt(self._id_of(record), [text_of(queued.prompt)], "")
+                    parts = queued.prompt if isinstance(queued.prompt, list) else [queued.prompt]
+                    yield from self._prompt(self._id_of(record), list(map(text_of, parts)) or [""], "")
             case "system":
                 if record.subtype == "away_summary" and (
                     recap := condense(decode_raw(record.content), PROSE)
@@ -251,10 +269,9 @@ class ClaudeReader(JsonlReader):
 
     def _prompt(self, uuid: str, texts: list[str], parent: str) -> Iterator[Event]:
         thread = self.session_id, self.subagent
-        if texts[0].startswith("<command-") and (parts := dict(_SLASH_COMMAND.findall(texts[0]))):
+        if command := next(filter(None, map(_slash_command, texts)), ""):
             self.warming_threads.discard(thread)
-            command = f"/{parts.get('name', '').lstrip('/')} {parts.get('args', '')}"
-            yield self.event("command", uuid, condense(command, PROSE))
+            yield self.event("command", uuid, condense_prompt(command))
             return
         if assignment := _ASSIGNMENT.match(texts[0]):
             # It says what a member of an agent team is to do, but they are not the user's words.
@@ -265,7 +282,7 @@ class ClaudeReader(JsonlReader):
         typed = "\n".join(map(_user_words, texts)).strip()
         if typed == "Warmup":
             self.warming_threads.add(thread)
-        elif prompt := condense(typed, PROSE):
+        elif prompt := condense_prompt(typed):
             self.warming_threads.discard(thread)
             yield self.event("prompt", uuid, prompt, ref=parent)
 

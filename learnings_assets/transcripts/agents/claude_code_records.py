@@ -3,7 +3,7 @@
 from typing import Any
 
 import msgspec
-from msgspec import Raw, Struct
+from msgspec import Raw, Struct, field
 
 from learnings_assets.transcripts import lines
 
@@ -53,6 +53,13 @@ class Record(Struct, rename="camel", gc=False):
     leaf_uuid: str | None = None
     ai_title: Any = None
     custom_title: Any = None
+    stream_session_id: Any = field(default=None, name="session_id")
+    audit_timestamp: Any = field(default=None, name="_audit_timestamp")
+
+    @property
+    def is_logged_copy(self) -> bool:
+        """Whether it is from the stream that Claude Code sends to an app, which the app has logged."""
+        return bool(self.audit_timestamp or (self.stream_session_id and not self.session_id))
 
 
 class _Attachment(Struct, rename="camel", gc=False):

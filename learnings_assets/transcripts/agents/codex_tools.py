@@ -18,6 +18,9 @@ _QUOTED_NAME = re.compile(r'"(cmd|workdir|title)"(?=:)')
 _ESCAPE = re.compile(r"(?s)\\(u[0-9a-fA-F]{4}|.)")
 _POLL = re.compile(r"write_stdin\(\{\s*+\W?session_id\W{1,3}(\d+)")
 _OPENS = re.compile(r"tools\.(\w*create_pull_request)\(")
+# Tools whose use by a script gets a record of its own, or only waits for one that does.
+RECORDED_TOOL = re.compile(r"\btools\W{1,2}(?:exec_command|shell_command|write_stdin|apply_patch|mcp__)")
+PATCH_FAILED = "apply_patch verification failed"
 _PAUSED = re.compile(r"Script running with cell ID (\w+)")
 _PROCESS = re.compile(r"(?i)session[_ ]?id\W{1,3}(\d+)\W*$")
 
@@ -102,6 +105,15 @@ def read_output(output: Any) -> Printed:
         return Printed(text, None, running[1])
     exited = _EXIT_CODE.search(header[:500])
     return Printed(body if exited and found else text, int(exited[1]) if exited else None, "")
+
+
+def script_error(output: Any) -> str:
+    """Return why a script failed, or why a patch of its did, without what it printed before."""
+    text = text_of(output)
+    if text.startswith("Script failed"):
+        return text.rpartition("Script error:")[2].strip()
+    caught = re.search(rf"(?m)^(?:Error: )?{PATCH_FAILED}.*", text)
+    return caught[0] if caught else ""
 
 
 def _script_output(header: str, body: str) -> Printed:

@@ -19,13 +19,15 @@ import msgspec
 from msgspec import Raw, Struct
 
 from learnings_assets.domain.sessions.events import Event
+from learnings_assets.domain.text.strings import fingerprint
 from learnings_assets.files import to_text
 from learnings_assets.transcripts import source
-from learnings_assets.transcripts.lines import whole_lines
+from learnings_assets.transcripts.lines import COMPRESSED, UNPACKING_ERRORS, opened, whole_lines
 from learnings_assets.transcripts.reader import Reader, seconds_of
 from learnings_assets.transcripts.source import Batch, Seniority, Source, Transcript
 
 _PEEK_BYTES = 2**16
+_INDEXES = ("/history.jsonl", "/session_index.jsonl")  # the agents' lists of prompts and of titles
 _PEEK_LINES = 20
 _SEAM_BYTES = 1024
 _TIMESTAMP = re.compile(rb'"timestamp": ?"([^"]{10,40})"')
@@ -35,7 +37,7 @@ class JsonlReader(Reader):
     """Turns one agent's lines into events. Saved cursors name the subclass, so it must keep its name."""
 
     @classmethod
-    def usual_folder(cls) -> Path:
+    def usual_folders(cls) -> list[Path]:
         """Where the agent keeps its sessions on this machine."""
         raise NotImplementedError
 
@@ -43,6 +45,11 @@ class JsonlReader(Reader):
     def recognizes(cls, transcript: "JsonlTranscript") -> bool:
         """Whether the agent wrote this file. A source's default reader is not asked."""
         raise NotImplementedError
+
+    @classmethod
+    def outside_state(cls, file: str) -> str:
+        """A text that changes when `closing_events` may. Every run asks about every file, of any agent."""
+        return ""
 
     @classmethod
     def start(cls, transcript: "JsonlTranscript") -> Self:
@@ -58,6 +65,10 @@ class JsonlReader(Reader):
     def events(self, record: Any) -> Iterator[Event]:
         """Yield the events of one record."""
         raise NotImplementedError
+
+    def closing_events(self, transcript: "JsonlTranscript") -> Iterator[Event]:
+        """Yield the events that no new line gives, such as a title kept elsewhere, after each last line."""
+        return iter(())
 
     def read(self, line: bytes | None) -> list[tuple[str, Event]]:
         """Return the events of the next line, each with its session's id. None is a line that is too long."""
@@ -96,6 +107,19 @@ class JsonlTranscript(Transcript, frozen=True):
     """One JSONL file."""
 
     readers: tuple[type[JsonlReader], ...] = ()  # the default one first
+    outside_state: str = ""  # a hash of the readers' own
+
+    @property
+    def is_compressed(self) -> bool:
+        return self.file.endswith(COMPRESSED)
+
+    @property
+    def short_name(self) -> str:
+        return Path(self.file.removesuffix(COMPRESSED)).stem
+
+    @property
+    def version(self) -> str:
+        return super().version + self.outside_state
 
     def read(self, cursor: bytes | None) -> Batch:
         reader, start = self._resume(cursor) or (self._new_reader(), 0)
@@ -103,13 +127,17 @@ class JsonlTranscript(Transcript, frozen=True):
         events: list[tuple[str, Event]] = []
         # An earlier read may have ended on a complete record that had no line end yet.
         is_mid_line = start > 0 and self.peek(start - 1, 1) != b"\n"
+        # Going on in a compressed file means unpacking all before, so its batches double.
+        limit = max(source.BATCH_BYTES, start * self.is_compressed)
         for line, offset in whole_lines(self.path, start):
             reader.line -= is_mid_line
             is_mid_line = False
             events += reader.read(line)
-            if offset - start > source.BATCH_BYTES:
+            if offset - start > limit:
                 is_last = False
                 break
+        if is_last:
+            events += [(reader.session_id, event) for event in reader.closing_events(self)]
         leaves, reader.leaves = reader.leaves, []
         after = msgspec.json.encode(_Cursor(offset, self._seam(offset), Raw(msgspec.json.encode(reader))))
         return Batch(events, after, is_last, reader.faults, reader.damaged_count - damaged_before, leaves)
@@ -133,11 +161,15 @@ class JsonlTranscript(Transcript, frozen=True):
         head, tail = self.peek(), self.peek(self.size - _PEEK_BYTES)
         return Seniority(
             is_subagent=self.path.name.startswith("agent-"),
-            is_fork=b'"forkedFrom":' in head,
+            is_fork=self.is_copy or b'"forkedFrom":' in head or not self._names_its_session(head),
             first_time=next(filter(seconds_of, _timestamps(head)), ""),
             last_time=next(filter(seconds_of, sorted(_timestamps(tail), reverse=True)), ""),
             name=self.name,
         )
+
+    def _names_its_session(self, head: bytes) -> bool:
+        """An agent's own file does, in its records or its name. Another program's log of it may not."""
+        return b'"sessionId"' in head or b'"session_meta"' in head or self.short_name.count("-") >= 4
 
     def unread_bytes(self, cursor: bytes | None) -> int:
         try:
@@ -155,10 +187,10 @@ class JsonlTranscript(Transcript, frozen=True):
     def peek(self, offset: int = 0, size: int = _PEEK_BYTES) -> bytes:
         """Return some of the file's bytes, or none if it cannot be read."""
         try:
-            with self.path.open("rb") as file:
+            with opened(self.path) if self.is_compressed else self.path.open("rb") as file:
                 file.seek(max(0, offset))
                 return file.read(size)
-        except OSError:
+        except (OSError, *UNPACKING_ERRORS):
             return b""  # reported when the file is read
 
     def _new_reader(self) -> JsonlReader:
@@ -192,26 +224,33 @@ class JsonlTranscript(Transcript, frozen=True):
         lines = self.peek(self.size - _PEEK_BYTES).splitlines()
         if self.size > _PEEK_BYTES:
             del lines[:1]  # it is cut, and may hold times that are not a record's
-        if not lines or not reader.records(lines[-1])[1]:
+        if self.is_compressed or not lines or not reader.records(lines[-1])[1]:
             return None
         return max(reader.record_times(lines), default=None)
 
 
 class JsonlSource(Source):
-    """Finds `.jsonl` files. One that none of the other readers recognizes goes to the default reader."""
+    """Finds `.jsonl` and `.jsonl.zst` files. One that no other reader recognizes goes to the default one."""
 
     def __init__(self, default: type[JsonlReader], *others: type[JsonlReader]) -> None:
         self._readers = (default, *others)
 
     def usual_folders(self) -> list[Path]:
-        return [reader.usual_folder() for reader in self._readers]
+        return [folder for reader in self._readers for folder in reader.usual_folders()]
 
     def transcripts_in(self, file: str) -> list[Transcript]:
-        if file.endswith(".jsonl.zst"):
-            raise OSError(f"{to_text(file)} is compressed; unpack it with `zstd -d`")
-        if file.endswith(".jsonl") and (stat := os.stat(file)).st_size:  # noqa: PTH116 - a Path is slower
-            return [JsonlTranscript(file, stat.st_size, stat.st_mtime_ns, readers=self._readers)]
-        return []
+        plain = file.removesuffix(COMPRESSED)
+        if not plain.endswith(".jsonl") or plain.endswith(_INDEXES):
+            return []
+        if plain != file and Path(plain).is_file() and Path(plain).stat().st_size:
+            return []  # where both forms exist, Codex goes by the plain one
+        if not (stat := os.stat(file)).st_size:  # noqa: PTH116 - a Path is slower
+            return []
+        outside = "".join(reader.outside_state(file) for reader in self._readers)
+        state = outside and f":{fingerprint(outside)}"
+        return [
+            JsonlTranscript(file, stat.st_size, stat.st_mtime_ns, readers=self._readers, outside_state=state)
+        ]
 
     def related_folders(self, file: Path) -> list[Path]:
         """Subagents' files lie in a folder that is named as the session's file."""
