@@ -1,6 +1,7 @@
 """Copies of a transcript count once, and each config folder that was installed into is read."""
 
 import json
+import re
 
 import pytest
 
@@ -9,6 +10,7 @@ from learnings_assets.domain.sessions.events import Event
 from learnings_assets.domain.sessions.session import Watermark
 from learnings_assets.home.receipt import RECEIPT
 from learnings_assets.pipeline.sessions.unread import all_transcripts
+from learnings_assets.services.doctor.copy_checks import check_copies
 from learnings_assets.transcripts.discovery import find_transcripts, with_copies_marked
 from tests.transcripts.support import AT, Machine, texts
 
@@ -47,3 +49,20 @@ def test_each_config_folder_that_was_installed_into_is_read(world, tmp_path):
     home.paths.folder.mkdir(parents=True, exist_ok=True)
     (home.paths.folder / RECEIPT).write_text(json.dumps({str(tmp_path / "work/settings.json"): []}))
     assert [t.short_name for t in all_transcripts(home.paths, home.settings, home.report)] == ["s1"]
+
+
+@pytest.mark.second_tier
+def test_doctor_names_doubled_counts_and_its_command_mends_them(world):
+    script = world.chat(ID, "2026-03-09 09:00")
+    world.night()
+    ((path, content),) = world.files("sessions/**/*.md").items()
+    copy = f"transcripts:\n- {{path: /laptop/{ID}.jsonl, last_line: {len(script.records)}}}\n"
+    doubled = content.decode().replace("message_count: 2", "message_count: 4")
+    world.put(path, doubled.replace("transcripts:\n", copy))
+    world.night()
+    home = world.home()
+    ((level, found, remedy),) = check_copies(home.paths, home.digests)
+    assert level == "warning" and "twice" in found
+    world.cli(*re.findall("`learnings (.+)`", remedy)[0].split())
+    assert world.column("select message_count from sessions") == [2]
+    assert [level for level, _, _ in check_copies(home.paths, home.digests)] == ["ok"]

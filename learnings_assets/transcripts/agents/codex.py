@@ -359,8 +359,8 @@ class CodexReader(JsonlReader):
         arguments = object_of(given)
         call_id = str(item.get("call_id") or item.get("id") or self._hashed_event("call", str(given)).id)
         if self.records_scripts and tool == "exec" and RECORDED_TOOL.search(source := text_of(given)):
-            paths = patched_paths(read_script(source).patch) if "apply_patch" in source else []
-            self.open_scripts[call_id] = call_id, condense("\n".join(paths), COMMAND)
+            patched = patched_paths(read_script(source).patch) if "apply_patch" in source else []
+            self.open_scripts[call_id] = call_id, condense("\n".join(patched), COMMAND)
             return
         if tool == "wait" and (waiting := self.open_scripts.pop(f"cell {arguments.get('cell_id')}", None)):
             self.open_scripts[call_id] = waiting
