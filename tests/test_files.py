@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from learnings_assets.domain.errors import MalformedError
 from learnings_assets.files import decode, decode_as_saved, edit_text
 
 ENCODINGS = pytest.mark.parametrize(
@@ -31,6 +32,20 @@ def test_an_edit_that_windows_1252_cannot_hold_is_saved_in_utf_8(tmp_path):
     (file := tmp_path / "a.md").write_bytes("café".encode("cp1252"))
     edit_text(file, lambda text: f"{text} →")
     assert file.read_text("utf-8") == "café →"
+
+
+@pytest.mark.parametrize("text", ["café", "voilà", "a → b", "привет", "日本語", "\ufeffplain"])
+def test_utf_8_with_a_stray_byte_is_named_and_an_edit_keeps_every_byte(tmp_path, text):
+    (file := tmp_path / "a.md").write_bytes(content := f"{text}\n".encode() + b"it\x92s\n")
+    with pytest.raises(MalformedError, match="stray byte in line 2"):
+        decode(content)
+    edit_text(file, lambda text: f"{text}→")
+    assert file.read_bytes() == content + "→".encode()
+
+
+@pytest.mark.parametrize("text", ["„Spaß“", "“AMANHÃ”", "«\xa0été\xa0»", "“CAFÉ”", "É… à"])
+def test_windows_1252_that_is_partly_valid_utf_8(text):
+    assert decode(text.encode("cp1252")) == text
 
 
 def test_an_empty_file_is_read_without_a_warning(caplog):

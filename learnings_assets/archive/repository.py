@@ -6,14 +6,16 @@ import shutil
 import time
 import uuid
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
 from learnings_assets.archive.conflicts import Winner, merged_settings, winner
+from learnings_assets.archive.git_commands import ArchiveGit
+from learnings_assets.archive.git_damage import GitDamage
 from learnings_assets.domain.errors import LearningsError, StopError
-from learnings_assets.files import TEMPORARY_SUFFIX, to_path, write_atomically
-from learnings_assets.git import GitError, RemoteError, ask_git, git
+from learnings_assets.files import TEMPORARY_SUFFIX, keep_copy, to_path, write_atomically
+from learnings_assets.git import GitError, RemoteError
 from learnings_assets.settings import SHARED_FILE, require_known_format
 
 PURGED = "Purge the history"  # the subject of the commit that replaces all others
@@ -35,37 +37,14 @@ _README = """# What coding agents learned
 | ledger, machines | What was decided, filed and spent, and how far each machine has come | No |
 """
 _MERGE_COPY_PREFIX = ".merge_file_"  # how git names them
-# The user's own git settings must not make an unattended commit wait, fail or leave files out.
-_UNATTENDED = (
-    "commit.gpgsign=false",
-    "core.hooksPath=/dev/null",
-    "core.excludesFile=/dev/null",
-    "core.autocrlf=false",
-    "rerere.enabled=false",
-    "merge.renames=false",
-    "merge.default=binary",  # `_resolve_conflicts` merges, so that a kill leaves no conflict markers
-    "core.fsmonitor=false",
-    "gc.autoDetach=false",
-    "maintenance.autoDetach=false",
-    "user.name=learnings",
-    "user.email=learnings@localhost",
-)
 
 
 class Repository:
     """The archive's git repository."""
 
     def __init__(self, folder: Path) -> None:
-        self.folder = folder
+        self.folder, self._git = folder, ArchiveGit(folder)
         self._refusal: StopError | None = None
-
-    def _git(self, *arguments: str, stdin: str = "") -> list[str]:
-        settings = [part for setting in _UNATTENDED for part in ("-c", setting)]
-        # Named outright, so that git never falls back on a repository that the home lies in.
-        return git(self.folder, "--git-dir=.git", "--work-tree=.", *settings, *arguments, stdin=stdin)
-
-    def _ask(self, *arguments: str) -> str | None:
-        return next(iter(ask_git(self.folder, "--git-dir=.git", *arguments)), None)
 
     @property
     def exists(self) -> bool:
@@ -74,16 +53,16 @@ class Repository:
 
     @property
     def remote(self) -> str | None:
-        return self._ask("config", "remote.origin.url")
+        return self._git.ask("config", "remote.origin.url")
 
     @property
     def head(self) -> str | None:
-        return self._ask("rev-parse", "--verify", "--quiet", "--short", "HEAD")
+        return self._git.ask("rev-parse", "--verify", "--quiet", "--short", "HEAD")
 
     @property
     def root(self) -> str | None:
         """Its first commit, which tells one archive from another."""
-        return self._ask("rev-list", "--max-parents=0", "HEAD")
+        return self._git.ask("rev-list", "--max-parents=0", "HEAD")
 
     @property
     def _branch(self) -> str:
@@ -98,35 +77,60 @@ class Repository:
 
     def _require_known_format_at(self, revision: str) -> None:
         """Refuses a remote revision of a newer format, before our commits are rebased onto it and pushed."""
-        shared = ask_git(self.folder, "--git-dir=.git", "cat-file", "blob", f"{revision}:{_SETTINGS}")
         try:
-            require_known_format("\n".join([*shared, ""]).encode(), "The remote")
+            require_known_format(self.content_at(revision, _SETTINGS) or b"", "The remote")
         except StopError as error:
             self._refusal = error
             raise
 
     def create(self) -> None:
         self.folder.mkdir(parents=True, exist_ok=True)
-        git(self.folder, "init", "--quiet", "--initial-branch=main", "--template=")
+        self._git("init", "--quiet", "--initial-branch=main", "--template=")
 
-    def recover(self) -> None:
-        """Clears what a killed git left. Under the home's lock, only a person's git can be live."""
+    def recover(self, aside: Path) -> str | None:
+        """Clears what a killed git left, and mends git's files as `GitDamage.mend` does.
+
+        Under the home's lock, only a person's git can be live.
+        """
         inside = self.folder / ".git"
-        locks = [*inside.glob("*.lock"), *inside.glob("refs/**/*.lock")]
-        if (locks or self._rebase_marker.exists()) and self._has_no_live_git():
+        locks = [*inside.glob("*.lock"), *inside.glob("refs/**/*.lock"), *inside.glob("reftable/*.lock")]
+        told = None
+        if not (locks or self._rebase_marker.exists()) or self._has_no_live_git():
             for lock in locks:
                 lock.unlink(missing_ok=True)
+            told = GitDamage(self._git).mend(aside)
             if self._rebase_marker.exists():
                 self._end_rebase()
         self.require_settled()
+        return told
+
+    def damaged_files(self) -> list[Path]:
+        """Those of git's own files that `recover` will mend."""
+        return GitDamage(self._git).find()
+
+    def content_at(self, revision: str, path: str) -> bytes | None:
+        with suppress(GitError):
+            return self._git.output("cat-file", "blob", f"{revision}:{path}")
+        return None
+
+    def changed_files(self) -> Iterator[tuple[str, bytes]]:
+        """Each committed file that has been changed or deleted since, with its committed content."""
+        if not self.head:
+            return
+        listed = self._git.output(
+            "diff", "--raw", "-z", "--no-abbrev", "--no-renames", "--diff-filter=MD", "HEAD", "--"
+        )
+        fields = listed.decode(errors="replace").split("\0")
+        blobs = self._git.blobs([change.split()[2] for change in fields[:-1:2]])
+        yield from ((path, blob) for path, blob in zip(fields[1::2], blobs, strict=True) if blob)
 
     def require_settled(self) -> None:
         """Refuses to work during a person's merge or rebase, or on no branch.
 
         Their conflict markers must not be pushed, and their `--abort` would discard what we write.
         """
-        is_detached = not self._ask("symbolic-ref", "HEAD") and self.head
-        if is_detached or self._ask("ls-files", "--unmerged"):
+        is_detached = not self._git.ask("symbolic-ref", "HEAD") and self.head
+        if is_detached or self._git.ask("ls-files", "--unmerged"):
             raise LearningsError(
                 f"{self.folder} is in the middle of a merge or rebase, or on no branch. "
                 "Finish or abort that: `git status` there says how."
@@ -193,11 +197,12 @@ class Repository:
             self._git("fetch", "--quiet", "--", url, branch)
             self._require_known_format_at("FETCH_HEAD")
             if {_SETTINGS, "sessions"} & set(self._git("ls-tree", "--name-only", "FETCH_HEAD")):
-                if not is_blank and not self._ask("merge-base", "HEAD", "FETCH_HEAD"):
+                if not is_blank and not self._git.ask("merge-base", "HEAD", "FETCH_HEAD"):
                     return False
             elif self._git("ls-tree", "-d", "FETCH_HEAD"):  # a README or a licence is no obstacle
                 raise GitError("it holds something other than an archive. Give an empty repository.")
         self._git("remote", "set-url" if self.remote else "add", "--", "origin", url)
+        keep_copy(self.folder / ".git" / "config")
         if branches and is_blank:
             self._git("fetch", "--quiet", "origin")
             self._git("checkout", "--quiet", "-B", branch, f"origin/{branch}")
@@ -230,7 +235,7 @@ class Repository:
 
     @property
     def unpushed_count(self) -> int:
-        return int(self._ask("rev-list", "--count", "HEAD", "--not", "--remotes=origin") or 0)
+        return int(self._git.ask("rev-list", "--count", "HEAD", "--not", "--remotes=origin") or 0)
 
     @property
     def commands_to_purge(self) -> list[str]:
@@ -256,9 +261,9 @@ class Repository:
         """Rebases our commits onto the remote's, and returns whether it had anything new."""
         self._git("fetch", "--quiet", "origin")
         upstream = f"origin/{self._branch}"
-        if not int(self._ask("rev-list", "--count", f"HEAD..{upstream}") or 0):
+        if not int(self._git.ask("rev-list", "--count", f"HEAD..{upstream}") or 0):
             return False
-        if self._ask("log", "--max-parents=0", "--format=%s", f"HEAD..{upstream}") == PURGED:
+        if self._git.ask("log", "--max-parents=0", "--format=%s", f"HEAD..{upstream}") == PURGED:
             # A rebase would replay the purged commits, and the next push would publish them again.
             raise GitError(
                 f"its history was purged. In {self.folder}, run: {'; '.join(self.commands_after_purge)}"

@@ -14,7 +14,7 @@ import dagster as dg
 import sqlalchemy
 from dagster._core.storage.event_log import ConsolidatedSqliteEventLogStorage
 
-from learnings_assets.files import to_text, write_atomically
+from learnings_assets.files import is_remnant, keep_copy, kept_copy, to_text, write_atomically
 from learnings_assets.home.paths import Paths
 from learnings_assets.home.run_report import RunReport, stop_for
 
@@ -70,9 +70,11 @@ def instance_folder(paths: Paths) -> Path:
     """Write dagster.yaml, and return its folder. What a user added stays; its path follows the home."""
     folder = paths.folder / "dagster"
     file = folder / "dagster.yaml"
-    config = file.read_text("utf-8") if file.exists() else _CONFIG
+    content = kept_copy(file) or (file.read_bytes() if file.exists() else b"")
+    config = _CONFIG if is_remnant(content, _CONFIG.encode()) else content.decode()
     setting = f"base_dir: {json.dumps(to_text(folder / 'history'))}"
     write_atomically(file, re.sub(r'base_dir: ".*"', lambda _: setting, config, count=1))
+    keep_copy(file)
     return folder
 
 
@@ -103,7 +105,8 @@ def open_instance(paths: Paths, report: RunReport) -> dg.DagsterInstance:
 def _is_damaged(database: Path) -> bool:
     try:
         with closing(sqlite3.connect(database, timeout=60)) as connection:
-            return not connection.execute("SELECT count(*) FROM sqlite_master").fetchone()[0]
+            is_empty = not connection.execute("SELECT count(*) FROM sqlite_master").fetchone()[0]
+            return is_empty or connection.execute("PRAGMA quick_check(1)").fetchone() != ("ok",)
     except sqlite3.OperationalError:  # busy, read-only or full
         raise
     except sqlite3.DatabaseError:

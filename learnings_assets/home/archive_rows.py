@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import msgspec
 from msgspec.structs import asdict, replace
 
-from learnings_assets.archive.ledger import MAX_LEDGER_MB, entry_name, parse_ledger
+from learnings_assets.archive.ledger import MAX_LEDGER_MB, entry_name, ledger_text, parse_ledger
 from learnings_assets.archive.machines import parse_heartbeat
 from learnings_assets.archive.patterns import parse_pattern
 from learnings_assets.archive.rollups import parse_rollup
@@ -43,7 +43,7 @@ def _rows(path: str, file: str, stamp: str, aliases: Mapping[str, str]) -> list[
     content = b""
     try:
         content = read_limited(file, MAX_LEDGER_MB if path.startswith("ledger/") else MAX_FILE_MB)
-        text = decode(content)
+        text = ledger_text(content) if path.startswith("ledger/") else decode(content)
         match path.partition("/")[0]:
             case "sessions":
                 rows = list(_session(path, text, aliases))
@@ -137,6 +137,10 @@ def _rollup(path: str, text: str) -> Rows:
 
 def _ledger(text: str) -> Rows:
     entries, damaged = parse_ledger(text)
+    if not text:
+        yield _fault(
+            "it is empty; take its lines from git's history or a backup, or delete it", is_withheld=True
+        )
     if damaged:
         yield _fault(f"{plural(len(damaged), 'line')} cannot be read, the first at line {damaged[0]}")
     for line, entry in entries:

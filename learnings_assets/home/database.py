@@ -1,7 +1,10 @@
 """The home's DuckDB file, kept up to date with the archive, and the snapshot of it that readers use."""
 
+import filecmp
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+
+import duckdb
 
 from learnings_assets.home.loader import Loader
 from learnings_assets.home.lock import WriteLock
@@ -15,6 +18,11 @@ from learnings_assets.warehouse.database import (
     publish_snapshot,
     remove_database,
 )
+
+
+def _is_corrupt(error: BaseException) -> bool:
+    """Whether DuckDB has met a damaged block, which it finds only when a statement needs that block."""
+    return isinstance(error, duckdb.Error) and "Corrupt database file" in str(error)
 
 
 class Database:
@@ -31,8 +39,13 @@ class Database:
         with self._lock.held():
             try:
                 yield self._load_or_rebuild()
-            except BaseException:
+            except BaseException as error:
                 self.close()  # it may be in the middle of a transaction
+                if _is_corrupt(error):
+                    self.remove()
+                    raise DamagedDatabaseError(
+                        f"{self._paths.database} was damaged, and is rebuilt from the archive. Run again."
+                    ) from None
                 raise
 
     def close(self) -> None:
@@ -49,7 +62,12 @@ class Database:
         """Replace the readers' snapshot by the database, as of the archive now."""
         with self.tables():
             self.close()
-            publish_snapshot(self._paths.database, self._paths.snapshot)
+            database, snapshot = self._paths.database, self._paths.snapshot
+            publish_snapshot(database, snapshot)
+            filecmp.clear_cache()
+            if not filecmp.cmp(database, snapshot, shallow=False):  # it was not synced, and passed for a copy
+                snapshot.unlink()
+                publish_snapshot(database, snapshot)
 
     def invalidate_listing(self) -> None:
         """Make the next `tables` also load what people have edited since the lock was taken."""
@@ -61,6 +79,12 @@ class Database:
             return self._load()
         except DamagedDatabaseError as error:
             self._report.warnings.append(f"{error}. It was rebuilt from the archive.")
+        except duckdb.Error as error:
+            if not _is_corrupt(error):
+                raise
+            self._report.warnings.append(
+                f"{self._paths.database} is damaged. It was rebuilt from the archive."
+            )
         except OutdatedDatabaseError:
             pass
         self.remove()

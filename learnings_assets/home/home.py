@@ -11,12 +11,14 @@ from learnings_assets.archive.repository import Repository
 from learnings_assets.domain.analyst import Analyst
 from learnings_assets.domain.errors import StopError
 from learnings_assets.embeddings import Embedder
-from learnings_assets.files import remove_temporaries, write_atomically
+from learnings_assets.files import keep_copy, remove_temporaries, unsynced, write_atomically
 from learnings_assets.home.clock import Clock, system_time
 from learnings_assets.home.database import Database
 from learnings_assets.home.digests import DigestFolder
 from learnings_assets.home.ledger import Ledger
 from learnings_assets.home.lock import WriteLock
+from learnings_assets.home.lost_spending import stand_ins
+from learnings_assets.home.mending import mend_archive, mend_settings
 from learnings_assets.home.model_client import ModelClient
 from learnings_assets.home.paths import Paths
 from learnings_assets.home.quarantine import Quarantine
@@ -36,6 +38,12 @@ from learnings_assets.settings import (
 from learnings_assets.warehouse.database import DamagedDatabaseError, OutdatedDatabaseError, Warehouse
 
 _WRITING = "being-written"  # outlives a writer only if that was cut short
+# A sync for each of these would slow a first run, and a later one makes them again for nothing.
+_DERIVED = ("memory/*", "sightings.json")
+_FREE_OFFLINE = (
+    *(f"archive/{folder}/*" for folder in ("sessions", "patterns", "rollups")),
+    *(f"archive/ledger/*-{name}s.*" for name in ("verdict", "link", "scan", "sighting", "seal", "footprint")),
+)
 
 
 class Home:
@@ -55,7 +63,7 @@ class Home:
         self.repository = Repository(paths.archive)
         self.ledger = Ledger(paths.archive, settings.machine, self.clock)
         self.database = Database(paths, settings.aliases, self.lock, self.report, self.pool)
-        self.digests = DigestFolder(paths.digests)
+        self.digests = DigestFolder(paths.digests, self.report.warnings.append)
         self.quarantine = Quarantine(paths, self.clock, self.report)
         self.embedder = Embedder(paths.folder, self.report.warnings.append)
         self.model = ModelClient(
@@ -68,6 +76,8 @@ class Home:
             self.embedder,
             analyst,
         )
+        self.model.replies.warn = self.report.warnings.append
+        self._is_analyst_given = analyst is not None
         self.lock.on_release += [
             self.pool.close,
             self.model.close,
@@ -84,7 +94,8 @@ class Home:
     def writing(self) -> Iterator[None]:
         """Hold the lock, and set the home up if need be. Readers get the result after the outermost block."""
         is_outermost = not self.lock.is_held
-        with self.lock.held():
+        is_free = self._is_analyst_given or not self.model.has_model
+        with self.lock.held(), unsynced(self.paths.folder, _DERIVED + _FREE_OFFLINE * is_free):
             self.repository.require_known_format()
             if is_outermost:
                 self.set_up()
@@ -119,7 +130,10 @@ class Home:
             save_settings(folder / MACHINE_FILE, {"machine": settings.machine, "analyst": settings.analyst})
         if not self.repository.exists:
             self.repository.create()
-        self.repository.recover()
+        keep_copy(folder / MACHINE_FILE)
+        if told := self.repository.recover(folder / f"archive.before-{self.clock.now():%Y%m%dT%H%M%S}"):
+            self.report.warnings.append(told)
+        self.mend()
         # Also in a file that a person wrote: without them, each machine is the host, in its own zone.
         shared = {"format": FORMAT, "timezone": settings.timezone, "host": settings.host}
         add_settings(folder / SHARED_FILE, shared)
@@ -127,8 +141,24 @@ class Home:
         chosen = {name: getattr(settings, name) for name in options.NAMES}
         write_atomically(folder / options.FILE, json.dumps(chosen))
 
+    def mend(self) -> bool:
+        """Restore the archive's damaged files from git, and charge the budget for calls that stay lost.
+
+        Return whether a file was restored.
+        """
+        if Path(SHARED_FILE).name in (restored := mend_archive(self.repository, self.quarantine)):
+            self.use_settings(load_settings(self.paths.folder))
+        for call in stand_ins(self.paths.archive, self.settings, self.clock.today):
+            self.ledger.record([call])
+            self.report.warnings.append(
+                f"{call.subject} has unreadable calls, so ${call.cost_usd:.2f} counts as spent today. "
+                "Raise daily_budget_usd if work should not wait for that."
+            )
+        return bool(restored)
+
 
 def open_home(folder: Path | None = None) -> Home:
     """Open a home, by default the one that the environment names. Nothing is created until it is written."""
     folder = folder or default_home()
-    return Home(Paths.of(folder), load_settings(folder))
+    report = RunReport(warnings=mend_settings(paths := Paths.of(folder)))
+    return Home(paths, load_settings(folder), report=report)

@@ -3,10 +3,8 @@
 from datetime import date
 
 from learnings_assets.archive.machines import Heartbeat, write_heartbeat
-from learnings_assets.archive.repository import Repository
 from learnings_assets.domain.periods import DAY
 from learnings_assets.git import GitError
-from learnings_assets.home.database import Database
 from learnings_assets.home.home import Home
 from learnings_assets.pipeline.forget.apply_tombstones import apply_tombstones
 from learnings_assets.pipeline.memory.refresh import refresh_memory
@@ -27,7 +25,7 @@ def publish(home: Home) -> str | None:
             )
         if captured > date.min:
             write_heartbeat(home.paths.archive, Heartbeat(home.settings.machine, captured))
-        commit = _commit(home.database, home.repository)
+        commit = _commit(home)
         _try_refresh_memory(home)  # before the network, which may be slow
         with home.report.attempt("push the archive, whose commits are kept for next time"):
             home.repository.push(home.settings.is_host, lambda: _erase_after_pull(home))
@@ -38,7 +36,7 @@ def publish(home: Home) -> str | None:
 def _erase_after_pull(home: Home) -> None:
     """Erase and commit any forgotten session that a rebase has brought back, so that it is not pushed."""
     if apply_tombstones(home, has_pulled=True):
-        _commit(home.database, home.repository)
+        _commit(home)
 
 
 def _try_refresh_memory(home: Home) -> None:
@@ -52,7 +50,7 @@ def pull(home: Home) -> None:
     Changed shared settings replace `home.settings` at once, since the host may have changed.
     """
     if home.repository.remote:
-        _commit(home.database, home.repository)
+        _commit(home)
         before = (home.paths.folder / SHARED_FILE).read_bytes()
         has_pulled = home.repository.pull(home.settings.is_host)
         if (home.paths.folder / SHARED_FILE).read_bytes() != before:
@@ -61,8 +59,11 @@ def pull(home: Home) -> None:
             _erase_after_pull(home)
 
 
-def _commit(database: Database, repository: Repository) -> str | None:
+def _commit(home: Home) -> str | None:
     """Commit the archive, except for files that are unreadable or seem to hold a secret."""
+    database, repository = home.database, home.repository
+    if home.mend():  # also here, so that a ledger that has shrunk during the run is not committed
+        apply_tombstones(home)
     database.invalidate_listing()
     with database.tables() as tables:
         withheld = [fault["path"] for fault in tables.rows("warehouse/select_faults") if fault["is_withheld"]]

@@ -1,5 +1,6 @@
 """The archive as a repository, and the database as its projection."""
 
+import os
 import stat
 import subprocess
 import sys
@@ -41,15 +42,32 @@ def test_a_rebuild_gives_the_same_rows_without_an_analyst_or_a_commit(world, har
     assert (world.tables(), world.head(), git(world.archive, "status", "--porcelain")) == (tables, head, "")
 
 
-def test_the_home_is_private_and_commits_ignore_the_users_git_settings(world, user):
+def test_the_home_is_private_and_commits_ignore_the_users_git_settings(world, user, remote, monkeypatch):
     (user / "ignore").write_text("*.jsonl\n")
-    (user / ".gitconfig").write_text(f"[commit]\ngpgsign = true\n[core]\nexcludesFile = {user}/ignore\n")
     git(world.folder, "init", "-q")
+    (user / ".gitconfig").write_text(
+        f"[commit]\ngpgsign = true\ncleanup = nonsense\n[core]\nexcludesFile = {user}/ignore\nautocrlf = true\n"
+        "[push]\ngpgSign = true\n[log]\nshowSignature = true\n[status]\nshowUntrackedFiles = no\n"
+        "[init]\ndefaultRefFormat = reftable\ndefaultObjectFormat = sha256\n"
+    )
+    monkeypatch.setenv("GIT_DEFAULT_HASH", "sha256")
     history(world)
+    (repository := world.home().repository).create()
+    repository.connect(str(remote))
     world.night()
+    assert (len(world.head()), git(remote, "rev-parse", "main")) == (40, world.head())
+    world.put("new.md", "")
+    assert not repository.is_clean
     assert stat.S_IMODE(world.home_folder.stat().st_mode) == 0o700
     assert "verdicts.jsonl" in git(world.archive, "ls-files")
     assert git(world.folder, "ls-files") == ""
+
+
+def test_a_git_that_is_too_old_gets_one_line(world, user):
+    (user / "git").write_text("#!/bin/sh\necho git version 2.30.2\n")
+    (user / "git").chmod(0o755)
+    done = world.cli("catch-up", status=1, PATH=f"{user}:{os.environ['PATH']}")
+    assert done.stderr == "Error: git 2.31 or later is needed, and this is 2.30. Upgrade git and run again.\n"
 
 
 def test_a_torn_ledger_line_is_named_and_costs_nothing_else(world):
@@ -57,6 +75,7 @@ def test_a_torn_ledger_line_is_named_and_costs_nothing_else(world):
     world.night()
     (file,) = world.archive.glob("ledger/*/*/*-verdicts.jsonl")
     file.write_bytes(file.read_bytes()[:-20])
+    git(world.archive, "commit", "--quiet", "--all", "--message=Torn")  # or git would mend it
     world.night()
     assert world.column("select count(*) from items where verdict is null") == [0]
     assert world.column("select message from faults") == ["1 line cannot be read, the first at line 2"]

@@ -1,7 +1,11 @@
 """Brings memory and the search index up to date with the archive. Each machine does, after each capture."""
 
 import json
+import sqlite3
+import zlib
 from collections import defaultdict
+from contextlib import suppress
+from pathlib import Path
 
 from learnings_assets.domain.ledger import Labeling, Naming
 from learnings_assets.domain.text.file_names import file_name
@@ -14,11 +18,12 @@ from learnings_assets.pipeline.memory.folders import MemoryFolders
 from learnings_assets.pipeline.memory.search_index import mark_entries, update_index
 from learnings_assets.pipeline.sessions.exclusion import Exclusion
 from learnings_assets.recall import projects
-from learnings_assets.search.index import FILE, recent_checks
+from learnings_assets.search.index import FILE, connect, recent_checks
 from learnings_assets.settings import Settings
 from learnings_assets.warehouse.database import Warehouse
 
 _STAMP = "memory/.inputs"
+_WRITTEN = "memory/.written"  # tells whether the files are still as the last refresh left them
 
 
 def refresh_memory(home: Home, is_forced: bool = False, is_dry_run: bool = False) -> list[str]:
@@ -33,7 +38,11 @@ def refresh_memory(home: Home, is_forced: bool = False, is_dry_run: bool = False
                 today, settings, tables.column("memory/select_memory_stamps"), digests.extent
             )
         stamp = f"{fingerprint(settings.exclude)} {inputs}"
-        if not is_forced and (folder / FILE).exists() and _stamp(home) == stamp:
+        files_sum, _, index_version = _read(folder / _WRITTEN).partition(" ")
+        is_forced = is_forced or files_sum != _files_sum(folder)
+        if index_version != _index_version(folder):
+            _drop_index_if_damaged(folder)
+        elif not is_forced and _stamp(home) == stamp:
             return []
         exclusion = Exclusion(settings, tables)
         if not is_dry_run:
@@ -66,6 +75,7 @@ def refresh_memory(home: Home, is_forced: bool = False, is_dry_run: bool = False
         )
         save_changes(home.paths, changed)
         write_atomically(folder / _STAMP, stamp)
+        write_atomically(folder / _WRITTEN, f"{_files_sum(folder)} {_index_version(folder)}")
     return changed
 
 
@@ -75,8 +85,30 @@ def obeys_exclusion(home: Home) -> bool:
 
 
 def _stamp(home: Home) -> str:
-    file = home.paths.folder / _STAMP
+    return _read(home.paths.folder / _STAMP)
+
+
+def _read(file: Path) -> str:
     return file.read_text("utf-8", "replace") if file.exists() else ""
+
+
+def _files_sum(folder: Path) -> str:
+    """Return a checksum of the files that hooks read."""
+    files = sorted([folder / projects.FILE, *folder.glob("memory/*/**/*")])
+    return fingerprint([zlib.crc32(file.read_bytes()) for file in files if file.is_file()])
+
+
+def _index_version(folder: Path) -> str:
+    return str((folder / FILE).stat().st_ctime_ns) if (folder / FILE).exists() else "missing"
+
+
+def _drop_index_if_damaged(folder: Path) -> None:
+    if not (folder / FILE).exists():
+        return
+    with suppress(sqlite3.DatabaseError), connect(folder) as index:
+        if index.execute("PRAGMA quick_check(1)").fetchone()[0] == "ok":
+            return
+    (folder / FILE).unlink()
 
 
 def _project_lookup(settings: Settings, tables: Warehouse, remembered: set[str]) -> dict[str, dict[str, str]]:

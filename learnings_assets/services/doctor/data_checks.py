@@ -10,6 +10,7 @@ from learnings_assets.archive.repository import Repository
 from learnings_assets.domain.text.strings import one_line, plural
 from learnings_assets.home.clock import Clock
 from learnings_assets.home.digests import DigestFolder
+from learnings_assets.home.mending import damaged_files
 from learnings_assets.home.paths import Paths
 from learnings_assets.home.run_report import RunReport, describe
 from learnings_assets.pipeline.sessions.unread import all_transcripts, unread_transcripts
@@ -26,8 +27,13 @@ def check_home(paths: Paths, repository: Repository) -> Results:
     if not paths.folder.exists():
         yield "warning", f"{paths.folder} is not set up yet.", "Run `learnings run`."
         return
-    if repository.exists and not repository.is_ours_to_mend:
+    damaged = repository.damaged_files() if repository.exists else []
+    if repository.exists and not damaged and not repository.is_ours_to_mend:
         repository.require_settled()
+        damaged = [paths.archive / path for path, _ in damaged_files(repository)]
+    if damaged:
+        found = f"{plural(len(damaged), 'damaged file')}, such as {damaged[0]}."
+        yield "broken", found, "Run `learnings catch-up`, which mends that."
     try:
         for folder in filter(Path.is_dir, (paths.folder, paths.archive, paths.digests)):
             if not folder.stat().st_mode & 0o200:
@@ -70,7 +76,7 @@ def check_files(paths: Paths) -> Results:
         yield "warning", f"{fault['path']}: {fault['message']}.", "Correct the file in the archive."
     kept = [file for file in (paths.folder / "quarantine").rglob("*") if file.is_file()]
     if kept:
-        found = f"{plural(len(kept), 'malformed file')} in {paths.folder / 'quarantine'}, since regenerated."
+        found = f"{plural(len(kept), 'malformed file')} in {paths.folder / 'quarantine'}, since replaced."
         yield "warning", found, "Copy back what you need, and delete the folder."
     if not faults and not kept:
         yield "ok", "None is malformed or quarantined.", ""

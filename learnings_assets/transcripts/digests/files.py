@@ -1,6 +1,7 @@
 """Reads and writes a digest's file: a header that names its session, then one event a line."""
 
 import os
+import re
 import shutil
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -10,11 +11,12 @@ from msgspec import Struct
 
 from learnings_assets.domain.sessions.events import Event
 from learnings_assets.domain.text.file_names import file_name
-from learnings_assets.files import to_text, write_atomically
+from learnings_assets.files import LastCheck, to_text, write_atomically
 from learnings_assets.transcripts.lines import whole_lines
 
 EVENT = msgspec.json.Decoder(Event)
 _ENCODER = msgspec.json.Encoder()
+_PIECE_BYTES = 2**20
 
 
 class _Header(Struct):
@@ -27,13 +29,24 @@ def name_of(session_id: str) -> str:
     return os.fsdecode(f"{file_name(session_id)}.jsonl".encode())
 
 
-def size_of(folder: Path, session_id: str) -> int:
-    """The size of a session's file, or 0 if there is none."""
+def is_damaged(folder: Path, session_id: str, committed_size: int, checked: LastCheck) -> bool:
+    """Whether a session's file is missing, cut, or has NULs in place of events."""
     path = f"{folder}/{name_of(session_id)}"
     try:
-        return os.stat(path).st_size  # noqa: PTH116 - a Path costs more than the call, thousands of times
+        found = os.stat(path)  # noqa: PTH116 - a Path costs more than the call, thousands of times
     except FileNotFoundError:
-        return 0
+        return True
+    if found.st_size < committed_size or checked.covers(found):
+        return found.st_size < committed_size
+    with Path(path).open("rb") as file:
+        starts = range(0, committed_size, _PIECE_BYTES)
+        return any(b"\0" in file.read(min(_PIECE_BYTES, committed_size - start)) for start in starts)
+
+
+def blank_nuls(path: Path) -> None:
+    """Turn each run of NULs into a blank line, so that the events after it stay where they are."""
+    if path.exists():
+        write_atomically(path, re.sub(rb"\0+", lambda run: b"\n".rjust(len(run[0])), path.read_bytes()))
 
 
 def session_of(path: Path) -> str:

@@ -6,7 +6,7 @@ committed them together with the transcript's cursor, so a kill at any point los
 
 import shutil
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from datetime import date
 from functools import cache
@@ -17,7 +17,7 @@ import msgspec
 from msgspec import Struct
 
 from learnings_assets.domain.sessions.events import Event, Place
-from learnings_assets.files import bundled
+from learnings_assets.files import LastCheck, bundled
 from learnings_assets.transcripts.digests import files as digest_files
 from learnings_assets.transcripts.digests.forgotten import ForgottenSessions, without_text
 from learnings_assets.transcripts.digests.index import INDEX_FILES, check, connect, prepare
@@ -43,8 +43,10 @@ class Digest(Struct, frozen=True):
 class Digests:
     """An open folder of digests. `is_checked` skips the check of an index that was checked before."""
 
-    def __init__(self, folder: Path, is_checked: bool = False) -> None:
-        self.folder, self._is_checked = folder, is_checked
+    def __init__(
+        self, folder: Path, is_checked: bool = False, warn: Callable[[str], None] = lambda _: None
+    ) -> None:
+        self.folder, self._is_checked, self._warn = folder, is_checked, warn
         folder.mkdir(parents=True, exist_ok=True)
         self._forgotten = ForgottenSessions(folder)
         with self._rebuilt_if_damaged():
@@ -146,14 +148,31 @@ class Digests:
 
     def unread(self, transcripts: list[Transcript], will_read: bool = True) -> list[Transcript]:
         """The transcripts that changed since they were read; with `will_read`, in the order to read them."""
-        sizes = self._index.execute("SELECT session_id, size FROM digests WHERE size").fetchall()
-        if any(digest_files.size_of(self.folder, session_id) < size for session_id, size in sizes):
-            self._reindex()  # or the events that a digest has lost would still pass for seen
+        if will_read:
+            self._mend()
         if not (changed := self._changed(transcripts)) or not will_read:
             return changed
         with self._rebuilt_if_damaged():
             check(self._index, "seen", "waiting_titles")  # too large to check when there is nothing to add
         return sorted(self._changed(transcripts), key=lambda transcript: transcript.seniority())
+
+    def _mend(self) -> None:
+        """Have the transcripts read again if a digest has lost events, which would still pass for seen."""
+        checked = LastCheck(self.folder / ".checked")
+        sizes = self._index.execute("SELECT session_id, size FROM digests WHERE size").fetchall()
+        damaged = [name for name, size in sizes if digest_files.is_damaged(self.folder, name, size, checked)]
+        for path in map(self._path, damaged):
+            self._warn(
+                f"{path} was damaged, and is read again from its transcript. "
+                "If that is gone and the session was not summarized, put it back from a backup."
+            )
+        if damaged:
+            with self._index:  # first, or a kill would hide the loss
+                self._index.execute("DELETE FROM digests")
+            for path in map(self._path, damaged):
+                digest_files.blank_nuls(path)
+            self._reindex()
+        checked.renew()
 
     def _changed(self, transcripts: list[Transcript]) -> list[Transcript]:
         versions = dict(self._index.execute("SELECT name, version FROM transcripts"))
