@@ -38,7 +38,7 @@ class _Handler(BaseHTTPRequestHandler):
             "stop_reason": "end_turn",
             "usage": {"input_tokens": len(request) // 4, "output_tokens": len(text) // 4},
         }
-        self.send_response(200)
+        self.send_response(200)  # the product also takes a whole message where it asked for a stream
         self.send_header("Content-Type", "application/json")
         self.end_headers()
         self.wfile.write(json.dumps(message).encode())

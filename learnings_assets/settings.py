@@ -49,6 +49,7 @@ class Settings(Struct, frozen=True, kw_only=True):
     topic_warning_characters: AtLeastOne = options.Options.topic_warning_characters
     holdout_share: Annotated[float, Meta(ge=0, le=1)] = 0.0
     api_key_command: str = ""
+    api_workspace_id: str = ""
     daily_budget_usd: Dollars = 5.0
     parallel_calls: Annotated[int, Meta(ge=1, le=32)] = 4
     call_timeout_seconds: Annotated[int, Meta(ge=1, le=3600)] = 600
@@ -199,6 +200,8 @@ def _remedy_if_invalid(name: str, value: Any) -> str | None:
         name in ("machine", "host", "claude_program", "workflow_project") or name.endswith("_model")
     ) and not value:
         return "give it a name"
+    if name == "api_workspace_id" and not re.fullmatch(r"[\w-]*", value, re.ASCII):
+        return "copy the id, such as wrkspc_01Ab, from the Claude Console"
     if name == "trackers" and not all(map(_TRACKER.fullmatch, value.values())):
         return 'give each project "archive", "github:owner/name" or the full path of a checkout'
     if name == "checkouts" and not all(path.startswith(("/", "~/")) for path in value.values()):

@@ -3,6 +3,7 @@
 import json
 import re
 import threading
+import time
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -35,6 +36,7 @@ class Http:
 
 
 EXPIRED, CANCELED = Http(0), Http(0)  # in a batch
+PINGS = Http(200, "event: ping\ndata: {}\n\n", {"content-type": "text/event-stream"})  # without end
 
 
 def error(status, kind, message, **headers):
@@ -244,6 +246,8 @@ def _streamed(message):
                 block | {"input": {}},
                 {"type": "input_json_delta", "partial_json": json.dumps(block["input"])},
             )
+        elif block["type"] == "thinking":
+            start, delta = block, {"type": "signature_delta", "signature": block["signature"]}
         else:
             start, delta = block | {"text": ""}, {"type": "text_delta", "text": block["text"]}
         events += [
@@ -256,6 +260,10 @@ def _streamed(message):
         {"type": "message_delta", "delta": ending, "usage": message["usage"]},
         {"type": "message_stop"},
     ]
+    return stream(*events)
+
+
+def stream(*events):
     body = "".join(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in events)
     return Http(200, body, {"content-type": "text/event-stream"})
 
@@ -269,6 +277,11 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_response(answer.status)
         for name, value in ({"content-type": "application/json"} | answer.headers).items():
             self.send_header(name, value)
+        if answer is PINGS:
+            self.end_headers()
+            while True:  # until the client hangs up
+                self.wfile.write(answer.body.encode())
+                time.sleep(0.05)
         self.send_header("content-length", len(answer.body.encode()))
         self.end_headers()
         self.wfile.write(answer.body.encode())

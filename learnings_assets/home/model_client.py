@@ -11,6 +11,7 @@ from learnings_assets.analysts.claude.accounts import Accounts, Strikes
 from learnings_assets.analysts.claude.batches import Batches
 from learnings_assets.analysts.claude.budget import Spending
 from learnings_assets.analysts.claude.caller import Caller
+from learnings_assets.analysts.claude.faults import was_the_accounts
 from learnings_assets.analysts.claude.program import Program
 from learnings_assets.analysts.claude.replies import Replies
 from learnings_assets.domain.analyst import Analyst
@@ -126,7 +127,7 @@ class ModelClient:
         accounts = Accounts(
             settings,
             tables.select(Spending, "calls/select_spending", machine=machine, since=self._clock.today),
-            tables.select(Strikes, "calls/select_strikes", machine=machine),
+            _strikes(settings, tables),
             self.replies,
             lambda: self._clock.today,
             self._ledger.record,
@@ -140,10 +141,16 @@ class ModelClient:
             """Import the SDK at the first call: that takes seconds, which a quiet night should not spend."""
             from learnings_assets.analysts.claude.api import Api
 
-            return Api(settings.call_timeout_seconds, settings.api_key_command)
+            return Api(settings.call_timeout_seconds, settings.api_key_command, settings.api_workspace_id)
 
         batched = tables.select(Call, "calls/select_batched_calls", machine=machine)
         return Caller(api, accounts, Batches(api, accounts, batched))
+
+
+def _strikes(settings: Settings, tables: Warehouse) -> list[Strikes]:
+    """Return this machine's strikes, without those that an earlier version gave for the account's errors."""
+    recorded = tables.select(Strikes, "calls/select_strikes", machine=settings.machine)
+    return [strikes for strikes in recorded if not was_the_accounts(strikes.error)]
 
 
 def parked_sessions(settings: Settings, tables: Warehouse) -> dict[str, str]:
@@ -152,6 +159,6 @@ def parked_sessions(settings: Settings, tables: Warehouse) -> dict[str, str]:
         return {}
     return {
         strikes.subject: strikes.error
-        for strikes in tables.select(Strikes, "calls/select_strikes", machine=settings.machine)
+        for strikes in _strikes(settings, tables)
         if strikes.is_parked and (strikes.judgement, strikes.model) == ("summarize", settings.summarize_model)
     }

@@ -1,5 +1,6 @@
 """`backfill --batch`: half the price, and never paid twice."""
 
+import json
 import subprocess
 from datetime import date
 
@@ -11,7 +12,7 @@ from learnings_assets.pipeline.plan import Backfill
 from learnings_assets.services.batches import run_in_rounds
 from learnings_assets.services.status import status
 from tests.analysts.test_claude_budget import dearest, spent, summarized
-from tests.analysts.test_claude_failures import OVERLOADED, STOPS, pending
+from tests.analysts.test_claude_failures import NOVEL, OVERLOADED, STOPS, pending
 from tests.model import CANCELED, EXPIRED, Http, Text, error, summary
 
 BOTH = {"s1", "s2"}
@@ -186,6 +187,14 @@ def test_a_request_that_was_cancelled_or_not_paid_for_is_not_sent_again(world, m
     model.answers["summarize"] = lambda asked: result if asked.session == "s1" else None
     assert len(batch(world).failures) == 1
     assert (len(model.batches), pending(world)) == (1, {"s1": None})
+
+
+@pytest.mark.parametrize("result", [STOPS["api_workspace_id"], NOVEL])
+def test_a_batch_that_fails_for_the_whole_account_stops_and_parks_nothing(world, model, two, result):
+    model.answers["summarize"] = lambda _: result
+    (failure,) = batch(world).failures
+    assert json.loads(result.body)["error"]["message"] in failure
+    assert (len(model.batches), world.column("select outcome from calls")) == (1, ["failed"] * 2)
 
 
 def test_a_session_that_batches_keep_failing_on_is_parked_and_named(world, model, two):

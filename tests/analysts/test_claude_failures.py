@@ -1,14 +1,19 @@
 """What comes of replies that are no answer, and of an API that will not serve."""
 
 import json
+from types import SimpleNamespace
 
 import pytest
 
+from benchmarks import answers
+from learnings_assets.analysts.claude.api import Api
+from learnings_assets.analysts.claude.transport import Request
+from learnings_assets.domain.ledger import Call
 from learnings_assets.pipeline.plan import Backfill
 from learnings_assets.services.dry_run import dry_run
 from learnings_assets.services.status import status
 from tests.analysts.test_claude_budget import busy_day, summarized
-from tests.model import Http, Text, error, summary
+from tests.model import PINGS, Http, Text, error, item, stream, summary
 from tests.world import days_ago
 
 BAD_REPLIES = {
@@ -27,9 +32,13 @@ STOPS = {
     "rejected the key": error(401, "authentication_error", "invalid x-api-key"),
     "usage limit": error(400, "invalid_request_error", "Your credit balance is too low"),
     "Check the models": error(404, "not_found_error", "model: claude-sonnet-5-6"),
+    "api_workspace_id": error(400, "invalid_request_error", "anthropic-workspace-id is required"),
+    "cannot be used": error(400, "invalid_request_error", "This organization has been disabled."),
     "holds for 60 minutes": error(429, "rate_limit_error", "slow down", retry_after="3600"),
 }
 OVERLOADED = error(529, "overloaded_error", "Overloaded")
+NOVEL = error(400, "invalid_request_error", "Accept the new terms first")
+BEGINNING = {"type": "message_start", "message": {"content": [], "usage": {"input_tokens": 5}}}
 
 
 def pending(world):
@@ -95,6 +104,7 @@ def test_a_reply_that_was_cut_off_is_asked_for_again_with_more_room(world, model
     model.answers["summarize"] = lambda _: BAD_REPLIES["cut off"] if len(model.asked) == 1 else None
     world.night()
     assert [asked.body["max_tokens"] for asked in model.of("summarize")] == [16_000, 48_000]
+    assert all(asked.body["stream"] for asked in model.of("summarize"))
     assert summarized(world) == {"s1"}
 
 
@@ -200,3 +210,94 @@ def test_an_api_that_cannot_be_reached_costs_nothing(world, model, pauses):
     (failure,) = world.night(may_fail=True).failures
     assert "cannot be reached" in failure
     assert world.column("select cost_usd from calls") == [0, 0, 0]
+
+
+def test_a_rejection_in_unknown_words_counts_only_where_the_model_answers_others(world, model, monkeypatch):
+    monkeypatch.setenv("LEARNINGS_PARALLEL_CALLS", "1")
+    for number in range(4):
+        world.chat(f"s{number}", f"03-09 0{number}:00")
+    answer_all(model, NOVEL)
+    assert "new terms first). Check the account" in world.night(may_fail=True).failures[-1]
+    assert world.column("select outcome from calls") == ["failed"] * 3
+    model.answers = {"summarize": lambda asked: NOVEL if asked.session == "s0" else None}
+    world.night(may_fail=True)
+    assert (pending(world).keys(), len(world.rows("from calls where outcome = 'unusable'"))) == ({"s0"}, 1)
+
+
+def test_the_workspace_is_sent_and_what_was_parked_for_the_lack_of_it_is_taken_up(world, model, monkeypatch):
+    world.chat("s1", "03-09")
+    answer_all(model, STOPS["api_workspace_id"])
+    world.night(may_fail=True)
+    (call,) = world.rows("select day, machine, analyst, judgement, subject, model from calls")
+    said = "the API rejected the request (anthropic-workspace-id is required)"
+    with (home := world.home()).writing():
+        home.ledger.record(Call(f"call-{n}", *call, "key", "unusable", 0, error=said) for n in range(3))
+    model.answers.clear()
+    monkeypatch.setenv("LEARNINGS_API_WORKSPACE_ID", "wrkspc_01")
+    world.night()
+    assert (summarized(world), model.asked[-1].headers["anthropic-workspace-id"]) == ({"s1"}, "wrkspc_01")
+
+
+def test_an_enum_in_other_capitals_is_accepted(world, model):
+    world.script("s1", "03-09").prompt("Explain s1").reply("The retry is left").save()
+    details = [{"text": "It Stalls", "label": "root Cause"}]
+    model.answers["summarize"] = lambda asked: summary(
+        item(
+            "Discovery",
+            "LOW",
+            asked.cite("retry is left"),
+            details=details,
+            category="FACT",
+            confidence="Low",
+        )
+    )
+    world.night()
+    assert (world.rows("select kind, text from items"), model.sessions()) == ([("discovery", "LOW")], ["s1"])
+
+
+@pytest.mark.second_tier
+def test_a_call_that_always_times_out_is_tried_once_a_run_and_parked(world, model, monkeypatch):
+    monkeypatch.setenv("LEARNINGS_CALL_TIMEOUT_SECONDS", "1")
+    script = world.chat("s1", "03-09")
+    for turn in range(5):
+        script.prompt(f"Step {turn}: " + "go on " * 500).reply("Done.").save()
+    model.answers["summarize"] = lambda _: PINGS
+    for _ in range(3):
+        world.night(may_fail=True)
+    world.night()
+    assert model.sessions() == ["s1"] * 3
+    assert "call_timeout_seconds" in pending(world)["s1"]
+
+
+LONG = Request("summarize", "s1", "claude-sonnet-5-6", "Explain it", "key", 48_000)
+
+
+@pytest.mark.parametrize(
+    ("answer", "fault", "is_free"),
+    [
+        (stream(BEGINNING), "busy", False),
+        (stream(json.loads(OVERLOADED.body)), "busy", True),
+        (stream(BEGINNING, json.loads(OVERLOADED.body)), "busy", False),
+        (stream(json.loads(STOPS["api_workspace_id"].body)), "halt", True),
+        (STOPS["cannot be used"], "halt", True),
+        (error(504, "timeout_error", "Request timed out"), "slow", False),
+        (BAD_REPLIES["html"], "unusable", False),
+        (Http(200, "[]"), "unusable", False),
+    ],
+)
+def test_a_stream_that_fails_is_free_only_if_it_had_not_begun(model, answer, fault, is_free):
+    answer_all(model, answer)
+    response = Api(60, "").send(LONG)
+    assert (response.fault, response.usage is not None) == (fault, is_free)
+
+
+def test_the_benchmarks_server_answers_a_streamed_request(tmp_path, monkeypatch):
+    def leave_answer(_):
+        (asked,) = tmp_path.glob("*.request.md")
+        (tmp_path / asked.name.replace("request.md", "json")).write_text("{}")
+
+    monkeypatch.setattr(answers, "time", SimpleNamespace(sleep=leave_answer))
+    for name, value in answers.serve(tmp_path).items():
+        monkeypatch.setenv(name, value)
+    response = Api(60, "").send(LONG)
+    assert (response.text, response.fault) == ("{}", None)

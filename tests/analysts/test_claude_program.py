@@ -1,6 +1,7 @@
 """The `claude-cli` transport, with a stand-in for the program and with the real one."""
 
 import json
+import os
 import subprocess
 import sys
 import threading
@@ -8,9 +9,10 @@ import time
 
 import pytest
 
-from learnings_assets.analysts.claude.program import read_result
+from learnings_assets.analysts.claude.program import Program, read_result
+from learnings_assets.analysts.claude.transport import Request
 from tests.analysts.test_claude_budget import JUDGEMENTS, busy_day, night_command, spent, summarized
-from tests.analysts.test_claude_failures import OVERLOADED, STOPS, answer_all, pending
+from tests.analysts.test_claude_failures import NOVEL, OVERLOADED, STOPS, answer_all, pending
 from tests.model import Text, error, summary
 from tests.world import days_ago
 
@@ -190,6 +192,38 @@ def test_the_real_program_drives_a_whole_night_on_its_login_and_leaves_no_trace(
 
 
 @pytest.mark.second_tier
+def test_the_users_settings_change_nothing_in_the_real_programs_request(world, model, subscriber):
+    def request():
+        Program(os.environ["LEARNINGS_CLAUDE_PROGRAM"], 60, {}).send(
+            Request("summarize", "s1", "claude-sonnet-5-6", "Explain it", "key", 4000)
+        )
+        (asked,) = model.asked
+        model.asked.clear()
+        return asked.size, {
+            name: asked.body[name] for name in asked.body.keys() - {"messages", "metadata", "system"}
+        }
+
+    plain = request()
+    settings = {
+        "language": "Klingon",
+        "outputStyle": "Explanatory",
+        "fastMode": True,
+        "effortLevel": "high",
+        "modelSettings": {"claude-sonnet-5-6": {"effortLevel": "xhigh"}},
+        "env": {
+            "CLAUDE_CODE_EFFORT_LEVEL": "max",
+            "CLAUDE_CODE_MAX_OUTPUT_TOKENS": "64000",
+            "CLAUDE_CODE_EXTRA_BODY": '{"max_tokens": 99999}',
+            "MAX_THINKING_TOKENS": "30000",
+        },
+    }
+    world.claude.mkdir(exist_ok=True)
+    (world.claude / "settings.json").write_text(json.dumps(settings))
+    assert request() == plain
+    assert plain[1]["max_tokens"] == 4000
+
+
+@pytest.mark.second_tier
 def test_the_real_programs_own_retries_stay_within_what_was_held(world, model, subscriber):
     replies = {
         "prose": Text("It went well."),
@@ -217,6 +251,8 @@ def test_the_real_programs_own_retries_stay_within_what_was_held(world, model, s
         (STOPS["rejected the key"], "not logged in", 1),
         (STOPS["usage limit"], "usage limit", 1),
         (STOPS["Check the models"], "cannot use the model", 1),
+        (STOPS["cannot be used"], "cannot be used", 1),
+        (NOVEL, "new terms", 1),
         (OVERLOADED, "529", 3),
         (error(429, "rate_limit_error", "slow down"), "slow down", 3),
     ],

@@ -152,7 +152,7 @@ def test_github_gets_issues_comments_and_reopenings_and_nothing_private(world, h
     sent = str([new["body"], hub.comments])
     assert not any(private in sent for private in (str(world.folder), "--resume", "@me"))
 
-    new.update(state="closed", closed_at=at("03-10").isoformat(), state_reason="completed")
+    hub.change(5, state="closed", closed_at=at("03-10").isoformat(), state_reason="completed")
     world.night("03-11")
     assert world.rows("select status, location from tickets where type = 'task'") == [
         ("closed", new["html_url"])

@@ -20,7 +20,12 @@ from learnings_assets.domain.text.strings import one_line
 from learnings_assets.settings import Settings
 
 MAX_STRIKES = 3  # bad replies in a row, after which a subject is parked
-_OUTCOMES: dict[str | None, Outcome] = {None: "answered", "refused": "refused", "unusable": "unusable"}
+_OUTCOMES: dict[str | None, Outcome] = {
+    None: "answered",
+    "refused": "refused",
+    "unusable": "unusable",
+    "slow": "unusable",
+}
 
 
 class Strikes(Struct, frozen=True):
@@ -52,6 +57,7 @@ class Accounts:
         self.settings, self.replies, self.today, self.record = settings, replies, today, record
         self.budget = Budget(settings.daily_budget_usd, spending)
         self._strikes = {(entry.judgement, entry.subject, entry.model): entry for entry in strikes}
+        self.answering_models: set[str] = set()  # in this run, which shows that the account can use them
 
     def strikes(self, of: Request | Call) -> Strikes:
         key = of.judgement, of.subject, of.model
@@ -88,6 +94,10 @@ class Accounts:
             if not response.fault and call.judgement == "summarize":
                 self.replies.put(call.subject, call.key, response.text.encode())
             outcome, usage = _OUTCOMES.get(response.fault, "failed"), asdict(response.usage or Usage())
+            if not response.fault:
+                self.answering_models.add(call.model)
+            elif response.fault == "rejected" and call.model in self.answering_models:
+                outcome = "unusable"
             self.record([replace(call, outcome=outcome, cost_usd=cost, error=response.error, **usage)])
         finally:
             self.budget.settle(Spending(call.day, call.judgement, call.cost_usd), cost, is_batched)
@@ -106,15 +116,31 @@ def _validated(judgement: Judgement, response: Response) -> Response:
     """
     if response.fault:
         return replace(response, error=one_line(redact(response.error), 300))
-    shape = load_prompt(judgement).reply
+    prompt = load_prompt(judgement)
+    shape = prompt.reply
     try:
-        reply = _redacted(msgspec.to_builtins(msgspec.json.decode(response.text, type=shape)))
+        given = _with_listed_capitals(msgspec.json.decode(response.text), prompt.schema)
+        reply = _redacted(msgspec.to_builtins(msgspec.convert(given, shape)))
         return replace(response, text=msgspec.json.encode(msgspec.convert(reply, shape)).decode())
     except msgspec.ValidationError as error:
         cause = f"the reply does not fit its schema ({one_line(redact(str(error)), 120)})"
     except (ValueError, TypeError, RecursionError):
         cause = "the reply is not the JSON that was asked for" if response.text else "the reply is empty"
     return replace(response, text="", fault="unusable", error=cause)
+
+
+def _with_listed_capitals(value: Any, schema: dict[str, Any]) -> Any:
+    """Spell each enum's value as the schema does. Structured output does not hold a model to the capitals."""
+    for option in schema.get("anyOf", ()):
+        value = _with_listed_capitals(value, option)
+    if isinstance(value, dict):
+        fields = schema.get("properties", {})
+        return {key: _with_listed_capitals(entry, fields.get(key, {})) for key, entry in value.items()}
+    if isinstance(value, list):
+        return [_with_listed_capitals(entry, schema.get("items", {})) for entry in value]
+    if isinstance(value, str):
+        return next((name for name in schema.get("enum", ()) if str(name).lower() == value.lower()), value)
+    return value
 
 
 def _redacted(value: Any) -> Any:

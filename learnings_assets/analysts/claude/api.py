@@ -1,5 +1,7 @@
 """The `claude-api` transport. The SDK never retries, so that every try is in the ledger."""
 
+import json
+import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from datetime import datetime
@@ -11,33 +13,41 @@ import httpx2
 from anthropic.types import Message
 from msgspec.structs import replace
 
+from learnings_assets.analysts.claude.faults import account_fault, may_pass, rejection
 from learnings_assets.analysts.claude.keys import api_key
-from learnings_assets.analysts.claude.transport import (
-    CUT_OFF,
-    Request,
-    Response,
-    Usage,
-    mentions_account_limit,
-)
+from learnings_assets.analysts.claude.transport import CUT_OFF, TIMED_OUT, Request, Response, Usage
 from learnings_assets.domain.errors import HaltedError
 
 _COUNTS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens", "output_tokens")
-_HALTING_ERRORS = ("authentication_error", "permission_error", "billing_error", "not_found_error")
+# In a batch or a stream, an error comes with its type alone.
+_STATUSES = {
+    "invalid_request_error": 400,
+    "authentication_error": 401,
+    "billing_error": 402,
+    "permission_error": 403,
+    "not_found_error": 404,
+    "request_too_large": 413,
+    "rate_limit_error": 429,
+}
+_LONG_REPLY_TOKENS = 6000  # these take minutes, and networks drop a connection that is idle for so long
 _STOPS = {"max_tokens": CUT_OFF, "model_context_window_exceeded": CUT_OFF}
 
 
 class Api:
     """Sends requests to the Anthropic API, one at a time or as a batch."""
 
-    def __init__(self, timeout_seconds: int, key_command: str) -> None:
-        self.timeout_seconds, self.key_command = timeout_seconds, key_command
+    def __init__(self, timeout_seconds: int, key_command: str, workspace_id: str = "") -> None:
+        self.timeout_seconds, self.key_command, self.workspace_id = timeout_seconds, key_command, workspace_id
 
     @cached_property
     def _client(self) -> anthropic.Anthropic:
         # Pass the key explicitly, or the SDK would look for other credentials.
         key = api_key(self.key_command)
+        headers = {"anthropic-workspace-id": self.workspace_id} if self.workspace_id else {}
         try:
-            return anthropic.Anthropic(api_key=key, max_retries=0, timeout=self.timeout_seconds)
+            return anthropic.Anthropic(
+                api_key=key, max_retries=0, timeout=self.timeout_seconds, default_headers=headers
+            )
         except httpx2.InvalidURL:
             raise HaltedError("The API's address cannot be read. Correct ANTHROPIC_BASE_URL.") from None
 
@@ -47,11 +57,29 @@ class Api:
 
     def send(self, request: Request) -> Response:
         try:
+            if request.max_tokens > _LONG_REPLY_TOKENS:
+                return self._stream(request)
             return _read_message(self._client.messages.create(**_parameters(request)))
-        except anthropic.APIError as error:
+        except (anthropic.APIError, httpx2.HTTPError) as error:
             return _error_response(error)
-        except ValueError:
+        except (ValueError, TypeError, LookupError, AttributeError):
             return _read_message(None)
+
+    def _stream(self, request: Request) -> Response:
+        deadline, has_begun = time.monotonic() + self.timeout_seconds, False
+        with self._client.messages.stream(**_parameters(request)) as stream:
+            response = stream.response
+            response.stream = _Until(deadline, response.stream)
+            if "event-stream" not in response.headers.get("content-type", ""):  # a gateway may not stream
+                return _read_message(Message.construct(**json.loads(response.read())))
+            try:
+                for event in stream:
+                    has_begun |= event.type == "message_start"
+            except anthropic.APIStatusError as error:
+                return replace(_error_response(error), usage=None if has_begun else Usage())
+            if has_begun and stream.current_message_snapshot.stop_reason:
+                return _read_message(stream.current_message_snapshot)
+        return Response(usage=None, fault="busy", error="the API broke off its reply")
 
     def submit(self, requests: Mapping[str, Request]) -> str | Response:
         """Submit a batch and return its id, or a failed response.
@@ -91,6 +119,22 @@ class Api:
                 return None
             return {entry.custom_id: _read_batch_result(entry.result) for entry in batches.results(batch_id)}
         return {}
+
+
+class _Until(httpx2.SyncByteStream):
+    """Gives up a body at a deadline. The SDK's timeout is for each read, so pings put it off forever."""
+
+    def __init__(self, deadline: float, body: Any) -> None:
+        self._deadline, self._body = deadline, body
+
+    def __iter__(self) -> Iterator[bytes]:
+        for chunk in self._body:
+            if time.monotonic() > self._deadline:
+                raise httpx2.ReadTimeout("the deadline has passed")
+            yield chunk
+
+    def close(self) -> None:
+        self._body.close()
 
 
 @contextmanager
@@ -142,39 +186,33 @@ def _read_batch_result(result: Any) -> Response:
         return Response(fault="halt", error="the batch was cancelled")
     if result.type != "errored":
         return Response(fault="busy", error=f"the batch {result.type}")
-    kind, said = result.error.error.type, str(result.error.error.message).rstrip(".")
-    if kind in _HALTING_ERRORS or mentions_account_limit(said):
-        return Response(fault="halt", error=f"the API would not serve the batch ({said})")
-    if kind in ("invalid_request_error", "request_too_large"):
-        return Response(fault="unusable", error=f"the API rejected the request ({said})")
-    return Response(fault="busy", error=f"the API failed in the batch ({said})")  # no fault of the session's
+    error = result.error.error
+    return _status_response(_STATUSES.get(error.type, 500), str(error.message).rstrip("."))
 
 
-def _error_response(error: anthropic.APIError) -> Response:
+def _error_response(error: anthropic.APIError | httpx2.HTTPError) -> Response:
     if not isinstance(error, anthropic.APIStatusError):
-        if isinstance(
-            error.__cause__, httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.UnsupportedProtocol
-        ):
-            return Response(fault="busy", error=f"the API cannot be reached ({error.__cause__})")
-        return Response(
-            usage=None, fault="busy", error=f"the API did not answer ({error.message.rstrip('.')})"
-        )
-    status, said = error.status_code, "no reason given"
+        cause = error.__cause__ if isinstance(error, anthropic.APIError) else error
+        if isinstance(cause, httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.UnsupportedProtocol):
+            return Response(fault="busy", error=f"the API cannot be reached ({cause})")
+        if isinstance(cause, httpx2.ReadTimeout):
+            return TIMED_OUT
+        return Response(usage=None, fault="busy", error=f"the API did not answer ({str(error).rstrip('.')})")
+    kind, said, wait = "", f"status {error.status_code}", None
     with suppress(TypeError, KeyError):
         said = str(error.body["error"]["message"]).rstrip(".")  # type: ignore[index]
-    if status in (401, 403):
-        return Response(fault="halt", error=f"The API rejected the key ({said}). Check ANTHROPIC_API_KEY.")
-    if status == 404:
-        return Response(
-            fault="halt", error=f"The API answered 404 ({said}). Check the models and ANTHROPIC_BASE_URL."
-        )
-    if status == 402 or mentions_account_limit(said):
-        return Response(
-            fault="halt", error=f"The API account has reached a usage limit ({said}). Raise it, or wait."
-        )
-    if status in (408, 409, 429) or status >= 500:
-        wait = None
-        with suppress(KeyError, ValueError):
-            wait = float(error.response.headers["retry-after"])
-        return Response(fault="busy", error=f"the API answered {status} ({said})", retry_after_seconds=wait)
-    return Response(fault="unusable", error=f"the API rejected the request ({said})")
+        kind = str(error.body["error"]["type"])  # type: ignore[index]
+    with suppress(KeyError, ValueError):
+        wait = float(error.response.headers["retry-after"])
+    if kind == "timeout_error":
+        return replace(TIMED_OUT, error=f"the API timed out ({said})")
+    status = _STATUSES.get(kind, 500) if error.response.is_success else error.status_code
+    return replace(_status_response(status, said), retry_after_seconds=wait)
+
+
+def _status_response(status: int, said: str) -> Response:
+    if halt := account_fault(status, said):
+        return halt
+    if may_pass(status):
+        return Response(fault="busy", error=f"the API answered {status} ({said})")
+    return rejection(status, said)

@@ -104,8 +104,12 @@ class Batches:
         return None
 
     def _close(self, calls: list[Call], results: dict[str, Response], otherwise: Response) -> None:
-        for call in calls:
-            response = self.accounts.close(call, results.get(call.call_id, otherwise))
+        # Answers go first, since they show that a rejection is not about the whole account.
+        for call in sorted(calls, key=lambda call: bool(results.get(call.call_id, otherwise).fault)):
+            response = results.get(call.call_id, otherwise)
+            if response.fault == "rejected" and call.model not in self.accounts.answering_models:
+                response = replace(response, fault="halt")
+            response = self.accounts.close(call, response)
             if response.fault:
-                self.missed[call.subject] = response
+                self.missed[call.subject] = replace(response, error=response.error.rstrip("."))
             del self.outstanding[call.subject]

@@ -15,7 +15,11 @@ from learnings_assets.domain.errors import BadReplyError, HaltedError, Learnings
 TRIES_WHEN_BUSY = 3
 LONGEST_WAIT_SECONDS = 60
 # Halt after this many failed subjects in a row, since going on would only cost time or money.
-_HALTING_STREAKS = {"busy": 3, "unusable": 10}
+_HALTING_STREAKS = {"busy": 3, "slow": 3, "rejected": 3, "unusable": 10}
+_REMEDIES = {
+    "slow": " Check the network, or raise call_timeout_seconds.",
+    "rejected": " Check the account, the models and ANTHROPIC_BASE_URL.",
+}
 
 
 class Caller:
@@ -77,7 +81,10 @@ class Caller:
             return response.text.encode()
         self._streak.append(response.fault)
         if self._streak.count(response.fault) >= _HALTING_STREAKS.get(response.fault, float("inf")):
-            raise HaltedError(f"The analyst was stopped, since call after call failed: {response.error}.")
+            remedy = _REMEDIES.get(response.fault, "")
+            raise HaltedError(
+                f"The analyst was stopped, since call after call failed: {response.error}.{remedy}"
+            )
         if self.accounts.strikes(request).is_parked:
             raise _parked(response.error)
         raise BadReplyError(f"{response.error}; the next run tries again")
@@ -122,7 +129,7 @@ class Caller:
         if response.fault == "halt":
             self._halt = HaltedError(response.error)
             raise self._halt
-        self._is_proven |= response.fault != "busy"
+        self._is_proven |= response.fault not in ("busy", "slow", "rejected")
         return response
 
 

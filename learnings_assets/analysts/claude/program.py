@@ -16,14 +16,9 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
+from learnings_assets.analysts.claude.faults import NO_REPLY, account_fault, may_pass, rejection
 from learnings_assets.analysts.claude.prices import Prices, cost_usd
-from learnings_assets.analysts.claude.transport import (
-    CUT_OFF,
-    Request,
-    Response,
-    Usage,
-    mentions_account_limit,
-)
+from learnings_assets.analysts.claude.transport import CUT_OFF, TIMED_OUT, Request, Response, Usage
 from learnings_assets.domain.errors import HaltedError
 from learnings_assets.domain.text.strings import one_line
 from learnings_assets.recall.options import OUR_OWN_CALL
@@ -34,7 +29,26 @@ _KEYS = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")
 _SESSION = re.compile(
     r"CLAUDECODE|CLAUDE_(?:EFFORT|PID|PLUGIN_|PROJECT_DIR|CODE_(?:CHILD_|ENTRYPOINT|MESSAGING_|SESSION_|SSE_))"
 )
-_WITHOUT_KEYS = json.dumps({"apiKeyHelper": "", "env": dict.fromkeys(_KEYS, "")})
+# The user's settings are loaded, since they may say how to reach the model. These beat those that would
+# change what is asked, or what it costs.
+_SETTINGS = {
+    "apiKeyHelper": "",
+    "language": "",
+    "outputStyle": "default",
+    "fastMode": False,
+    "fallbackModel": [],
+}
+_VARIABLES = {
+    OUR_OWN_CALL: "1",
+    "CLAUDE_CODE_DISABLE_ATTACHMENTS": "1",  # or `@path` in a transcript would send that file
+    "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+    "CLAUDE_CODE_EFFORT_LEVEL": "auto",  # the model's own default, as with the API
+    "CLAUDE_CODE_EXTRA_BODY": "",  # it can replace any field of the request
+    "CLAUDE_CODE_MAX_RETRIES": "0",
+    "CLAUDE_CODE_NO_MODEL_FALLBACK": "1",
+    "CLAUDE_CODE_RETRY_WATCHDOG": "",
+    "MAX_THINKING_TOKENS": "",
+}
 _ISOLATED = ("-p", "--safe-mode", "--strict-mcp-config", "--tools", "", "--no-session-persistence")
 _ADDED_TOKENS = 2000  # the program's own instructions
 
@@ -83,12 +97,17 @@ class Program:
 
     def send(self, request: Request) -> Response:
         limit = max(cost_usd(request.model, _usage_of_one_request(request), self.prices), 0.001)
+        variables = _VARIABLES | {
+            "API_TIMEOUT_MS": str(1000 * self.timeout_seconds),  # it outlives us if we are killed
+            "CLAUDE_CODE_MAX_OUTPUT_TOKENS": str(request.max_tokens),
+        }
         options = {
             "--model": request.model,
             "--system-prompt": request.prompt.system,
             "--json-schema": json.dumps(request.prompt.schema),
             "--output-format": "json",
-            "--settings": _WITHOUT_KEYS,
+            # `env` in the user's settings beats the environment, and only this beats that.
+            "--settings": json.dumps(_SETTINGS | {"env": variables | dict.fromkeys(_KEYS, "")}),
             "--max-turns": "2",
             "--max-budget-usd": f"{limit:.6f}",
         }
@@ -96,21 +115,12 @@ class Program:
             name: value
             for name, value in os.environ.items()
             if name not in _KEYS and not _SESSION.match(name)
-        } | {
-            OUR_OWN_CALL: "1",
-            "CLAUDE_CODE_DISABLE_ATTACHMENTS": "1",  # or `@path` in a transcript would send that file
-            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
-            "CLAUDE_CODE_MAX_RETRIES": "0",
-            "API_TIMEOUT_MS": str(1000 * self.timeout_seconds),  # it outlives us if we are killed
-            "CLAUDE_CODE_MAX_OUTPUT_TOKENS": str(request.max_tokens),
-        }
+        } | variables
         command = [str(self._path), *_ISOLATED, *(word.encode() for pair in options.items() for word in pair)]
         try:
             printed, complaint, status = self._run(command, request.text, environment)
         except subprocess.TimeoutExpired:
-            return Response(
-                usage=None, fault="busy", error=f"claude took over {self.timeout_seconds} seconds"
-            )
+            return replace(TIMED_OUT, error=f"claude took over {self.timeout_seconds} seconds")
         except OSError as error:
             printed, complaint, status = b"", str(error).encode(), 1
         try:
@@ -168,7 +178,7 @@ def read_result(printed: bytes) -> Response:
     said, status = one_line(result.result, 200).rstrip("."), result.api_error_status
     if not result.is_error:
         return replace(response, fault="unusable", error="the reply is not the JSON that was asked for")
-    if result.api_error == "usage_limit_reached" or (status == 400 and mentions_account_limit(said)):
+    if result.api_error == "usage_limit_reached":
         return replace(
             response,
             fault="halt",
@@ -178,7 +188,7 @@ def read_result(printed: bytes) -> Response:
         return replace(
             response, fault="halt", error=f"claude is not logged in ({said}). Run `claude`, then /login."
         )
-    if status in (402, 404):
+    if status == 404:
         return replace(
             response, fault="halt", error=f"claude cannot use the model ({said}). Check the settings."
         )
@@ -186,12 +196,12 @@ def read_result(printed: bytes) -> Response:
         return replace(response, fault="refused", error="the model refused")
     if result.api_error == "max_output_tokens" or result.stop_reason == "max_tokens":
         return replace(response, fault="unusable", error=CUT_OFF)
-    if (
-        result.terminal_reason == "api_error"
-        and status not in (400, 413)
-        and result.api_error != "unexpected_response"
-    ):
+    if result.terminal_reason != "api_error" or result.api_error == "unexpected_response":
+        return replace(response, fault="unusable", error=f"{NO_REPLY} ({said or result.terminal_reason})")
+    if halt := account_fault(status, said):
+        return replace(response, fault="halt", error=halt.error)
+    if status is None and "timed out" in said:
+        return replace(TIMED_OUT, error=f"claude gave up waiting ({said})")
+    if status is None or may_pass(status):
         return replace(response, fault="busy", error=f"claude could not reach the model ({said})")
-    return replace(
-        response, fault="unusable", error=f"claude gave no reply ({said or result.terminal_reason})"
-    )
+    return replace(rejection(status, said), usage=usage, cost_usd=result.total_cost_usd)

@@ -7,18 +7,16 @@ from msgspec import Struct
 from learnings_assets.analysts.claude.prompts import Prompt, load_prompt
 from learnings_assets.domain.ledger import Judgement
 
-# refused and unusable are about one request. `busy` may pass, and `halt` would be the same for any request.
-Fault = Literal["refused", "unusable", "busy", "halt"]
+Fault = Literal[
+    "refused",  # this and the next two count against the request's subject
+    "unusable",
+    "slow",  # it timed out
+    "rejected",  # for an unknown reason, which counts only once the model has answered something else
+    "busy",  # it may pass
+    "halt",  # it would be the same for any request
+]
 CUT_OFF = "the reply was cut off"
 _ADDED_BYTES = 1500  # the instructions that come with a schema
-
-
-def mentions_account_limit(said: str) -> bool:
-    """Return whether an error says that the account is out of money or over a limit.
-
-    The status cannot tell: it is 400, as for a faulty request.
-    """
-    return any(words in said.lower() for words in ("credit balance", "usage limit", "spend limit", "billing"))
 
 
 class Request(Struct, frozen=True):
@@ -53,6 +51,9 @@ class Response(Struct, frozen=True):
     error: str = ""
     cost_usd: float | None = None  # if the transport knows better than the price list
     retry_after_seconds: float | None = None
+
+
+TIMED_OUT = Response(usage=None, fault="slow", error="the reply took longer than call_timeout_seconds")
 
 
 class Transport(Protocol):

@@ -33,7 +33,7 @@ def tracker_for(
     if chosen == ARCHIVE:
         return archive_tracker(archive, project)
     if chosen.startswith(github.PREFIX):
-        return github.GitHub(chosen)
+        return github.GitHub(chosen, archive.with_name("memory"))  # which `forget` empties
     if chosen:
         folder = Path(chosen).expanduser()
         return TkFolder(folder if folder.name == FOLDER else folder / FOLDER)
