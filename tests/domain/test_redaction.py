@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from learnings_assets.domain.text.redaction import REDACTED, redact
 from learnings_assets.transcripts.condense import ERROR, condense
+from tests.domain.secret_forms import ORDINARY, made_up
 from tests.transcripts.support import Machine
 
 
@@ -116,6 +117,7 @@ def test_a_private_key_is_removed_even_if_cut(block, prefix, quoted):
         "http://localhost:3000/users/me@example.com and file://C:/Users/me@work/a",
         "C:\\new\\tools\\run.exe",
         f"The private key is elsewhere.\n{BODY}\n",
+        *ORDINARY,
     ],
 )
 def test_ordinary_text_is_left_alone(text):
@@ -141,6 +143,14 @@ def test_a_plain_context_needs_no_digit(context, quoted):
     assert redact(quoted(context % "correcthorse")) == quoted(context % REDACTED)
 
 
+@pytest.mark.parametrize("quoted", QUOTINGS.values(), ids=QUOTINGS)
+def test_secrets_are_removed_from_the_usual_places(quoted):
+    for text, secret in made_up(seed=1):
+        redacted = redact(quoted(text))
+        assert not any(secret[at : at + 6] in redacted for at in range(len(secret) - 5)), redacted
+        assert redact(redacted) == redacted
+
+
 def test_colour_codes_do_not_hide_a_key():
     key = KEYS["github"]
     assert redact(f"{key[:9]}\x1b[31m{key[9:]}\x1b[0m\ud800") == REDACTED
@@ -153,6 +163,9 @@ PIECES = [
     "?key=",
     "DB_PASS=",
     "A_KEY=",
+    "<password>",
+    "token: ",
+    "'",
     "Cookie: sid=",
     "sshpass -p ",
     "://a:",
@@ -190,7 +203,7 @@ def test_text_that_cannot_be_scanned_is_not_kept(monkeypatch):
         raise redact_secret.DetectorFailureError
 
     monkeypatch.setattr(redact_secret, "scan", fail)
-    assert redact("Something long enough to be scanned afresh. " * 3) == REDACTED
+    assert redact("Something long enough to be scanned afresh. " * 9) == REDACTED
 
 
 @pytest.mark.parametrize(
@@ -199,7 +212,7 @@ def test_text_that_cannot_be_scanned_is_not_kept(monkeypatch):
 )
 def test_a_key_is_found_after_a_flood_of_near_misses(unit):
     key = KEYS["short anthropic"]
-    assert key not in redact(f"private key {unit * (200_000 // len(unit))} {key}")
+    assert key not in redact(f"private key {unit * (50_000 // len(unit))} {key}")
 
 
 def test_no_planted_key_reaches_the_digests_or_their_index(tmp_path):

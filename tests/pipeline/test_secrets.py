@@ -94,6 +94,17 @@ def test_a_persons_file_with_a_secret_is_read_redacted_and_not_committed(world):
     assert "kiln/2026-03-09-007.md" in git(world.archive, "ls-files")
 
 
+def test_a_secret_that_earlier_rules_left_in_a_digest_reaches_no_model(world, model, monkeypatch):
+    script = world.script("s1", "03-09").prompt(f"It fails with\n<password>{MARK}42</password>")
+    script.shell(f"psql -c \"CREATE USER app WITH PASSWORD '{MARK}'\"", "Error: denied", 1).save()
+    with monkeypatch.context() as earlier:
+        earlier.setattr("learnings_assets.transcripts.condense.redact", str)
+        world.night()
+    assert any(MARK.encode() in file.read_bytes() for file in (world.home_folder / "digests").iterdir())
+    sent = str([asked.body for asked in model.asked])
+    assert "CREATE USER" in sent and MARK not in sent
+
+
 def test_a_key_at_the_edge_of_a_long_output_is_not_kept_in_part():
     for padding in range(2060, 2080):
         assert MARK not in condense("\x1b[0m" * padding + f" {KEY}" + " y" * 20_000, 600)
