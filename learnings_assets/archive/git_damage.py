@@ -6,7 +6,7 @@ import re
 import shutil
 import tempfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from learnings_assets.archive.git_commands import ArchiveGit
@@ -33,7 +33,7 @@ class GitDamage:
         if not inside.is_dir():
             return []
         refs = [inside / "HEAD", *(ref for ref in inside.glob("refs/*/**/*") if ref.suffix != ".lock")]
-        checks = [
+        checks: list[tuple[Path, Callable[[bytes], object]]] = [
             *((ref, _REF.fullmatch) for ref in refs),
             (inside / "packed-refs", _PACKED_REFS.fullmatch),
             (inside / "config", lambda content: content and b"\0" not in content),

@@ -41,8 +41,13 @@ _WRITING = "being-written"  # outlives a writer only if that was cut short
 # A sync for each of these would slow a first run, and a later one makes them again for nothing.
 _DERIVED = ("memory/*", "sightings.json")
 _FREE_OFFLINE = (
-    *(f"archive/{folder}/*" for folder in ("sessions", "patterns", "rollups")),
-    *(f"archive/ledger/*-{name}s.*" for name in ("verdict", "link", "scan", "sighting", "seal", "footprint")),
+    "archive/sessions/*",
+    *(f"archive/ledger/*-{name}s.*" for name in ("verdict", "link", "footprint", "attribution")),
+)
+# These cannot be made again unasked, but only a first night writes many.
+_FREE_AT_FIRST = (
+    *("archive/patterns/*", "archive/rollups/*"),
+    *(f"archive/ledger/*-{name}s.*" for name in ("scan", "sighting", "seal")),
 )
 
 
@@ -94,8 +99,7 @@ class Home:
     def writing(self) -> Iterator[None]:
         """Hold the lock, and set the home up if need be. Readers get the result after the outermost block."""
         is_outermost = not self.lock.is_held
-        is_free = self._is_analyst_given or not self.model.has_model
-        with self.lock.held(), unsynced(self.paths.folder, _DERIVED + _FREE_OFFLINE * is_free):
+        with self.lock.held(), unsynced(self.paths.folder, self._unsynced_files()):
             self.repository.require_known_format()
             if is_outermost:
                 self.set_up()
@@ -105,6 +109,12 @@ class Home:
                 if is_outermost:
                     self.database.publish()
                     (self.paths.folder / _WRITING).unlink(missing_ok=True)
+
+    def _unsynced_files(self) -> tuple[str, ...]:
+        if self.model.has_model and not self._is_analyst_given:
+            return _DERIVED
+        is_first = not (self.paths.archive / "rollups").exists()
+        return _DERIVED + _FREE_OFFLINE + _FREE_AT_FIRST * is_first
 
     def published(self) -> Warehouse:
         """Open the snapshot, for reading without the lock. One that is missing or unusable is made again."""

@@ -46,7 +46,8 @@ def test_the_home_is_private_and_commits_ignore_the_users_git_settings(world, us
     (user / "ignore").write_text("*.jsonl\n")
     git(world.folder, "init", "-q")
     (user / ".gitconfig").write_text(
-        f"[commit]\ngpgsign = true\ncleanup = nonsense\n[core]\nexcludesFile = {user}/ignore\nautocrlf = true\n"
+        f"[commit]\ngpgsign = true\ncleanup = nonsense\n[core]\nexcludesFile = {user}/ignore\n"
+        "autocrlf = true\n"
         "[push]\ngpgSign = true\n[log]\nshowSignature = true\n[status]\nshowUntrackedFiles = no\n"
         "[init]\ndefaultRefFormat = reftable\ndefaultObjectFormat = sha256\n"
     )

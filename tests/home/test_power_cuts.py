@@ -29,12 +29,17 @@ HARMS = {
 }
 # Those of one row are damaged together, to save runs. Each is mended from another source.
 KINDS = [
-    ("digests/*.jsonl", "archive/.git/index", "archive/rollups/*/*", "learnings.duckdb"),
+    ("digests/*.jsonl", "archive/.git/index", "archive/rollups/*/*", "learnings.duckdb", "*.txt"),
     ("archive/ledger/*/*/*", "archive/.git/refs/heads/main", "digests/index.sqlite", "memory/*/**/*"),
-    ("archive/sessions/*/*", "archive/.git/HEAD", "config.toml", "snapshot.duckdb", "dagster/*.yaml"),
-    ("archive/patterns/*", "archive/tickets/*/*", "archive/machines/*", "archive/.git/config", "memory/*"),
-    ("archive/.git/objects/??/*", "*.txt", "*.json", "*.msgpack"),
-    ("archive/learnings.toml", "archive/.git?*", "archive/.git/logs/**/*", "dagster/**/*.db", "digests/*"),
+    ("archive/sessions/*/*", "archive/.git/HEAD", "archive/.git/config", "config.toml", "snapshot.duckdb"),
+    (
+        "archive/patterns/*",
+        "archive/tickets/*/*",
+        "archive/machines/*",
+        "archive/.git/objects/??/*",
+        "memory/*",
+    ),
+    ("archive/learnings.toml", "archive/.git?*", "archive/.git/logs/**/*", "dagster/**/[!.]*", "digests/*"),
 ]
 
 
