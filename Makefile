@@ -1,10 +1,13 @@
-PYTHON ?= python3
+SUPPORTED := import sys; sys.exit(not (3, 11) <= sys.version_info[:2] <= (3, 14))
+# 3.14 comes last: one dependency has no wheel for it on macOS.
+PYTHON ?= $(shell for name in python3.13 python3.12 python3.11 python3 python3.14; do \
+	$$name -c '$(SUPPORTED)' 2>/dev/null && echo $$name && exit; done; echo python3)
 BIN := .venv/bin
 INSTALL = $(BIN)/pip install --quiet --disable-pip-version-check --no-deps $(PIP_FLAGS)
 CLIENT_VERSION := 2.1.358
 CLIENT := .client/installed-$(CLIENT_VERSION)
 
-.PHONY: run demo ui test test-all second-tier lint bench lock
+.PHONY: run demo ui test test-all second-tier lint fuzz bench lock
 
 run: .venv/installed  ## the nightly, once
 	@$(BIN)/learnings run
@@ -29,6 +32,9 @@ lint: .venv/installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+fuzz: .venv/installed  ## that our parsers take linear time
+	$(BIN)/python benchmarks/fuzz.py
+
 bench: .venv/installed  ## make bench HISTORY=<a folder of transcripts>; by default a seeded one
 	$(BIN)/python benchmarks/speed.py $(HISTORY)
 	$(BIN)/python benchmarks/analyst_scaling.py
@@ -44,7 +50,7 @@ lock:
 	$(COMPILE) --extra dev --extra embeddings --extra scale -c requirements.txt -o requirements-dev.txt
 
 .venv/installed: requirements.txt pyproject.toml
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.12")'
+	@$(PYTHON) -c '$(SUPPORTED)' 2>/dev/null || { echo "Python 3.11 to 3.14 is needed. Install one, or name it: make PYTHON=/path/to/python3.13" >&2; exit 1; }
 	@echo "Installing the pinned dependencies into .venv, which takes a minute, once."
 	@test -x $(BIN)/pip || $(PYTHON) -m venv .venv
 	@$(INSTALL) -r requirements.txt -e .

@@ -15,7 +15,11 @@ def write(home, name, content):
 def test_the_defaults_need_no_file_and_follow_the_users_home(user):
     settings = load_settings(default_home())
     assert default_home().is_relative_to(user)
-    assert transcript_folders(settings) == [user / ".claude/projects", user / ".codex/sessions"]
+    assert transcript_folders(settings) == [
+        user / ".claude/projects",
+        user / ".codex/sessions",
+        user / ".codex/archived_sessions",
+    ]
     assert (settings.analyst, settings.is_host, settings.filing_window_days) == ("offline", True, 14)
 
 

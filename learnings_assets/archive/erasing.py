@@ -46,7 +46,8 @@ def erased_ledger(content: bytes, ids: re.Pattern[str], change: Callable[[AnyEnt
             lines.append(line)
             continue
         for _, entry in parse_ledger(text)[0]:
-            lines.append(line if (erased := change(entry)) == entry else msgspec.json.encode(erased))
+            is_kept = (erased := change(entry)) == entry and b"\0" not in line
+            lines.append(line if is_kept else msgspec.json.encode(erased))
     return b"\n".join(lines)
 
 

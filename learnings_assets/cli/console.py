@@ -2,6 +2,7 @@
 
 import io
 import json
+import math
 import os
 import re
 import shutil
@@ -79,8 +80,15 @@ def say_json(value: Any) -> None:
             return float(other)
         return other.isoformat() if isinstance(other, date) else str(other)
 
+    def valid(part: Any) -> Any:
+        if isinstance(part, dict):
+            return {k if isinstance(k, str | int | None) else str(k): valid(v) for k, v in part.items()}
+        if isinstance(part, list | tuple):
+            return list(map(valid, part))
+        return None if isinstance(part, float) and not math.isfinite(part) else part
+
     is_utf8 = (sys.stdout.encoding or "").lower() == "utf-8"
-    print(json.dumps(value, indent=2, default=encode, ensure_ascii=not is_utf8))
+    print(json.dumps(valid(value), indent=2, default=encode, ensure_ascii=not is_utf8))
 
 
 def say_table(rows: Sequence[dict[str, Any]]) -> None:
@@ -90,11 +98,20 @@ def say_table(rows: Sequence[dict[str, Any]]) -> None:
         text = ", ".join(map(str, value)) if isinstance(value, list) else "" if value is None else str(value)
         return one_line(printable(text))
 
+    def without_formula(value: object) -> str:
+        """Return a cell that a spreadsheet takes for text or a number."""
+        text = cell(value)
+        return (
+            f"'{text}"
+            if re.match(r'"?[=+@-]', text) and not isinstance(value, int | float | Decimal)
+            else text
+        )
+
     if not rows:
         warn("No rows.")
     elif not sys.stdout.isatty():
         for values in [list(rows[0]), *(row.values() for row in rows)]:
-            say("\t".join(map(cell, values)))
+            say("\t".join(map(without_formula, values)))
     else:
         from rich import box
         from rich.console import Console

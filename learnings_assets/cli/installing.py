@@ -10,7 +10,13 @@ from learnings_assets.cli.console import say, warn
 from learnings_assets.domain.errors import UsageError
 from learnings_assets.home.home import open_home
 from learnings_assets.hooks.main import EVENTS
-from learnings_assets.services.install import Change, plan_install, plan_uninstall, remove_receipt
+from learnings_assets.services.install import (
+    Change,
+    dropped_variables,
+    plan_install,
+    plan_uninstall,
+    remove_receipt,
+)
 from learnings_assets.system.timers import all_timers, usual_timer
 
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Show the changes, and make none.")]
@@ -36,6 +42,11 @@ def install(
     changes = list(plan_install(home, EVENTS, chosen))
     if not chosen and not timer:
         warn("Warning: found no launchd, systemd or cron. Have something run `learnings daily` hourly.")
+    if chosen and (dropped := dropped_variables()):
+        warn(
+            f"Warning: the timer does not get {', '.join(dropped)}. Put settings in config.toml, "
+            f"and a key behind api_key_command."
+        )
     if not _show_and_confirm(changes, dry_run, yes):
         return
     with home.writing():

@@ -139,6 +139,10 @@ def init(
     host: Annotated[
         str | None, typer.Option(metavar="NAME", help="The machine that runs the nightly.")
     ] = None,
+    alias: Annotated[
+        list[str] | None,
+        typer.Option(metavar="OLD=NEW", help="Merge one project into another, or rename it."),
+    ] = None,
 ) -> None:
     """Set up a home, or change its main settings. Optional: `run` sets one up by itself."""
     given = {"analyst": analyst, "timezone": timezone, "machine": machine, "host": host}
@@ -147,7 +151,12 @@ def init(
         for name, value in given.items()
         if value is not None
     }
-    home = setup.initialize(open_home(), remote, chosen)
+    home = open_home()
+    if alias:
+        added = {old.strip(): new.strip() for old, _, new in (pair.partition("=") for pair in alias)}
+        merged = {old: added.get(new, new) for old, new in home.settings.aliases.items()} | added
+        chosen["aliases"] = checked("aliases", merged, "--alias", UsageError)
+    home = setup.initialize(home, remote, chosen)
     settings = home.settings
     role = "the nightly host" if settings.is_host else f"captures for {settings.host}"
     say(f"Home: {home.paths.folder}\nMachine: {settings.machine} ({role})")

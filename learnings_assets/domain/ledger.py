@@ -206,6 +206,8 @@ class Naming(LedgerEntry, frozen=True):
     root: str  # the main checkout, or the folder if that is unknown
     remote: str = ""
     is_repository: bool = False
+    clone: str = ""  # tells this clone from others, wherever it and its remote move
+    commit: str = ""  # that it had, and that another clone of it will have
 
 
 class Call(LedgerEntry, frozen=True):
@@ -293,7 +295,7 @@ class Settlement(LedgerEntry, frozen=True):
     """What has become of a loose end. It is closed if it is `done`, unless that commit is `reverted`.
 
     A `step`, such as pushing, is a change's state and no work. What is `scripted` came from a program's
-    prompt or its experiments, and counts for nothing, whatever its kind.
+    prompt or its experiments, or from pasted text, and counts for nothing, whatever its kind.
     """
 
     item_id: str

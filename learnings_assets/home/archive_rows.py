@@ -20,7 +20,10 @@ from learnings_assets.home.run_report import describe
 
 Row = dict[str, Any]
 Rows = Iterator[tuple[str, Row]]  # each with its raw table
-_SECRET = "it holds what looks like a secret, so it is not committed; take that out of the file"
+_SECRET = (
+    "it holds what looks like a secret, so it is not committed; take that out of the file. "
+    "If git has it from before, rotate the secret and see `learnings forget`"
+)
 
 
 class ArchiveFile(NamedTuple):

@@ -8,11 +8,10 @@ from learnings_assets.archive.ledger import with_lost_entries
 from learnings_assets.archive.repository import Repository
 from learnings_assets.domain.errors import MalformedError
 from learnings_assets.files import is_remnant, kept_copy, parse_toml, read_limited, to_path, write_atomically
-from learnings_assets.home.paths import Paths
+from learnings_assets.home.paths import APPLIED_STAMP, Paths
 from learnings_assets.home.quarantine import Quarantine
 from learnings_assets.settings import MACHINE_FILE, SHARED_FILE
 
-_APPLIED_TOMBSTONES = "obeyed.txt"
 _NEVER_EDITED = ("rollups/", "machines/")
 
 
@@ -36,7 +35,7 @@ def mend_archive(repository: Repository, quarantine: Quarantine) -> list[str]:
     """Restore damaged files from git, and return their paths. What git does not have goes into quarantine."""
     mended = dict(damaged_files(repository))
     if mended:  # git's versions may hold what has been forgotten since
-        (quarantine.paths.folder / _APPLIED_TOMBSTONES).unlink(missing_ok=True)
+        (quarantine.paths.folder / APPLIED_STAMP).unlink(missing_ok=True)
     for path, whole in mended.items():
         file, told = repository.folder / to_path(path), f"{path} was damaged, and was restored from git."
         pieces = file.read_bytes().split(b"\0") if file.is_file() else []

@@ -6,6 +6,8 @@ from typing import Self
 
 from learnings_assets.domain.errors import LearningsError
 
+APPLIED_STAMP = "obeyed.txt"  # a hash of the tombstones that this machine has applied
+
 
 @dataclass(frozen=True)
 class Paths:

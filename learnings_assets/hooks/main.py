@@ -1,5 +1,7 @@
 """`learnings-hook [--home FOLDER]`. Whatever happens, it exits 0 with valid output or none."""
 
+import learnings_assets.recall.isolation  # noqa: F401, I001
+
 import json
 import os
 import sys

@@ -7,7 +7,7 @@ from learnings_assets.domain.errors import LearningsError
 from learnings_assets.domain.periods import DAY, PLAUSIBLE_YEARS, Period, days_among, local_day
 from learnings_assets.home.home import Home
 from learnings_assets.pipeline.items.triage import unjudged_followups, unprocessed_sessions
-from learnings_assets.pipeline.rollups.inputs import gather_briefs, inputs_of, period_states
+from learnings_assets.pipeline.rollups.inputs import gather_briefs, inputs_of, period_states, sealed_early
 from learnings_assets.pipeline.rollups.sealing import sealing_rule, unfinished_days
 from learnings_assets.pipeline.sessions.pending import (
     pending_session_days,
@@ -36,6 +36,7 @@ def due_periods(home: Home, tables: Warehouse) -> set[Period]:
     following = {Period("daily", day + DAY * n) for day in pending_session_days(home, tables) for n in reach}
     due |= {period for period in following if period in states and states[period].counts.item_count}
     due |= {period for period, state in states.items() if not state.revision}
+    due |= sealed_early(tables, home.clock.now())
     open_periods = [period for period, state in states.items() if state.revision and not state.is_sealed]
     for brief in gather_briefs(home, tables, states, open_periods, is_whole=False):
         if inputs_of(brief) != states[brief.period].inputs or rule.allows(brief.period, unfinished):

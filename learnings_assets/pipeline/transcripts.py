@@ -3,9 +3,6 @@
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from learnings_assets.domain.ledger import Naming
-from learnings_assets.domain.projects import Checkout, Projects, normal_path
-from learnings_assets.domain.sessions.events import Place
 from learnings_assets.domain.text.strings import plural
 from learnings_assets.git import GitError
 from learnings_assets.home.home import Home
@@ -14,9 +11,8 @@ from learnings_assets.parallel import ProcessPool
 from learnings_assets.pipeline.forget.apply_tombstones import apply_tombstones
 from learnings_assets.pipeline.published import pull
 from learnings_assets.pipeline.rollups.restate import restate_blanked
-from learnings_assets.pipeline.sessions.exclusion import Exclusion
+from learnings_assets.pipeline.sessions.projects import name_projects
 from learnings_assets.pipeline.sessions.unread import all_transcripts, unread_transcripts
-from learnings_assets.repositories.checkouts import likely_checkout, live_checkout
 from learnings_assets.transcripts.digests.store import Digest, Digests
 from learnings_assets.transcripts.read_ahead import read_ahead
 from learnings_assets.transcripts.source import Batch, Transcript
@@ -47,7 +43,7 @@ def capture_remotely(home: Home) -> None:
 def capture_locally(home: Home, handed: Sequence[Path] = ()) -> list[Digest]:
     """Read this machine's transcripts and name their projects. Return the digests that grew."""
     grown = read_transcripts(home, handed)
-    _name_projects(home, grown)
+    name_projects(home, grown)
     return grown
 
 
@@ -94,35 +90,3 @@ def _read_one(report: RunReport, digests: Digests, transcript: Transcript, batch
             f"{transcript.name}: {plural(damaged_count, 'damaged line')} passed over "
             f"(the file's first is line {faults.first_damaged_line}); the rest was read."
         )
-
-
-def _name_projects(home: Home, grown: list[Digest]) -> None:
-    """Record which project each session's folder is in, now that the folder is likeliest to exist."""
-    with home.database.tables() as tables:
-        projects = Projects(tables.select(Naming, "transcripts/select_namings"), home.settings.machine)
-        exclusion = Exclusion(home.settings, tables)
-    named = {naming.folder: naming for naming in projects.here}
-    with home.digests.open() as digests:
-        unnamed = [
-            digest
-            for digest in digests.all()
-            if digest.place and normal_path(digest.place.folder) not in named
-        ]
-    places: dict[str, Place] = {}
-    for digest in (digest for digest in [*unnamed, *grown] if not exclusion.covers(digest.place)):
-        if digest.place and not (normal_path(digest.place.folder) in places and not digest.place.remote):
-            places[normal_path(digest.place.folder)] = digest.place
-    live = {
-        folder: live_checkout(place.folder)
-        for folder, place in home.report.track("Finding projects", places.items())
-    }
-
-    namings = []
-    # Folders that say what they are go first: the others are recognised by them.
-    for folder in sorted(places, key=lambda folder: not (live[folder] or places[folder].remote)):
-        earlier, checkout = named.get(folder), live[folder]
-        if earlier and (checkout is None or checkout == Checkout.of(earlier)):
-            continue
-        checkout = checkout or likely_checkout(places[folder], map(Checkout.of, projects.here))
-        namings.append(projects.name(folder, checkout))
-    home.ledger.record(namings)

@@ -1,4 +1,4 @@
-"""Logs every injection of memory, on this machine only. The log holds ids and no text."""
+"""Logs every injection of memory, on this machine only. The log holds ids, topics' names and no text."""
 
 import json
 import os

@@ -9,7 +9,9 @@ from pathlib import Path, PurePosixPath
 from learnings_assets.domain.projects import Checkout, normal_path, normal_remote
 from learnings_assets.domain.sessions.events import Place
 from learnings_assets.files import to_path, to_text
-from learnings_assets.git import ask_git
+from learnings_assets.git import GitError, ask_git, git
+from learnings_assets.recall.projects import clone_mark, repository_of, working_tree
+from learnings_assets.repositories.log import READ_ONLY
 
 _WORKTREES = re.compile(r"(?:/\.claude/|/\.|[._-])worktrees/[^/]+")
 _COMMON_BRANCHES = ("", "HEAD", "main", "master", "develop", "trunk")
@@ -20,9 +22,12 @@ def live_checkout(folder: str) -> Checkout | None:
     if not folder.startswith("/"):
         return None
     path = to_path(folder)
-    found = ask_git(path, "rev-parse", "--path-format=absolute", "--git-common-dir", "--show-toplevel")
+    try:
+        found = git(path, "rev-parse", "--path-format=absolute", "--git-common-dir", "--show-toplevel")
+    except GitError as error:
+        return _refused(folder, str(error))
     if len(found) != 2:
-        return None
+        return _refused(folder, "git is too old to say where it is")
     common, top = (to_path(line) for line in found)
     # Dotfiles kept in a repository at the home folder would otherwise claim every loose folder.
     if top == Path.home().resolve() != path.resolve():
@@ -35,7 +40,33 @@ def live_checkout(folder: str) -> Checkout | None:
     url = remotes.get("remote.origin.url") or next(iter(remotes.values()), "")
     if url.startswith("."):
         url = to_text((root / to_path(url)).resolve())
-    return Checkout(normal_path(to_text(root)), normal_remote(url), is_repository=True)
+    return Checkout(normal_path(to_text(root)), normal_remote(url), True, clone_mark(str(common)))
+
+
+def _refused(folder: str, why: str) -> Checkout | None:
+    """Return a repository that git will not read, as for `safe.directory`, from its files."""
+    path = to_path(folder)
+    if "Operation not permitted" in why or "Permission denied" in why:  # nor can we
+        return Checkout(normal_path(folder), refusal=why)
+    if (
+        not _exists(folder)
+        or not (git_folder := working_tree(str(path))[1])
+        or not Path(git_folder, "HEAD").exists()
+    ):
+        return None
+    root, url, clone = repository_of(str(path))
+    return Checkout(normal_path(to_text(root)), normal_remote(url), True, clone, why)
+
+
+def telling_commit(root: str) -> str:
+    """Return a commit by which a repository is known again, or "". An empty one is the same in many."""
+    path = to_path(root)
+    found = ask_git(path, "rev-parse", "origin/HEAD") or ask_git(path, "rev-parse", "--verify", "-q", "HEAD")
+    return found[0] if found and ask_git(path, "ls-tree", "--name-only", found[0]) else ""
+
+
+def has_commit(root: str, commit: str) -> bool:
+    return commit.isalnum() and bool(ask_git(to_path(root), *READ_ONLY, "cat-file", "-t", commit))
 
 
 def top_folder(folder: str) -> str:

@@ -6,7 +6,6 @@ import shlex
 import sys
 import sysconfig
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -18,13 +17,18 @@ from learnings_assets.domain.text.redaction import redact
 from learnings_assets.files import to_path, to_text, write_atomically
 from learnings_assets.home.home import Home
 from learnings_assets.home.paths import Paths
+from learnings_assets.home.receipt import RECEIPT, receipt_of
 from learnings_assets.settings import Settings
 from learnings_assets.system.claude_settings import PROGRAM, ClaudeSettings, servers_file, settings_file
 from learnings_assets.system.timers import Job, Timer, all_timers
 
-_RECEIPT = "installed.json"
 # A timer starts with next to no environment. No key is ever written in one.
-_TIMER_VARIABLES = ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "ANTHROPIC_BASE_URL", "GH_HOST")
+_SETTINGS = re.compile(
+    r"CLAUDE_CONFIG_DIR|(?:CODEX|COPILOT|GEMINI_CLI|XDG_DATA|XDG_CONFIG|HF)_HOME|PI_CODING_AGENT_\w*DIR"
+    r"|(?:ANTHROPIC|AWS|VERTEX|CLOUD_ML|CLOUDSDK|GOOGLE|GH)_\w+|GITHUB_TOKEN|CLAUDE_CODE_(?:USE|SKIP|CLIENT|OAUTH)_\w+"
+    r"|(?i:(?:https?|all|no)_proxy)|SSL_CERT_\w+|\w+_CA_(?:BUNDLE|CERTS)|GIT_SS[HL]\w*"
+)
+_SECRET = re.compile(r"KEY|TOKEN|SECRET|PASS|HEADERS")
 _TIMER_PROGRAMS = ("git", "gh", "ssh", "claude", "node")
 
 
@@ -37,18 +41,47 @@ class Change:
     make: Callable[[], object]
 
 
-def receipt_of(paths: Paths) -> dict[str, list[str]]:
-    """Return, for each file that `install` has changed, the keys that were there and empty before."""
-    with suppress(OSError, msgspec.DecodeError):
-        return msgspec.json.decode((paths.folder / _RECEIPT).read_bytes(), type=dict[str, list[str]])
-    return {}
-
-
 def _installed_program(name: str) -> Path:
     folders = (sysconfig.get_path("scripts"), Path(sys.argv[0]).absolute().parent)
     if found := next((path for folder in folders if (path := Path(folder) / name).is_file()), None):
         return found
     raise LearningsError(f"{name} is not in {folders[0]}. Install the package again.")
+
+
+def hook_command(paths: Paths) -> list[str]:
+    """Return the words of the hook's command.
+
+    With `-E`, a project's PYTHONPATH cannot keep Python from starting.
+    """
+    return [
+        to_text(sys.executable),
+        "-E",
+        to_text(_installed_program(PROGRAM)),
+        "--home",
+        to_text(paths.folder),
+    ]
+
+
+def _timer_variables() -> dict[str, str]:
+    return {
+        name: value
+        for name, value in sorted(os.environ.items())
+        if _SETTINGS.fullmatch(name)
+        and value.isprintable()
+        and not _SECRET.search(name)
+        and value
+        and redact(value) == value
+    }
+
+
+def dropped_variables() -> list[str]:
+    """Return the variables that bear on a run and that the timer does not get."""
+    bearing = (
+        n
+        for n, value in os.environ.items()
+        if value and (_SETTINGS.fullmatch(n) or n.startswith("LEARNINGS_"))
+    )
+    return sorted({*bearing} - {*_timer_variables(), "LEARNINGS_HOME"})
 
 
 def timer_job(paths: Paths, settings: Settings) -> Job:
@@ -63,11 +96,7 @@ def timer_job(paths: Paths, settings: Settings) -> Job:
     environment = {
         "PATH": os.pathsep.join(dict.fromkeys([*folders, "/usr/bin", "/bin"])),
         "LEARNINGS_HOME": str(paths.folder),
-        **{
-            name: value
-            for name in _TIMER_VARIABLES
-            if (value := os.environ.get(name)) and redact(value) == value
-        },
+        **_timer_variables(),
     }
     command = [str(_installed_program("learnings")), "daily"]
     if not "".join([*command, *environment.values()]).isprintable():
@@ -91,7 +120,7 @@ def plan_install(home: Home, events: Sequence[str], timer: Timer | None) -> Iter
 
         def save() -> None:
             write_atomically(
-                home.paths.folder / _RECEIPT, msgspec.json.encode(receipt_of(home.paths) | {name: vacancies})
+                home.paths.folder / RECEIPT, msgspec.json.encode(receipt_of(home.paths) | {name: vacancies})
             )
             settings.save()
 
@@ -99,7 +128,7 @@ def plan_install(home: Home, events: Sequence[str], timer: Timer | None) -> Iter
             lines = [*(f"- {line}" for line in before), *(f"+ {line}" for line in settings.ours)]
             yield Change(f"{what} in {settings.file}", lines, save)
 
-    command = shlex.join([to_text(_installed_program(PROGRAM)), "--home", to_text(home.paths.folder)])
+    command = shlex.join(hook_command(home.paths))
     yield from change("Hooks", hooks, partial(hooks.add_hooks, events, command))
     server = to_text(_installed_program("learnings")), to_text(home.paths.folder)
     yield from change("An MCP server", servers, partial(servers.add_server, *server))
@@ -124,7 +153,7 @@ def plan_uninstall(home: Home) -> Iterator[Change]:
 
 
 def remove_receipt(paths: Paths) -> None:
-    (paths.folder / _RECEIPT).unlink(missing_ok=True)
+    (paths.folder / RECEIPT).unlink(missing_ok=True)
 
 
 def _remove_timers(but: str = "") -> Iterator[Change]:

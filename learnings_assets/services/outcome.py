@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from learnings_assets.domain.text.strings import dollars, plural, shortlist
 from learnings_assets.home.home import Home
+from learnings_assets.home.receipt import installed_claude_folders
 from learnings_assets.home.run_report import RunReport
 from learnings_assets.pipeline import audit
 from learnings_assets.pipeline.memory.changes import LAST_CHANGES, take_changes
@@ -99,6 +100,9 @@ def _where_it_looked(home: Home) -> Iterator[str]:
     found = home.report.tally["transcripts found"]
     among = f" in {plural(found, 'transcript')}" if found else ""
     yield f"No session was found{among}. Looked in:"
-    for folder in [*transcript_folders(home.settings), home.paths.archive / "sessions"]:
+    for folder in [
+        *transcript_folders(home.settings, installed_claude_folders(home.paths)),
+        home.paths.archive / "sessions",
+    ]:
         yield f"  {folder}{'' if folder.is_dir() else ' (does not exist)'}"
     yield "To see it work on a made-up history, run `make demo` or `learnings demo`."

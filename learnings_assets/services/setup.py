@@ -5,6 +5,7 @@ import shlex
 from collections.abc import Mapping
 from datetime import datetime
 from pathlib import Path
+from typing import Any
 
 from learnings_assets.domain.errors import LearningsError, UsageError
 from learnings_assets.git import GitError
@@ -22,7 +23,7 @@ from learnings_assets.settings import (
 )
 
 
-def initialize(home: Home, remote: str | None, chosen: Mapping[str, str]) -> Home:
+def initialize(home: Home, remote: str | None, chosen: Mapping[str, Any]) -> Home:
     """Set a home up, join `remote` if given, and save the `chosen` settings, which are already checked.
 
     Returns the home, opened again with those settings.

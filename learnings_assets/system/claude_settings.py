@@ -101,7 +101,12 @@ class ClaudeSettings:
     def add_server(self, program: str, home: str) -> None:
         if _SERVERS not in self.values:
             self.text = appended(self.text, [], _SERVERS, {})
-        server = {"type": "stdio", "command": program, "args": ["mcp"], "env": {"LEARNINGS_HOME": home}}
+        server = {
+            "type": "stdio",
+            "command": program,
+            "args": ["mcp"],
+            "env": {"LEARNINGS_HOME": home, "PYTHONPATH": ""},
+        }
         self.text = appended(self.text, [_SERVERS], _SERVER, server)
 
     def remove_ours(self, vacancies: Collection[str]) -> None:

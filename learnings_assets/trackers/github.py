@@ -40,8 +40,9 @@ class _Pull(Struct):
 def _without_mentions(text: str) -> str:
     """Break up `@name` outside code, so that a decorator or a scoped package notifies nobody."""
     return "\n".join(
-        part if number % 2 else outside_code(part, r"(?<!\w)@(?=\w)", "@\u200b")
-        for number, part in enumerate(re.split(r"(?m)\n(`{3,}markdown\n.*\n`{3,})\n", text))
+        part if number % 3 else outside_code(part, r"(?<!\w)@(?=\w)", "@\u200b")
+        for number, part in enumerate(re.split(r"(?s)\n((`{3,})(?:markdown|diff)\n.*?\n\2)(?:\n|\Z)", text))
+        if number % 3 != 2  # the fence's own backticks
     )
 
 

@@ -16,6 +16,7 @@ from learnings_assets.domain.errors import LearningsError, UsageError
 from learnings_assets.domain.text.strings import fingerprint, one_line
 from learnings_assets.files import TEMPORARY_SUFFIX, bundled, bundled_folder, to_text
 from learnings_assets.warehouse.answers import Answers
+from learnings_assets.warehouse.reading import restrict
 
 if TYPE_CHECKING:  # DuckDB imports it for the first frame, which takes 0.4 s
     import pandas as pd
@@ -24,6 +25,7 @@ Row = dict[str, Any]
 T = TypeVar("T")
 # Extensions would be fetched from the network. More threads would cost memory and save nothing.
 _CONFIG: dict[str, Any] = {"autoinstall_known_extensions": False, "threads": 1}
+_CONFIG["storage_compatibility_version"] = "v1.0.0"  # so that older clients open the snapshot
 _ROWS_AT_ONCE = 1000  # DuckDB takes forty times their size to parse them
 
 
@@ -53,11 +55,10 @@ def _statement(name: str) -> str:
 
 
 @contextmanager
-def _as_usage_errors(query: str) -> Iterator[None]:
+def _as_usage_errors(connection: duckdb.DuckDBPyConnection, query: str) -> Iterator[None]:
     """Turn what is wrong with a user's own query into a one-line `UsageError`."""
     try:
-        if not duckdb.extract_statements(query):
-            raise UsageError('The query is empty. Try "from sessions".')
+        restrict(connection, query)
         yield
     except duckdb.Error as error:
         raise UsageError(one_line(str(error).split("\n\nLINE")[0])) from None
@@ -148,7 +149,7 @@ class Warehouse:
 
     def ask(self, query: str) -> list[Row]:
         """Run a user's own query, and return its rows."""
-        with _as_usage_errors(query):
+        with _as_usage_errors(self._db, query):
             return self._fetch(query, {})
 
     def ask_frame(self, query: str) -> "pd.DataFrame":
@@ -156,7 +157,7 @@ class Warehouse:
 
         Days are `datetime64`, which pandas can resample.
         """
-        with _as_usage_errors(query):
+        with _as_usage_errors(self._db, query):
             return self._db.execute(query).df()
 
     def replace(

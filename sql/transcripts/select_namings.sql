@@ -1,1 +1,1 @@
-SELECT project, machine, folder, root, remote, is_repository FROM raw.namings ORDER BY "at", path, line;
+SELECT project, machine, folder, root, remote, is_repository, clone, commit FROM raw.namings ORDER BY "at", path, line;

@@ -101,6 +101,20 @@ def test_a_pattern_files_no_twin_of_its_evidence(world, model):
     ]
 
 
+def test_nor_does_later_evidence_of_a_pattern_that_has_a_ticket(world, model):
+    def answer(asked):
+        theme = {"items": asked.ids(prefix="i"), "description": "Locks.", "action": "Fix."}
+        return {"themes": [theme | {"pattern": next(iter(asked.ids(prefix="p")), None)}]}
+
+    model.answers["summarize"] = echo(discovery="The lock is stale", incomplete="Fix the lock")
+    model.answers["patterns"], model.answers["triage"] = answer, lambda asked: verdicts(asked, 3)
+    for day, text in zip(range(6, 10), [*["The lock is stale"] * 3, "Fix the lock"], strict=True):
+        world.script(f"s{day}", f"03-0{day}").prompt("Go").reply(text).save()
+        if day > 7:
+            world.night(f"03-0{day} 20:00")
+    assert sorted(world.column("select type from tickets where state = 'filed'")) == ["note", "task"]
+
+
 def test_a_request_keeps_the_meaning_of_commands_failures_plans_and_reports(world, model):
     script = (
         world.script("s1", "03-09", branch="cart")

@@ -285,8 +285,8 @@ def test_a_session_too_long_for_memory_is_read_in_windows(world, monkeypatch):
     assert world.column("select text from items") == ["Committed: Add the export button"]
 
 
-def test_a_compressed_rollout_is_named(world):
+def test_a_damaged_compressed_rollout_is_named(world):
     (world.folder / "codex/sessions").mkdir(parents=True)
     (world.folder / "codex/sessions/rollout-1.jsonl.zst").write_bytes(b"\x28\xb5")
     (warning,) = world.night().warnings
-    assert "rollout-1.jsonl.zst is compressed" in warning
+    assert "rollout-1.jsonl.zst: 1 damaged line" in warning

@@ -6,7 +6,10 @@ import unicodedata
 import pytest
 
 from learnings_assets.demo.script import CodexScript
-from learnings_assets.domain.projects import normal_remote
+from learnings_assets.domain.ledger import Naming
+from learnings_assets.domain.projects import is_same_remote, normal_remote
+from learnings_assets.services import curate
+from tests.pipeline.test_memory import PROXY, told
 from tests.world import at, git
 
 
@@ -138,3 +141,71 @@ def test_an_alias_merges_history_that_is_already_written(world):
     with (world.archive / "learnings.toml").open("a") as file:
         file.write('[aliases]\ndesktop-app = "app"\n')
     assert projects(world) == {"s1": "app", "s2": "app"}
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "is_same"),
+    [
+        ("git@github.com-work:Acme/App.git", "https://www.github.com/acme/app", True),
+        ("work:acme/app", "ssh://git@ssh.github.com:443/acme/app.git", True),
+        ("git@ssh.dev.azure.com:v3/acme/web/app", "https://me@dev.azure.com/acme/web/_git/app", True),
+        ("git@github.com:acme/app", "git@gitlab.com:acme/app", False),
+        ("/srv/git/app", "/srv/git/app.git", True),
+    ],
+)
+def test_other_spellings_of_one_remote(one, other, is_same):
+    assert is_same_remote(normal_remote(one), normal_remote(other)) == is_same
+
+
+def test_a_project_survives_the_move_of_its_remote_and_of_its_folder(world):
+    folder = repository(world.folder / "code/app", "git@example.com:old/app.git")
+    (folder / "README").write_text("app")
+    git(folder, "add", "README")
+    git(folder, "commit", "-qm", "Say what it is")
+    world.stated("s1", "03-08", folder, discoveries=[PROXY])
+    world.night()
+    git(world.folder, "clone", "-q", folder, "second")
+    git(world.folder / "second", "remote", "set-url", "origin", "git@example.com:third/app.git")
+    git(folder, "remote", "set-url", "origin", "git@example.com:new/product.git")
+    folder = folder.rename(world.folder / "code/product")
+    assert PROXY in told(world, cwd=folder)
+    world.chat("s2", "03-09", folder)
+    world.chat("s3", "03-09", world.folder / "second")
+    assert set(projects(world).values()) == {"app"}
+
+
+def test_a_folder_that_held_two_repositories_before_the_first_run_gives_two_projects(world):
+    folder = repository(world.folder / "scratch", "git@example.com:acme/two.git")
+    for name in ("one", "two"):
+        script = CodexScript(
+            world.folder / "codex", name, str(folder), at("03-03"), f"git@example.com:acme/{name}"
+        )
+        script.prompt("Look").reply("Seen.").save()
+    world.chat("claude", "03-04", folder)
+    assert projects(world) == {"one": "one", "two": "two", "claude": "two"}
+
+
+def test_doctor_gives_the_command_that_mends_a_split_project(world):
+    home = world.home()
+    with home.writing():
+        home.ledger.record(
+            Naming(name, "old", f"/{name}", f"/{name}", remote, True)
+            for name, remote in (("app", "github.com/acme/app"), ("acme-app", "github.com-work/acme/app"))
+        )
+    assert "`learnings init --alias acme-app=app`" in world.cli("doctor").stdout
+    world.cli("init", "--alias", "acme-app=app")
+    assert "one repository" not in world.cli("doctor").stdout
+
+
+def test_exclude_holds_where_git_refuses_a_folder_and_that_is_said(world, monkeypatch):
+    folder = repository(world.folder / "work", "git@example.com:acme/client.git")
+    (folder / "src").mkdir()
+    world.night()
+    curate.add_note(world.home(), "Be brief", "", "", "user", is_shared=True)
+    monkeypatch.setenv("LEARNINGS_EXCLUDE", "client")
+    (folder / ".git/config").write_text(
+        (folder / ".git/config").read_text().replace("version = 0", "version = 9")
+    )
+    world.chat("s1", "03-09", folder / "src")
+    assert f"git will not read {folder}" in str(world.night().warnings) and world.rows("from sessions") == []
+    assert told(world, cwd=folder / "src") == "" and "Be brief" in told(world)

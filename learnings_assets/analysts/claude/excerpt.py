@@ -8,6 +8,7 @@ from msgspec import Struct
 from learnings_assets.domain.sessions.dialogue import shows_a_failure
 from learnings_assets.domain.sessions.events import PLAN_APPROVED, Event
 from learnings_assets.domain.sessions.shell import every_command
+from learnings_assets.domain.text.redaction import redact
 from learnings_assets.domain.text.strings import one_line
 
 PART_CHARACTERS = 100_000
@@ -57,7 +58,8 @@ def texts_of(event: Event) -> list[str]:
 
 
 def _cut_middle(text: str, limit: int) -> str:
-    if len(text) <= limit + 20:
+    # Redacted first: a digest may be older than today's rules, and a cut can part a secret from its name.
+    if len(text) <= limit + 20 or len(text := redact(text)) <= limit + 20:
         return text
     start, end = text[: limit // 2 + 1], text[-limit // 2 - 1 :]
     return f"{_TO_A_BREAK.sub('', start)} […] {_FROM_A_BREAK.sub('', end)}"
@@ -65,7 +67,7 @@ def _cut_middle(text: str, limit: int) -> str:
 
 def _error_excerpt(error: str) -> str:
     """Shorten a long error to the lines that name a failure, since the cause is seldom at either end."""
-    lines = dict.fromkeys(line.strip() for line in error.splitlines() if _SYMPTOM.search(line))
+    lines = dict.fromkeys(line.strip() for line in redact(error).splitlines() if _SYMPTOM.search(line))
     return _cut_middle("\n".join(lines) if lines and len(error) > _ERROR else error, _ERROR)
 
 

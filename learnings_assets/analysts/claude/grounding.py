@@ -10,6 +10,7 @@ from learnings_assets.analysts.claude.schemas import CONFIDENCES, Citation, Foun
 from learnings_assets.domain.sessions import tags
 from learnings_assets.domain.sessions.events import COMMIT_REPORT, Event
 from learnings_assets.domain.sessions.session import Evidence, Item
+from learnings_assets.domain.sessions.typed import is_borrowed
 from learnings_assets.domain.text.strings import one_line, words
 from learnings_assets.domain.tickets.ids import mentioned_ids
 
@@ -86,7 +87,9 @@ class Part:
                 continue
             if said := drop_unsupported(detail.text, self.source, self.rejected):
                 details[detail.label] = one_line(f"{details.get(detail.label, '')} {said}", TEXT_LENGTH)
-        events = [event for event, _ in cited]
+        # What was only pasted or quoted is nobody's word here, though it may show a fault.
+        events = [event for event, quote in cited if not is_borrowed(quote, event)]
+        is_pasted = not events and found.kind in ("workflow", "decision", "discovery")
         is_resolved = bool(found.is_resolved) if found.kind == "problem" else None
         # An error's words may describe what the agent went on to fix, but not how.
         advice = [details.get(label, "") for label in ("Fix", "Next step", "Proposed text")]
@@ -100,7 +103,8 @@ class Part:
             topic=one_line(found.topic.lower(), 40),
             details=tuple(details.items()),
             category=(found.category or "fact") if found.kind == "discovery" else "",
-            is_hearsay=any(map(self._is_from_tool_output, advice if is_resolved else [text, *advice])),
+            is_hearsay=is_pasted
+            or any(map(self._is_from_tool_output, advice if is_resolved else [text, *advice])),
         )
 
     def tickets(self, names: Iterable[str]) -> list[str]:

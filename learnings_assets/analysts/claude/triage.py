@@ -125,9 +125,10 @@ def _checked(claim: Claim, relation: LinkRelation, target: Claim) -> LinkRelatio
         return None
     if relation == "repeats":
         is_back = target.resolved_on is not None and target.resolved_on < claim.day
-        # A decision is never a ticket, so what was taken for a repeat of one would be lost with it.
-        sorts = {(said.item.is_loose_end, said.item.kind == "decision") for said in (claim, target)}
-        return relation if len(sorts) == 1 and not is_back else None
+        if claim.item.is_loose_end == target.item.is_loose_end:
+            return None if is_back else relation
+        is_fix = claim.item.is_resolved or claim.item.kind == "success"
+        return _checked(claim, "resolves", target) if is_fix else None
     # On one day, an item that an earlier release stored has no time of its own.
     is_timed = claim.is_timed and target.is_timed
     if claim.item.is_hearsay or (claim.order < target.order and (claim.day < target.day or is_timed)):

@@ -15,6 +15,7 @@ from learnings_assets.analysts.offline.prose import (
 from learnings_assets.analysts.offline.timeline import Timeline
 from learnings_assets.domain.sessions.events import CUT, PLAN_APPROVED, Event
 from learnings_assets.domain.sessions.session import Evidence, Item, ItemKind
+from learnings_assets.domain.sessions.typed import typed_in
 
 UNTITLED = " (and further steps)"  # ends the name of a plan that goes by its first step
 _PLAN_TITLE = re.compile(r"(?m)^#{1,3} +(.+)")
@@ -95,7 +96,8 @@ def _answer_decision(event: Event) -> Iterator[Item]:
 def _instructions(event: Event) -> Iterator[Item]:
     """Yield the standing instructions and the choices that the user typed in a prompt."""
     signs: dict[ItemKind, re.Pattern[str]] = {"workflow": _STANDING, "decision": _CHOICE}
-    for sentence in sentences(event.text) if len(event.text) <= _TYPED else ():
+    typed = typed_in(event)
+    for sentence in sentences(typed) if len(typed) <= _TYPED else ():
         for kind, sign in signs.items():
             found = sign.fullmatch(sentence.text) if len(sentence.text) <= 300 else None
             if found and stands_alone(found["said"], 3) and not is_passing(sentence.text):
@@ -110,5 +112,5 @@ def decisions(timeline: Timeline) -> Iterator[Item]:
             yield _plan_decision(event, *plan)
         elif event.kind == "answer":
             yield from _answer_decision(event)
-        elif event.kind == "prompt" and not event.subagent:
+        elif event.kind in ("prompt", "command"):
             yield from _instructions(event)

@@ -26,6 +26,7 @@ from learnings_assets.analysts.offline.timeline import Timeline
 from learnings_assets.domain.changes.subjects import is_ancillary, is_chore
 from learnings_assets.domain.sessions.events import Event
 from learnings_assets.domain.sessions.session import Item
+from learnings_assets.domain.sessions.typed import typed_in
 from learnings_assets.domain.text.strings import one_line, plural
 
 HEADLINE = 160
@@ -36,7 +37,7 @@ _ASKS = re.compile(
 )
 _POLITE = re.compile(
     r"(?i)^(?:(?:ok(?:ay)?|so|now|oh|hey|hi|claude|well|also|and|but|yes|yeah|thanks|please)\b[,!.]* )+"
-    r"|\[Image[^\]]*\] ?|[\\ ]+$|(?<!\S)@(?=\w)"
+    r"|\[Image[^\]]*\] ?|(?<![\\ ])[\\ ]++$|(?<!\S)@(?=\w)"
 )
 _CHANGES = re.compile(
     r"(?i)(?:add|fix|creat|updat|remov|implement|refactor|replac|mov|migrat|writ|mak|set|build)"
@@ -54,9 +55,10 @@ def _quoted(text: str, limit: int) -> str:
 
 def _request(prompt: Event) -> str:
     """Return the sentence of a prompt that best says what was wanted, or "" for pasted output."""
-    if _PASTED.search(prompt.text.lstrip("#*-( ")[:1]):
+    text = typed_in(prompt) if "<pasted_content" in prompt.text else prompt.text
+    if _PASTED.search(text.lstrip("#*-( ")[:1]):
         return ""
-    opening = sentences(prompt.text)[:5]
+    opening = sentences(text)[:5]
     opening = [sentence for sentence in opening if not sentence.is_bullet] or opening
     typed = [_POLITE.sub("", sentence.text) for sentence in opening]
     typed = [re.sub(r" to \w+:$", "", text) for text in typed if text and not _PASTED.search(text)]

@@ -48,7 +48,7 @@ _TICKETS = ("ticket", "tickets")
 _EXPERIENCE = "experience"
 KNOWN = frozenset([*_KINDS, *_OVERVIEW, *_TICKETS, _EXPERIENCE])
 
-_ID = re.compile(r"\s*<!-- (itm-[0-9a-f]+) -->")
+_ID = re.compile(r"\s{0,8}<!-- (itm-[0-9a-f]+) -->")
 _CHECKBOX = re.compile(r"\[([ xX])\] ")
 _DETAIL = re.compile(rf"\**({'|'.join(get_args(DetailLabel))}|status)\**:\** *(.+)", re.I)
 _ARC = re.compile(r"\**(goal|strategy|outcome|steps)\**:\** *(.*)", re.I)

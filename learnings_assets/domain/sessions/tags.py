@@ -4,7 +4,7 @@ import re
 
 from learnings_assets.domain.text.strings import one_line
 
-_GROUP = re.compile(r"[*_`]*(?:\(((?:[^()]|\([^()]*\))*)\)|\[([^\[\]]*)\](?!\())[*_`]*")
+_GROUP = re.compile(r"[*_`]{0,4}(?:\(((?:[^()]|\([^()]*+\))*+)\)|\[([^\[\]]*+)\](?!\())[*_`]*")
 _CLOSED = r"resolved|fixed|solved|worked around|workaround|mitigated"
 _OPEN = (
     r"un-?resolved|unfixed|unsolved|(?:not(?: yet| fully)?|partially|partly|mostly) \w+|(?:still )?open"
@@ -31,15 +31,16 @@ _UNBRACKETED = re.compile(
     r"|(?:\s[—–-]+|[.;:]|\sstatus:)\s*[*_]*(?P<after>(?:un|not )?resolved|fixed)[*_.]*$",
     re.IGNORECASE,
 )
-_FRICTION = re.compile(r"\s*\(([a-z]+(?:_[a-z]+)+)\)$")
+_FRICTION = re.compile(r"\s{0,8}\(([a-z]+(?:_[a-z]+)+)\)$")
 
 
 def take_tag(text: str, tag: re.Pattern[str]) -> tuple[str, str]:
     """Return `text` without its last tag of that kind, and what the tag says."""
     for group in reversed(list(_GROUP.finditer(text))):
         said = (group[1] or group[2] or "").strip(" *_")
-        is_at_an_end = not group.start() or not _GROUP.sub("", text[group.end() :]).strip(" .*_")
-        if tag.match(said) and (is_at_an_end or _CERTAIN.match(said)):
+        if tag.match(said) and (
+            not group.start() or _CERTAIN.match(said) or not _GROUP.sub("", text[group.end() :]).strip(" .*_")
+        ):
             start, end = group.span()
             opening = group[0][: len(group[0]) - len(group[0].lstrip("*_`"))]
             closing = group[0][len(group[0].rstrip("*_`")) :]

@@ -15,6 +15,7 @@ from learnings_assets.domain.sessions.copies import original_name
 from learnings_assets.domain.sessions.events import TIMER, Event
 from learnings_assets.domain.sessions.reverts import without_rereadings, without_reverted
 from learnings_assets.domain.sessions.session import Experience, Item, Session, Watermark
+from learnings_assets.domain.sessions.typed import without_wrappers
 from learnings_assets.domain.text.strings import one_line
 
 BREAK_SECONDS = 30 * 60  # a longer pause is not part of a session's duration
@@ -166,7 +167,8 @@ def counted(session: Session, new: Sequence[Event]) -> Session:
     return replace(
         session,
         branch=branches[-1] if branches else session.branch,
-        first_prompt=session.first_prompt or (one_line(opening[0].text, 200) if opening else None),
+        first_prompt=session.first_prompt
+        or (one_line(without_wrappers(opening[0].text), 200) if opening else None),
         started_at=datetime.fromtimestamp(min(known + moments), UTC) if moments else session.started_at,
         ended_at=datetime.fromtimestamp(max(known + moments), UTC) if moments else session.ended_at,
         duration_minutes=(session.duration_minutes or 0) + round(seconds / 60),

@@ -3,6 +3,7 @@
 import re
 
 from learnings_assets.domain.sessions.events import PLAN_APPROVED, Event
+from learnings_assets.domain.text.strings import words
 
 _PASTED = re.compile(r"(?s)<pasted_content\b[^>]{0,200}>(.*?)(?:</pasted_content\b[^>]{0,200}>|\Z)")
 # Whatever tag holds all of a prompt, a program has put it there.
@@ -11,6 +12,7 @@ _QUOTED = re.compile(
     r"(?ms)^ {0,3}(?:```|~~~|\"\"\").*?(?:^ {0,3}(?:```|~~~|\"\"\")|\Z)|^ {0,3}>[^\n]*"
     r"|[\"“][^\"“”]{40,2000}[\"”]"
 )
+_CLIENTS_NOTE = "Note: The user's next message may contain"  # which Claude Code adds to a refusal
 _INTRODUCES = re.compile(
     r"(?im)^.{0,200}\b(?:says?|said|wrote|writes|reads|advice|comment|feedback|guide|e-?mail|message|output"
     r"|article|post|docs?|readme|log|following|pasted?)\b.{0,40}:[ \t]*$"
@@ -29,9 +31,24 @@ def typed_in(event: Event) -> str:
     text = event.text.partition(" ")[2] if event.kind == "command" else event.text
     if text.startswith(PLAN_APPROVED) or _WRAPPED.match(text):
         return ""
-    text = _QUOTED.sub("\n", _PASTED.sub("\n", text))
+    text = _QUOTED.sub("\n", _PASTED.sub("\n", text.partition(_CLIENTS_NOTE)[0]))
     introduction = _INTRODUCES.search(text)
     is_own = not introduction or re.search(
         r"(?i)\bI (?:said|wrote)\b|\b(?:rules|remember)\b", introduction[0]
     )
     return (text if is_own or not introduction else text[: introduction.start()]).strip()
+
+
+def is_borrowed(quote: str, event: Event) -> bool:
+    """Return whether these words of a prompt are somebody else's.
+
+    A plan that the user approved is their own.
+    """
+    if event.kind not in ("prompt", "command") or event.subagent or event.text.startswith(PLAN_APPROVED):
+        return False
+    said, whole, typed = (" ".join(words(text)) for text in (quote, event.text, typed_in(event)))
+    parts = said.split()
+    is_typed = said in typed or any(
+        " ".join(end) in typed for end in (parts[:5], parts[-6:-1]) if len(end) == 5
+    )
+    return said[:40] in whole and not is_typed and not quote.startswith("/")

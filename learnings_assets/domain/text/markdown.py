@@ -4,18 +4,18 @@ It covers what the archive needs.
 """
 
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 
 from learnings_assets.domain.text.strings import one_line
 
-_HEADING = re.compile(r" {0,3}(?!#\d)(#{1,6})\s*([^#\s].*?)[\s#]*")
+_HEADING = re.compile(r" {0,3}(?!#\d)(#{1,6})\s*+([^#\s](?:[\s#]*+[^\s#])*+)[\s#]*+")
 _LABEL = re.compile(r" {0,3}(?:(\*\*|__)(?P<bold>[^*_]{1,40}?)\1:?(?P<rest>.*)|(?P<bare>[\w() /&]{1,40}):?)")
 _BULLET = re.compile(r"(\s*)(?:[-*+•◦‣–—]|\d{1,3}[.)])(?:\s+|$)(.*)")
-_RULE = re.compile(r"\s*([-=*_])(?:\s*\1){2,}\s*")
-_FENCE = re.compile(r"\s*(?:`{3,}[^`]*|~{3,}.*)")
-_CODE_SPAN = re.compile(r"(?<![`\\])(`+)(?!`).*?(?<!`)\1(?!`)")
+_RULE = re.compile(r"\s*+([-=*_])(?:\s*+\1){2,}+\s*+")
+_FENCE = re.compile(r"\s*(?:`{3,}+[^`]*+|~{3,}.*)")
+_CODE_SPAN = re.compile(r"(?<![`\\])(`{1,20})(?!`).*?(?<!`)\1(?!`)")
 _CONJUNCTION = re.compile(r"[&/+,|]|\band\b", re.IGNORECASE)
 _WORK = (
     r"(?:(?:new|major|significant|notable|open|outstanding|remaining|pending|incomplete|unfinished|unresolved"
@@ -46,6 +46,8 @@ _RESERVATION = re.compile(
     r"|to-?do|un-?resolved|not (?:fixed|resolved)|fails|(?:is|are) (?:broken|failing|missing))\b",
     re.IGNORECASE,
 )
+# With the backslashes before it. A stray backtick would pair with one in the next text on its line.
+_ACTIVE = r"(?<!\\)(\\*+)(<|!\[|\](?=[(:])|`)"
 _LABELLED = 7  # the level of a heading that is a bold or underlined line, or ends in a colon
 NONE = "None."
 
@@ -184,7 +186,7 @@ def _add_line(entries: list[Bullet], line: str, number: int, is_fenced: bool, is
         entries.append(Bullet(line.strip(), number, number, False))
 
 
-def outside_code(text: str, pattern: str, replacement: str) -> str:
+def outside_code(text: str, pattern: str, replacement: str | Callable[[re.Match[str]], str]) -> str:
     """Replace `pattern` everywhere except in code spans."""
     if not re.search(pattern, text):
         return text
@@ -196,13 +198,18 @@ def outside_code(text: str, pattern: str, replacement: str) -> str:
 
 
 def inert(text: str) -> str:
-    """Put text on one line, and escape the HTML and images that a git host or the UI would act on."""
-    return outside_code(one_line(text), r"(<|!\[)", r"\\\1")
+    """Put text on one line, and escape the HTML, images and links that a git host or the UI would act on."""
+    return outside_code(one_line(text), _ACTIVE, r"\1\1\\\2")
 
 
 def plain(text: str) -> str:
     """Undo the escaping of `inert`."""
-    return one_line(outside_code(text, r"\\(<|!\[)", r"\1"))
+    return one_line(outside_code(text, _ACTIVE, _unescaped))
+
+
+def _unescaped(found: re.Match[str]) -> str:
+    count = len(found[1])  # an even one is from a release that did not double backslashes
+    return "\\" * (count // 2 if count % 2 else max(0, count - 1)) + found[2]
 
 
 def paragraph(text: str, known: Collection[str] = ()) -> str:

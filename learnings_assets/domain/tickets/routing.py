@@ -15,6 +15,7 @@ from learnings_assets.domain.patterns import Pattern
 from learnings_assets.domain.proposals import Proposal
 from learnings_assets.domain.tickets.ids import named_ticket
 from learnings_assets.domain.tickets.ticket import (
+    RECURRING,
     FilingRule,
     Hold,
     Source,
@@ -38,6 +39,7 @@ class History:
     reviews: Sequence[Review]  # oldest first
     matches: dict[str, Match]  # by item
     orphans: Mapping[tuple[str, str], str]  # by session and type: a ticket whose item was reworded
+    themes: Mapping[str, str]  # by item: the ticket of the pattern that it is evidence of
 
     @cached_property
     def _reviews(self) -> dict[str, tuple[int, Review]]:
@@ -145,10 +147,8 @@ class Router:
             evidence,
             key=lambda source: (source.item.is_hearsay, -source.claim.day.toordinal(), -source.claim.order),
         )
-        title = (
-            f"{'Skill' if is_skill(evidence) else 'Recurring'}: "
-            f"{headline(pattern.title or pattern.description)}"
-        )
+        prefix = "Skill: " if is_skill(evidence) else RECURRING
+        title = prefix + headline(pattern.title or pattern.description)
         key = f"{pattern.pattern_id} {pattern.origin}"
         ticket = Ticket(
             key, self.board.project, "task", title, tuple(latest), pattern=pattern, proposal=proposal
@@ -206,7 +206,7 @@ class Router:
         return None
 
     def _best_match(self, matter: Matter, source: Source) -> Existing | None:
-        """Return the ticket that a model matched, or else one with nearly the same title.
+        """Return the ticket that a model matched, or else its pattern's, or one with nearly its title.
 
         A decision that no model has compared goes to its session's ticket, if there is only one.
         """
@@ -214,6 +214,9 @@ class Router:
         if judged := next(filter(None, (self.board.named(match.ticket) for match in matches)), None):
             return judged
         if source.item.kind != "decision":
+            themes = (self.board.named(self.history.themes.get(s.item_id, "")) for s in matter)
+            if shared := next((ticket for ticket in themes if ticket and ticket.status == "open"), None):
+                return shared
             return self.board.alike([title_of(source), headline(source.item.text), source.item.text])
         return self.board.named(source.tickets[0]) if len(source.tickets) == 1 and not matches else None
 

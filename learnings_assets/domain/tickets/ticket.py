@@ -19,6 +19,7 @@ TITLE_LENGTH = 100
 CROSS_PROJECT = "cross-project"  # for what draws on several projects. It is always in the archive
 Hold = tuple[TicketState, str]
 Purpose = Literal["new", "remark", "repeat", "closing"]
+RECURRING = "Recurring: "  # how the title of a pattern's ticket starts
 STALE = "it went stale"  # the `tickets` view has these words too
 _ENDINGS = {
     "done": "it was done in commit {commit}",

@@ -8,6 +8,7 @@ from learnings_assets.domain.changes.attribution import Look
 from learnings_assets.domain.changes.history import History
 from learnings_assets.domain.ledger import Naming
 from learnings_assets.domain.periods import DAY
+from learnings_assets.domain.projects import is_same_remote
 from learnings_assets.domain.tickets.tracker import TrackerError
 from learnings_assets.files import to_path, to_text
 from learnings_assets.git import GitError
@@ -30,10 +31,16 @@ def checkouts_of(settings: Settings, project: str, namings: Sequence[Naming]) ->
         for n in _namings_of(settings, project, namings)
         if n.machine == settings.machine and n.is_repository
     ]
-    found = ((live_checkout(root), remote) for root, remote in dict.fromkeys((n.root, n.remote) for n in own))
+    places = dict.fromkeys((n.root, n.remote, n.clone) for n in own)
+    found = ((live_checkout(root), remote, clone) for root, remote, clone in places)
     # Another repository may have taken over the path.
     roots = (
-        live.root for live, remote in found if live and remote.casefold() in ("", live.remote.casefold())
+        live.root
+        for live, remote, clone in found
+        if live
+        and live.is_repository
+        and not live.refusal
+        and (not remote or is_same_remote(remote, live.remote) or (clone and clone == live.clone))
     )
     return [to_path(root) for root in dict.fromkeys(roots)]
 

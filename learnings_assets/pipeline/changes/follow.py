@@ -19,6 +19,7 @@ from learnings_assets.domain.periods import DAY
 from learnings_assets.domain.text.redaction import redact
 from learnings_assets.home.home import Home
 from learnings_assets.pipeline.changes.checkouts import checkouts_of, look_at
+from learnings_assets.pipeline.changes.false_rules import disown_false_rules
 from learnings_assets.pipeline.changes.footprints import record_footprints
 from learnings_assets.pipeline.changes.loose_ends import items_to_watch, settle_loose_ends
 from learnings_assets.pipeline.sessions.pending import survey
@@ -40,6 +41,7 @@ def follow_changes(home: Home, is_online: bool = True) -> None:
         with home.database.tables() as tables:
             summarized = [digest for digest in survey(home, tables) if not digest.pending_days]
         record_footprints(home, summarized)  # for those that an earlier version summarized
+        disown_false_rules(home)
         watched = items_to_watch(home)
         with home.database.tables() as tables:
             namings = tables.select(Naming, "transcripts/select_namings")

@@ -14,12 +14,11 @@ from learnings_assets.domain.text.strings import fingerprint
 from learnings_assets.files import write_atomically
 from learnings_assets.home.database import Database
 from learnings_assets.home.home import Home
+from learnings_assets.home.paths import APPLIED_STAMP
 from learnings_assets.pipeline.forget.erase_archive import erase_archive, session_paths
 from learnings_assets.pipeline.forget.erase_home import discard_replies, erase_home
 from learnings_assets.settings import Settings
 from learnings_assets.warehouse.database import Warehouse
-
-APPLIED_STAMP = "obeyed.txt"  # a hash of the tombstones that this machine has applied
 
 
 def traces_of(tables: Warehouse, session_id: str, tombstones: Sequence[Tombstone]) -> Tombstone:

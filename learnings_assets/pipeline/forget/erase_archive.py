@@ -26,7 +26,7 @@ from learnings_assets.domain.ledger import Filing, Occurrence, Review, Seal
 from learnings_assets.domain.patterns import Candidate, Group
 from learnings_assets.domain.sessions.session import Claim
 from learnings_assets.domain.tickets.tracker import ARCHIVED
-from learnings_assets.files import decode, edit_text, to_path, write_atomically
+from learnings_assets.files import decode_as_saved, edit_text, to_path, write_atomically
 from learnings_assets.home.home import Home
 from learnings_assets.home.ledger import Ledger
 from learnings_assets.home.run_report import RunReport
@@ -122,7 +122,7 @@ def _erase_from_patterns(
     for file in sorted((archive / "patterns").rglob("*.md")):
         with suppress(MalformedError):  # it is not text
             change = partial(erased, file.relative_to(archive).as_posix())
-            if (before := decode(file.read_bytes())) and not change(before):
+            if (before := decode_as_saved(file.read_bytes()).text) and not change(before):
                 file.unlink()
                 yield True
             else:

@@ -4,6 +4,7 @@ A file that was derived from the archive is deleted and made again: an edit woul
 """
 
 import json
+import re
 import shutil
 import sqlite3
 from collections.abc import Iterable, Sequence
@@ -14,13 +15,14 @@ from learnings_assets.analysts.claude.replies import Replies
 from learnings_assets.archive.sessions import is_named_after
 from learnings_assets.domain.forgetting import Scope, any_of, periods_of
 from learnings_assets.domain.ledger import Tombstone
-from learnings_assets.files import TEMPORARY_SUFFIX, bundled, decode_as_saved
+from learnings_assets.files import TEMPORARY_SUFFIX, bundled, decode_as_saved, write_atomically
 from learnings_assets.home.database import Database
 from learnings_assets.home.home import Home
 from learnings_assets.home.run_report import LEFT_UNDONE
 from learnings_assets.pipeline.memory.refresh import refresh_memory
-from learnings_assets.recall import options
+from learnings_assets.recall import log, options
 
+_TOPICS = re.compile(rb'"topics": \[(?:"(?:[^"\\\n]|\\.)*+"(?:, )?)*+\]')
 _TEXT_FIELDS = ("message", "user_message", "description", "stack", "metadata", "metadata_entries")
 
 
@@ -29,8 +31,9 @@ def erase_home(home: Home, tombstones: Sequence[Tombstone]) -> None:
     folder = home.paths.folder
     _erase_set_aside(folder, tombstones)
     _blank_dagster_events(folder / "dagster" / "history")
-    for log in [*folder.glob("*.log"), *folder.glob("dagster/*.log")]:
-        log.write_bytes(b"")  # in place, since it may be open as our own output
+    _blank_topics(folder)
+    for file in [*folder.glob("*.log"), *folder.glob("dagster/*.log")]:
+        file.write_bytes(b"")  # in place, since it may be open as our own output
     left_by_kills = (file for file in folder.rglob(f"*{TEMPORARY_SUFFIX}") if file.is_file())
     _remove([*folder.glob("*-fault.txt"), folder / LEFT_UNDONE, home.paths.report, *left_by_kills])
     home.report.memory_changes.clear()
@@ -82,6 +85,16 @@ def _erase_set_aside(folder: Path, tombstones: Sequence[Tombstone]) -> None:
             # Its patterns had other ids, so no tombstone says which rollups and filings tell of them.
             _remove([archive / "rollups", *archive.glob("ledger/*/*/*-filings.jsonl")])
             _remove([*archive.glob("ledger/*/*/*-reviews.jsonl"), *files])
+
+
+def _blank_topics(folder: Path) -> None:
+    """Take the names of topics and files out of what hooks have noted.
+
+    Any of them may be a forgotten word.
+    """
+    _remove(folder.glob("turns/*.sent"))
+    for file in (folder / log.FOLDER).glob("*.jsonl"):
+        write_atomically(file, _TOPICS.sub(b'"topics": []', file.read_bytes()))
 
 
 def _blank_dagster_events(history: Path) -> None:

@@ -49,7 +49,8 @@ def refresh_memory(home: Home, is_forced: bool = False, is_dry_run: bool = False
             update_index(home, tables, exclusion)
         entries = all_entries(settings, tables, today, recent_checks(folder))
         known = {*tables.column("transcripts/select_projects"), *(entry.project for entry in entries)} - {""}
-        grouped = by_project(entries, sorted(known - exclusion.projects(known)))
+        excluded = exclusion.projects(known)
+        grouped = by_project(entries, sorted(known - excluded))
         folders = MemoryFolders(home.paths, today, is_forced, is_dry_run)
         labels: dict[str, dict[str, tuple[str, ...]]] = defaultdict(dict)
         for labeling in tables.select(Labeling, "tickets/select_labelings"):
@@ -65,9 +66,13 @@ def refresh_memory(home: Home, is_forced: bool = False, is_dry_run: bool = False
         if is_dry_run:
             return changed
         folders.remove_all_but(grouped)
-        write_atomically(
-            folder / projects.FILE, json.dumps(_project_lookup(settings, tables, set(grouped) - {""}))
-        )
+        shelves = {project: file_name(project) for project in sorted(set(grouped) - {""})}
+        lookup = {
+            **_project_lookup(settings, tables),
+            "shelves": shelves | dict.fromkeys(sorted(excluded), projects.NOWHERE),
+            "excluded": sorted(exclusion.rules),
+        }
+        write_atomically(folder / projects.FILE, json.dumps(lookup))
         mark_entries(
             home,
             entries,
@@ -111,8 +116,8 @@ def _drop_index_if_damaged(folder: Path) -> None:
     (folder / FILE).unlink()
 
 
-def _project_lookup(settings: Settings, tables: Warehouse, remembered: set[str]) -> dict[str, dict[str, str]]:
-    """Return the tables by which a hook finds a folder's project, and that project's memory.
+def _project_lookup(settings: Settings, tables: Warehouse) -> dict[str, dict[str, str]]:
+    """Return the tables by which a hook finds a folder's project.
 
     A project is matched by name only if it has no known remote and no folder on this machine.
     """
@@ -131,5 +136,5 @@ def _project_lookup(settings: Settings, tables: Warehouse, remembered: set[str])
         "names": {
             project: project for project in sorted({*tables.column("transcripts/select_projects")} - placed)
         },
-        "shelves": {project: file_name(project) for project in sorted(remembered)},
+        "clones": {n.clone: project for project, n in named if n.clone and n.machine == machine},
     }

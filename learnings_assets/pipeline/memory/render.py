@@ -14,6 +14,7 @@ from learnings_assets.domain.text.strings import one_line, plural
 from learnings_assets.pipeline.memory.matches import match_table
 from learnings_assets.pipeline.memory.topics import Topics, by_topic, summarized, summary_of, topic_lookup
 from learnings_assets.recall import notes
+from learnings_assets.recall.detection import phrase
 from learnings_assets.recall.symptoms import symptom
 
 INDEX_BYTES = notes.ROOM - 600  # which leaves room for its path
@@ -96,6 +97,7 @@ def _start(
     pinned = [entry for entry in ranked(entries) if entry.tier == Tier.PINNED]
     others = [entry for entry in ranked(entries) if entry.tier != Tier.PINNED and not entry.is_open]
     rules = [e for e in others if e.kind == "workflow" or (e.tier == Tier.PROVEN and e.kind != "command")]
+    rules = _distinct(rules[: 2 * _RULES])
     told = {entry.id for entry in (*pinned, *rules[:_RULES])}
     rest = {
         topic: [e for e in held if e.id not in told]
@@ -113,6 +115,14 @@ def _start(
         ],
         "topics": summaries,  # with the entries that each is made from
     }
+
+
+def _distinct(entries: Sequence[MemoryEntry]) -> list[MemoryEntry]:
+    """Return the entries without those that have a better one's stems in its order, as after a typo."""
+    first: dict[str, MemoryEntry] = {}
+    for entry in entries:
+        first.setdefault(phrase(entry.text), entry)
+    return list(first.values())
 
 
 def _is_past_work(entry: MemoryEntry, today: date) -> bool:

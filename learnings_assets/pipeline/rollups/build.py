@@ -18,6 +18,7 @@ from learnings_assets.pipeline.rollups.inputs import (
     gather_briefs,
     inputs_of,
     period_states,
+    sealed_early,
     told_from,
 )
 from learnings_assets.pipeline.rollups.sealing import sealing_rule, unfinished_days, unread_days
@@ -57,7 +58,10 @@ def build_rollups(home: Home, periods: Collection[Period], is_restating: bool = 
 def _jobs(home: Home, tables: Warehouse, periods: Collection[Period], is_restating: bool) -> list[_Job]:
     """Gather the inputs of the periods that can change, and decide which of them are sealed now."""
     states = period_states(tables)
-    due = [p for p in sorted(periods) if p in states and (is_restating or not states[p].is_sealed)]
+    early = sealed_early(tables, home.clock.now())
+    due = [
+        p for p in sorted(periods) if p in states and (is_restating or p in early or not states[p].is_sealed)
+    ]
     rule, final = sealing_rule(home, tables), set[Period]()
     if ended := [period for period in due if rule.allows(period, [])]:
         unfinished = unfinished_days(home, tables) | unread_days(home, tables)

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from datetime import date
+from datetime import UTC, date, datetime
 from functools import cache
 
 from msgspec import Struct
@@ -87,6 +87,12 @@ def late_periods(tables: Warehouse) -> list[Period]:
     return sorted(
         tables.select(Period, "rollups/select_late_periods"), key=lambda p: (p.end, -p.start.toordinal())
     )
+
+
+def sealed_early(tables: Warehouse, now: datetime) -> set[Period]:
+    """Return the periods whose seal is from the future, and which so get a new revision by themselves."""
+    hour = now.astimezone(UTC).replace(minute=0, second=0, microsecond=0, tzinfo=None)
+    return set(tables.select(Period, "rollups/select_early_seals", now=hour))
 
 
 def inputs_of(brief: Brief) -> str:

@@ -4,7 +4,7 @@ from learnings_assets.archive.erasing import BLANK
 from learnings_assets.domain.errors import LearningsError
 from learnings_assets.domain.periods import LEVELS, Period
 from learnings_assets.home.home import Home
-from learnings_assets.pipeline.forget.apply_tombstones import APPLIED_STAMP
+from learnings_assets.home.paths import APPLIED_STAMP
 from learnings_assets.pipeline.rollups.build import build_rollups
 from learnings_assets.pipeline.rollups.inputs import late_periods, period_states
 

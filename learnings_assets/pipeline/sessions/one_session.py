@@ -10,6 +10,7 @@ from learnings_assets.analysts.offline.analyst import OfflineAnalyst
 from learnings_assets.archive.sessions import read_session, session_path
 from learnings_assets.domain.errors import BadReplyError, DeferredError, ParkedError
 from learnings_assets.domain.sessions.events import Event
+from learnings_assets.domain.sessions.reverts import without_reverted_items
 from learnings_assets.domain.sessions.session import Session, Summary
 from learnings_assets.domain.sessions.turns import Turns, in_order, is_mid_turn, standing, uncovered_days
 from learnings_assets.home.paths import Paths
@@ -75,7 +76,7 @@ def summarize_session(job: SessionJob) -> Summarized:
             if day not in job.days or is_waiting or (day in sessions and not sessions[day].watermark):
                 continue
             earlier = [item for on in sorted(sessions) if on <= day for item in sessions[on].summary.items]
-            session = sessions.get(day) or replace(blank, day=day)
+            session = without_reverted_items(sessions.get(day) or replace(blank, day=day), events)
             try:
                 sessions[day] = changed[day] = job.extender.extended(
                     session, new, kept, earlier, folder, day == ongoing_day

@@ -1,5 +1,6 @@
 """Turns pending turns into session files. A file that exists is extended, and its items keep their ids."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from concurrent.futures import Future
 from contextlib import AbstractContextManager, nullcontext
@@ -13,10 +14,10 @@ from learnings_assets.analysts.claude.replies import Replies
 from learnings_assets.archive.sessions import is_named_after, write_session
 from learnings_assets.domain.errors import BatchedError, DeferredError
 from learnings_assets.domain.ledger import Naming
-from learnings_assets.domain.projects import normal_path
+from learnings_assets.domain.projects import normal_path, project_at
 from learnings_assets.domain.proposals import gist_of
 from learnings_assets.domain.sessions.events import Event
-from learnings_assets.domain.sessions.session import UNKNOWN, subject_of
+from learnings_assets.domain.sessions.session import subject_of
 from learnings_assets.files import to_path
 from learnings_assets.home.home import Home
 from learnings_assets.parallel import POOL_BYTES
@@ -87,11 +88,13 @@ def _jobs(
         filed = frozenset(tables.column("sessions/select_filed_items") if is_forced else ())
         told = told_texts(home.paths.folder, tables, {digest.session_id for digest, _ in due})
         topics = {r["project"]: r["topics"] for r in tables.rows("sessions/select_topics")} if caller else {}
-    projects = {naming.folder: naming.project for naming in namings if naming.machine == settings.machine}
+    by_folder = defaultdict(list)
+    for naming in (naming for naming in namings if naming.machine == settings.machine):
+        by_folder[naming.folder].append(naming)
     ended_at: dict[str, int] = {}
 
     def project_of(digest: Digest) -> str:
-        return projects.get(normal_path(digest.place.folder) if digest.place else "", UNKNOWN)
+        return project_at(by_folder[normal_path(digest.place.folder) if digest.place else ""], digest.place)
 
     @cache
     def instructions(project: str) -> str:

@@ -52,6 +52,7 @@ def _history(tables: Warehouse) -> History:
             (row["session_id"], row["type"]): row["ticket_id"]
             for row in tables.rows("tickets/select_orphaned_tickets")
         },
+        {row["item_id"]: row["ticket"] for row in tables.rows("tickets/select_pattern_tickets")},
     )
 
 

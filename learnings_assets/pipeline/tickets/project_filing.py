@@ -13,6 +13,7 @@ from learnings_assets.domain.proposals import Proposal
 from learnings_assets.domain.text.redaction import redact
 from learnings_assets.domain.tickets.routing import NOT_THERE, History, Matter, Router, merged, source_of
 from learnings_assets.domain.tickets.ticket import (
+    RECURRING,
     STALE,
     FilingRule,
     Hold,
@@ -143,7 +144,12 @@ class ProjectFiling:
     def _match_with_existing(self, router: Router) -> None:
         """Have a model say which existing ticket each recent item is about, once."""
         is_shared = self.project == self.home.settings.workflow_project
-        others = [ticket for ticket in router.board.tickets if is_shared or not ticket.key]
+        # Triage has compared the items with each other, and not with patterns.
+        others = [
+            t
+            for t in router.board.tickets
+            if is_shared or not t.key or (t.status == "open" and t.title.startswith(RECURRING))
+        ]
         asked = [
             source
             for matter in self.inputs.matters.values()

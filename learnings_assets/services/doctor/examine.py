@@ -7,7 +7,7 @@ from msgspec import Struct
 from learnings_assets.domain.errors import LearningsError
 from learnings_assets.home.home import Home
 from learnings_assets.home.run_report import describe
-from learnings_assets.services.doctor import data_checks, setup_checks
+from learnings_assets.services.doctor import copy_checks, data_checks, project_checks, setup_checks
 from learnings_assets.services.doctor.checking import Level
 
 
@@ -28,6 +28,8 @@ def examine(home: Home, events: Sequence[str], hook_fault: str) -> list[Finding]
         "remote": setup_checks.check_remote(home.repository),
         "host": setup_checks.check_host(paths, settings),
         "trackers": setup_checks.check_trackers(paths, settings),
+        "projects": project_checks.check_projects(paths, settings),
+        "copies": copy_checks.check_copies(paths, home.digests),
         "analyst": setup_checks.check_analyst(paths, settings),
         "database": data_checks.check_database(paths),
         "files": data_checks.check_files(paths),

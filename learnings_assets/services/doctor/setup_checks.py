@@ -15,11 +15,11 @@ from learnings_assets.domain.text.strings import one_line, plural
 from learnings_assets.git import GitError
 from learnings_assets.home.clock import Clock
 from learnings_assets.home.paths import Paths
+from learnings_assets.home.receipt import receipt_of
 from learnings_assets.home.run_report import last_setbacks
 from learnings_assets.services.catch_up import WORKER_FAULT
 from learnings_assets.services.daily import LAST_ROUND
 from learnings_assets.services.doctor.checking import NOTICE_DAYS, Results, age_days, open_snapshot
-from learnings_assets.services.install import receipt_of
 from learnings_assets.settings import Settings
 from learnings_assets.system.claude_settings import ClaudeSettings, settings_file
 from learnings_assets.system.timers import all_timers, usual_timer
@@ -33,7 +33,8 @@ def check_hooks(paths: Paths, clock: Clock, events: Sequence[str], fault: Path) 
     plugins = settings.values.get("enabledPlugins") or {}
     has_plugin = any(is_on and name.startswith("learnings@") for name, is_on in plugins.items())
     commands = [shlex.split(command) for command in dict.fromkeys(c for _, c in settings.commands)]
-    programs = [words[0] for words in commands] + ["learnings-hook"] * has_plugin
+    programs = [word for words in commands for word in words[:-2] or words if word != "-E"]
+    programs += ["learnings-hook"] * has_plugin
     if not programs:
         yield (
             "broken" if str(settings.file) in receipt_of(paths) else "warning",
@@ -51,7 +52,7 @@ def check_hooks(paths: Paths, clock: Clock, events: Sequence[str], fault: Path) 
             yield "warning", "The one that gives a file's decisions and traps (PreToolUse) is new.", _INSTALL
         else:
             yield "broken", f"There is none for {', '.join(absent)}.", _INSTALL
-    elif others := [words[2] for words in commands if words[2:] and Path(words[2]) != paths.folder]:
+    elif others := [words[-1] for words in commands if words[2:] and Path(words[-1]) != paths.folder]:
         yield "warning", f"They capture into another home, {others[0]}.", _INSTALL
     else:
         yield "ok", "From the plugin." if has_plugin else f"In {settings.file}.", ""

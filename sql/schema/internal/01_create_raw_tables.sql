@@ -78,7 +78,7 @@ CREATE TABLE raw.tombstones (
 );
 CREATE TABLE raw.namings (
     path TEXT, line INT, "at" TIMESTAMP, project TEXT, machine TEXT, folder TEXT, root TEXT, remote TEXT,
-    is_repository BOOL
+    is_repository BOOL, clone TEXT, commit TEXT
 );
 CREATE TABLE raw.calls (
     path TEXT, line INT, "at" TIMESTAMP, call_id TEXT, day DATE, machine TEXT, analyst TEXT, judgement TEXT,

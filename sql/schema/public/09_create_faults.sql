@@ -17,7 +17,8 @@ FROM (
             || ' after it was sealed; restore it with git',
         true
     FROM (
-        SELECT file, coalesce(list(sha256) FILTER (is_blanked), [arg_min(sha256, ("at", line))]) AS hashes
+        -- After a change of host, two may have sealed it.
+        SELECT file, coalesce(list(sha256) FILTER (is_blanked), list(sha256)) AS hashes
         FROM raw.seals
         GROUP BY file
     ) AS seal

@@ -6,7 +6,7 @@ from learnings_assets.analysts.offline.frictions.instructions import are_opposed
 from learnings_assets.analysts.offline.frictions.wording import FRAMES
 from learnings_assets.domain.text.strings import one_line
 
-_BLOCK_END = re.compile(r"\n(?=\s*(?:\n|[-*+#|] |\d+\. |#))")
+_BLOCK_END = re.compile(r"\n(?=[ \t]*+(?:\n|[-*+#|] |\d+\. |#))")
 _SHARE = 0.66  # of a line's terms
 _DENSITY = 0.2  # of a block's terms. A long one has any few words by chance
 

@@ -9,7 +9,8 @@ from itertools import combinations_with_replacement
 from learnings_assets.recall.terms import stem, words
 
 _FUNCTION_WORDS = """
-a about actually again all already also always am an and another any anything are as at be because been but
+a about actually again against all already also always am an and another any anything are as at be because
+been but
 by can cant could did didnt do does doesnt doing done dont e else etc even ever every everything for forget
 from g get go going got had has have here hmm how i if ill im in instead into is isnt it its ive just know
 let lets like make maybe me more must my need never no not now of oh ok okay on once only or other our out
@@ -44,6 +45,8 @@ _NEGATED = re.compile(
 _NOT_WORDS = re.compile(r"https?://\S+|(?<!\S)\S*/|\[Image[^\]]{0,20}\]")
 _JOINT = re.compile(r"(?<=\w)[-_.](?=\w)")  # a compound name is one term
 _IS_DATA = re.compile(r"[{}│⎿❯●⏺=]|^\S+:\d|^[\d/:. -]{8}")
+_CLAUSE_END = re.compile(r"[;()]|,? (?:and|but) |, (?!not )| - ")
+_TASK_OR_LABEL = re.compile(r"https?://|(?<!\S)[/~]\S+/|^(?:\(?[A-Z]\w*+\)?[ :]?){1,4}$")
 _MOST_TERMS = 12
 _MANY_SESSIONS = 40  # among which a few share two words by chance
 _SHARE, _SHARE_IN_A_CORRECTION = 0.5, 0.3  # of a sentence's terms, that it must have from its group
@@ -65,13 +68,23 @@ def is_correction(text: str) -> bool:
     return bool(_CORRECTS.search(text)) and not text.endswith("?")
 
 
-def may_instruct(text: str) -> bool:
+def requests_in(sentence: str) -> list[str]:
+    """Return a sentence if it may be an instruction, or else those of its clauses that correct."""
+    if _may_instruct(sentence):
+        return [sentence]
+    clauses = _CLAUSE_END.split(sentence) if len(sentence) < 600 and not _IS_DATA.search(sentence) else []
+    return [clause for clause in clauses if is_correction(clause) and _may_instruct(clause)]
+
+
+def _may_instruct(text: str) -> bool:
     """Return whether a sentence could be an instruction, and is neither data nor a bare reply."""
     if len(text) > 300 or _IS_DATA.search(text) or len(terms := terms_of(text)) > _MOST_TERMS:
         return False
     if is_correction(text):
         return bool(terms)
-    return len(terms) > 1 and not terms <= _ROUTINE and not _ASKS_NOTHING.match(text)
+    return len(terms) > 1 and not (
+        terms <= _ROUTINE or _ASKS_NOTHING.match(text) or _TASK_OR_LABEL.search(text)
+    )
 
 
 def are_opposed(one: str, other: str) -> bool:

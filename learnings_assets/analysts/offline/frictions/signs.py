@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from learnings_assets.analysts.offline.episodes import shows_a_pass
 from learnings_assets.analysts.offline.errors import error_in, line_of_slip, was_refused
-from learnings_assets.analysts.offline.frictions.instructions import may_instruct
+from learnings_assets.analysts.offline.frictions.instructions import requests_in
 from learnings_assets.analysts.offline.prose import code_span, sentences
 from learnings_assets.analysts.offline.shell import Step, steps
 from learnings_assets.domain.ledger import Friction
@@ -56,6 +56,14 @@ _LINTERS = {
 }
 _LINTED = re.compile("|".join(f"({sign})" for sign in _LINTERS.values()), re.MULTILINE)
 _MISSING = re.compile(r"(?i)no such file|does not exist")
+_EVERYDAY = re.compile(
+    r"(?i)doesn't want to|interrupted|rejected|aborted|not been read|modified since|to replace"
+    r"|No changes to make"
+    r"|sibling tool|cancell?ed|approval|permission|InputValidation|EISDIR|expected lines"
+)
+_SKIPS_A_GUARD = re.compile(
+    r"--no-verify|--legacy-peer-deps|--break-system-packages|--no-sandbox|--insecure|--no-gpg-sign"
+)
 _TERMINAL = re.compile(r"\[[yY]/[nN]\]|\(y(?:es)?/no?\b|^Enter pass|^(?:Username|Password) for ")
 
 
@@ -96,6 +104,8 @@ def signs_in(events: Sequence[Event], folder: str) -> Iterator[Sign]:
             path = event.text.removeprefix(f"{folder}/")
             text = f"{code_span(path, 160)} is looked for, and does not exist"
             yield Sign("error", f"missing {path}", text, event, event.text)
+        elif event.kind == "call" and (result := results.get(event.id)) and result.is_error:
+            yield from _tool_failure(event, result)
         elif event.kind in ("prompt", "command") and not event.subagent:
             later.append((event, len(runs)))
     for event, count in later:
@@ -121,8 +131,10 @@ def _typed(event: Event, following: Sequence[_Run]) -> Iterator[Sign]:
         is_report = _FAILS.search(sentence.text) and len(sentence.text) < 120
         if is_report and (found := list(_late_check(sentence.quote, event, following, is_told=True))):
             yield from found
-        elif may_instruct(sentence.text) and not (error_in(sentence.text) or _TERMINAL.search(sentence.text)):
-            yield Sign("instruction", "", sentence.text, event, sentence.quote)
+        elif not (error_in(sentence.text) or _TERMINAL.search(sentence.text)):
+            yield from (
+                Sign("instruction", "", said, event, sentence.quote) for said in requests_in(sentence.text)
+            )
     if event.kind == "prompt" and not whole.startswith(PLAN_APPROVED):
         asked = next((line for line in map(one_line, whole.splitlines()) if _TERMINAL.search(line)), "")
         pasted = whole if "\n" in whole else whole.partition(": ")[2] if not error_in(whole) else whole
@@ -146,8 +158,17 @@ def _late_check(said: str, event: Event, following: Sequence[_Run], is_told: boo
     if named or (is_told and _REMOTE.search(said)):
         passed = [step for step in _passing(following) if step.is_check]
         purpose = str(named.lastgroup) if named else next((step.purpose for step in passed), "CI")
-        remedy = next((step.whole for step in passed if step.purpose == purpose), "")
+        remedy = next((step.whole for step in passed if step.purpose == purpose and not step.targets), "")
         yield Sign("late_check", purpose, one_line(said, 200), event, said, remedy)
+
+
+def _tool_failure(call: Event, result: Event) -> Iterator[Sign]:
+    """Yield what a tool or the client has against a call, unless every agent meets that now and then."""
+    said = one_line(re.sub("</?tool_use_error>", "", result.text[:400])).partition(". ")[0]
+    if len(said.split()) > 3 and not _EVERYDAY.search(result.text[:400]):
+        what = code_span(call.text, 80) if call.action == "shell" else f"The tool {call.tool}"
+        key = f"{call.tool} {' '.join(_shape(said).split()[:5])}"
+        yield Sign("error", key, f"{what} fails with {code_span(said, 160)}", result, said)
 
 
 def _shape(message: str) -> str:
@@ -157,6 +178,8 @@ def _shape(message: str) -> str:
 def _failure(run: _Run, following: Sequence[_Run]) -> Iterator[Sign]:
     """Yield a command's error, unless it is the usual one of code that is being written."""
     output = run.result.text
+    if output.startswith("<tool_use_error>"):
+        yield from _tool_failure(run.call, run.result)
     if not (run.result.is_error or any(step.is_check for step in run.steps)) or was_refused(output):
         return
     if shows_a_pass(run.call, run.result) or not output:
@@ -188,10 +211,12 @@ def _failure(run: _Run, following: Sequence[_Run]) -> Iterator[Sign]:
     named = [" ".join(words) for words in commands(run.call.text)]
     quoted = [found[0].strip("'\"`") for found in _PARTICULARS.finditer(line)]
     blamed = next((one for one in named if any(len(word) > 3 and word in one for word in quoted)), "")
+    # Otherwise, of several it is only a guess.
+    is_known = blamed or len([step for step in run.steps if not step.is_upkeep] or named) == 1
     step = None if blamed and step and step.text not in blamed else step
     ran = step.whole if step else blamed or "".join(named[-1:])
     others = (s.whole for s in _passing(following) if step and _is_variant(s, step))
-    text = f"{code_span(ran, 80)} fails with {code_span(line, 160)}"
+    text = f"{code_span(ran, 80) if is_known else 'A command'} fails with {code_span(line, 160)}"
     yield Sign("error", key, text, run.result, line, next(others, ""), error.signature if error else "")
 
 
@@ -203,7 +228,11 @@ def _is_variant(step: Step, failed: Step) -> bool:
 
 def _workarounds(run: _Run) -> Iterator[Sign]:
     for step in run.steps if not run.result.is_error else ():
-        prefix = _OTHER_LAUNCHER.match(step.text) or _PREFIX.search(step.launcher)
+        prefix = (
+            _OTHER_LAUNCHER.match(step.text)
+            or _PREFIX.search(step.launcher)
+            or _SKIPS_A_GUARD.search(step.text)
+        )
         if prefix and not step.is_upkeep:
             yield Sign(
                 "workaround",

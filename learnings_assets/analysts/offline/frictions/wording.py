@@ -44,8 +44,13 @@ def group_of(candidate: Candidate) -> Group:
                 _as_rule(said),
             )
         case "workaround":
-            title, description = f"Commands need `{subject}`", f"`{subject}` keeps being put before commands."
-            line = f"Run such commands with `{subject}`, as in {remedy or code_span(said, 200)}."
+            title, description = f"Commands need `{subject}`", f"`{subject}` keeps being added to commands."
+            is_guard = subject.startswith("--no-")  # to skip one is nothing to propose
+            line = (
+                ""
+                if is_guard
+                else f"Run such commands with `{subject}`, as in {remedy or code_span(said, 200)}."
+            )
         case "late_check":
             check = subject.rpartition(" ")[2]
             title = f"The {check} check fails after the work is handed over"
