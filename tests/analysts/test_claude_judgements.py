@@ -243,12 +243,6 @@ def test_requests_are_within_8_percent_of_real_transcripts(world, model, corpus,
         sum(a.size for a in model.asked),
         sum(f.stat().st_size for f in corpus.glob("real/**/*.jsonl")),
     )
-    print(
-        {
-            name: (len(held := model.of(name)), sum(a.size for a in held), sum(len(a.prompt) for a in held))
-            for name in {a.judgement for a in model.asked}
-        }
-    )
     print(f"{len(model.asked)} calls, {sent:,} of {size:,} bytes")
     assert world.column("select count(*) from items")[0] > 100
     assert sent <= 0.08 * size

@@ -229,6 +229,8 @@ def _is_setting(pair: _Pair) -> bool:
             name.endswith(("pass", "auth", "pw")) and not lead[-1:].strip()
         )
         return is_directive and (is_quoted or not value.isupper()) and "secret" not in name
+    if label["said"]:
+        return is_quoted and not rest.startswith("`") and len(value) >= 12 and " " not in value
     if not label["assigned"]:
         return False
     if is_quoted:

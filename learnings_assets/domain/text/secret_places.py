@@ -148,6 +148,21 @@ _RULES = [
     ),
     _Rule("jwt", rf"jwt\.(?:sign|verify|encode|decode)\((?:\w{{1,40}}+|\{{[^{{}}]{{0,200}}+\}}), ?{_QUOTED}"),
     _Rule("pragma", rf"(?i:pragma (?:re)?key) ?= ?{_QUOTED}"),
+    _Rule("wandb", r"wandb(?: login(?: --\w{1,12})? |\.login\(key=[\"'])(?P<secret>\w{16,}+)", _is_token),
+    _Rule(  # Twilio's token, after its account's id
+        "twilio client curl", r"\bAC[0-9a-f]{32}[\"']?[,:]\s{0,20}+[\"']?(?P<secret>[0-9a-f]{32})\b", bool
+    ),
+    _Rule(  # typed into a form by a browser's test
+        "fill type keys sendkeys",
+        rf"(?i:password)[^\s,()]{{0,20}}+(?:\)\.(?:fill|type|send_?[kK]eys)\(|, ){_QUOTED}",
+        _is_password,
+    ),
+    _Rule(  # a user and a password, in a sentence
+        "log login sign credentials creds",
+        r"(?i:(?:log ?in|sign in|credentials|creds)(?: with| as| are| is|:)) `?[\w.+@-]{1,80}+`? / `?"
+        r"(?P<secret>[^\s`]{5,80}[^\s`.,])",
+        _is_password,
+    ),
     _Rule("sonar", r"sonar\.login=(?P<secret>\w{16,}+)", _is_token),
     _Rule("vault approle", r"(?i:secret_id)[\"']? ?[:=] ?[\"']?(?P<secret>[0-9a-f-]{36})"),
     _Rule("tcp unix", r":(?P<secret>[^\s:\"'`]{3,100})@(?:tcp|unix)\("),
