@@ -68,8 +68,7 @@ def injections(home: Home, checkout: PastCheckout, seen: dict[str, int]) -> Iter
         with checkout.on_branch(place.branch):
             for payload in hook_payloads(events[before:], not before):
                 event = {"session_id": name, "cwd": place.folder, **payload}
-                if answer := Context(str(home.paths.folder), event).answer():
-                    told = json.loads(answer)["hookSpecificOutput"]["additionalContext"]
+                if told := Context(str(home.paths.folder), event).answer():
                     yield event | {"branch": place.branch, "told": told}
     shutil.rmtree(home.paths.folder / log.FOLDER, ignore_errors=True)  # the real sessions were told nothing
 

@@ -112,10 +112,6 @@ _TYPES = {field.name: field.type for field in msgspec.structs.fields(Settings)}
 MACHINE_SETTINGS = tuple(_TYPES)[: list(_TYPES).index("format")]
 
 
-def claude_folder() -> Path:
-    return Path(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude").expanduser().absolute()
-
-
 def default_home() -> Path:
     return Path(options.default_home())
 

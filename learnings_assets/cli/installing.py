@@ -35,11 +35,11 @@ def install(
     dry_run: DryRun = False,
     yes: Yes = False,
 ) -> None:
-    """Add the hooks and the MCP server to Claude Code, and set up a daily timer. It shows that first."""
+    """Add the hooks and the MCP server to each agent here, and set up a daily timer. It shows that first."""
     if timer not in (None, "none", *all_timers()):
         raise UsageError(f"--timer cannot be {timer!r}: use launchd, systemd, cron or none.")
     home, chosen = open_home(), all_timers().get(timer) if timer else usual_timer()
-    changes = list(plan_install(home, EVENTS, chosen))
+    changes = list(plan_install(home, EVENTS, chosen, warn))
     if not chosen and not timer:
         warn("Warning: found no launchd, systemd or cron. Have something run `learnings daily` hourly.")
     if chosen and (dropped := dropped_variables()):
@@ -52,7 +52,9 @@ def install(
     with home.writing():
         for change in changes:
             change.make()
-    say("Installed. New Claude Code sessions are captured." if changes else "It is all installed already.")
+    say("Installed. New sessions are captured." if changes else "It is all installed already.")
+    if any(change.what.startswith("Hooks for Codex") for change in changes):
+        say("Codex runs a hook only once you trust it: open `/hooks` there.")
     say("`learnings catch-up` takes in earlier sessions, and `learnings doctor` checks the set-up.")
 
 

@@ -21,4 +21,4 @@ def receipt_of(paths: Paths) -> dict[str, list[str]]:
 def installed_claude_folders(paths: Paths) -> list[Path]:
     """Return each config folder of Claude Code that `install` was run for."""
     files = map(to_path, receipt_of(paths))
-    return [file.parent for file in files if file.name == "settings.json"]
+    return [file.parent for file in files if file.name == "settings.json" and file.parent.name != ".gemini"]

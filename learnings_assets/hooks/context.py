@@ -34,7 +34,7 @@ class Context:
         self.glimpsed: list[str] = []  # entries of which a topic's summary gives the start
 
     def answer(self) -> str:
-        """Return the hook's JSON output and log the injection.
+        """Return the text to inject, and log the injection.
 
         Return "" if there is none, or it is withheld.
         """
@@ -75,13 +75,7 @@ class Context:
                 raise
         if not text or is_withheld:
             return ""
-        told = {
-            "hookEventName": name,
-            "additionalContext": "\n".join(filter(None, [notes.FRAME, self.warning, text])),
-        }
-        return json.dumps(
-            {"hookSpecificOutput": told} | ({"systemMessage": self.warning} if self.warning else {})
-        )
+        return "\n".join(filter(None, [notes.FRAME, self.warning, text]))
 
     def _start(self) -> str:
         if self.event.get("source") == "resume" and self.sent:

@@ -1,4 +1,4 @@
-"""`learnings-hook [--home FOLDER]`. Whatever happens, it exits 0 with valid output or none."""
+"""`learnings-hook [--home FOLDER [--copilot EVENT]]`. Whatever happens, it exits 0 with valid output or none."""
 
 import learnings_assets.recall.isolation  # noqa: F401, I001
 
@@ -6,6 +6,7 @@ import json
 import os
 import sys
 
+from learnings_assets.recall import dialects
 from learnings_assets.recall.options import OUR_OWN_CALL, Options, default_home
 
 _CAPTURING = ("PostCompact", "Stop", "SessionEnd")
@@ -18,9 +19,7 @@ def main() -> None:
     home = sys.argv[2] if sys.argv[1:2] == ["--home"] and sys.argv[2:] else default_home()
     try:
         if sys.stdin.isatty() or {"-h", "--help"} & set(sys.argv):
-            output = (
-                "Claude Code runs this, with an event as JSON on stdin. `learnings install` sets that up."
-            )
+            output = "An agent runs this, with an event as JSON on stdin. `learnings install` sets that up."
         else:
             payload = sys.stdin.buffer.read()
             output = "" if os.environ.get(OUR_OWN_CALL) else _handle_event(home, payload)
@@ -34,15 +33,24 @@ def main() -> None:
 def _handle_event(home: str, payload: bytes) -> str:
     try:
         event = json.loads(payload.decode("utf-8-sig", "replace"))
+        is_copilot = sys.argv[3:4] == ["--copilot"]
+        given = sys.argv[4] if is_copilot else event["hook_event_name"]
+        event = dialects.from_copilot(given, event) if is_copilot else dialects.translated(event)
         name = event["hook_event_name"]
-    except (ValueError, KeyError, TypeError):
+    except (ValueError, LookupError, TypeError, AttributeError):
         raise ValueError("its input was empty" if not payload.strip() else "its input was garbled") from None
     if name == "PreCompact":
         return _summary_request()
+    if name == "PostToolUseFailure" and not event.get("error"):
+        return ""
     if name in _TELLING:
         from learnings_assets.hooks.context import Context
 
-        return Context(home, event).answer()
+        if not (text := (context := Context(home, event)).answer()):
+            return ""
+        told = {"additionalContext": text}
+        output = told if is_copilot else {"hookSpecificOutput": {"hookEventName": given, **told}}
+        return json.dumps({**output, **({"systemMessage": context.warning} if context.warning else {})})
     session_id, transcript = event.get("session_id"), event.get("transcript_path")
     # A session that never began, such as that of `claude mcp list`, ends too.
     if (

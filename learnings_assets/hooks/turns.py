@@ -35,6 +35,8 @@ def _is_significant(transcript: str, offset: int) -> bool:
 
     Tool output cannot match, since the quotes searched for would be escaped there.
     """
+    if not transcript.endswith(".jsonl"):  # a database, which holds more than sessions
+        return False
     with open(transcript, "rb") as file:
         file.seek(offset)
         new = file.read()

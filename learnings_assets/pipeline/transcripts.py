@@ -90,3 +90,5 @@ def _read_one(report: RunReport, digests: Digests, transcript: Transcript, batch
             f"{transcript.name}: {plural(damaged_count, 'damaged line')} passed over "
             f"(the file's first is line {faults.first_damaged_line}); the rest was read."
         )
+    if faults.is_foreign:
+        report.warnings.append(f"{transcript.name} is no transcript of a known agent, so it was passed over.")

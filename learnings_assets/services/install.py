@@ -2,10 +2,9 @@
 
 import os
 import re
-import shlex
 import sys
 import sysconfig
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -19,7 +18,17 @@ from learnings_assets.home.home import Home
 from learnings_assets.home.paths import Paths
 from learnings_assets.home.receipt import RECEIPT, receipt_of
 from learnings_assets.settings import Settings
-from learnings_assets.system.claude_settings import PROGRAM, ClaudeSettings, servers_file, settings_file
+from learnings_assets.system.agents import (
+    AgentFile,
+    Programs,
+    Wanted,
+    claude_code,
+    opened,
+    other_agents,
+    servers_file,
+    settings_file,
+)
+from learnings_assets.system.json_settings import PROGRAM
 from learnings_assets.system.timers import Job, Timer, all_timers
 
 # A timer starts with next to no environment. No key is ever written in one.
@@ -104,34 +113,43 @@ def timer_job(paths: Paths, settings: Settings) -> Job:
     return Job(command, environment, settings.nightly_time.minute, paths.folder / "daily.log")
 
 
-def plan_install(home: Home, events: Sequence[str], timer: Timer | None) -> Iterator[Change]:
-    """Yield the changes that add or correct the hooks, the MCP server and the timer."""
-    hooks, servers, receipt = (
-        ClaudeSettings(settings_file()),
-        ClaudeSettings(servers_file()),
-        receipt_of(home.paths),
-    )
+def programs_of(paths: Paths) -> Programs:
+    return Programs(hook_command(paths), to_text(_installed_program("learnings")), to_text(paths.folder))
 
-    def change(what: str, settings: ClaudeSettings, add: Callable[[], None]) -> Iterator[Change]:
-        name, before = to_text(settings.file), settings.ours
+
+def changes_for(paths: Paths, files: Iterable[Wanted], agent: str = "") -> Iterator[Change]:
+    """Yield a change for each file that does not hold what is wanted."""
+    receipt = receipt_of(paths)
+
+    def save(settings: AgentFile, vacancies: list[str]) -> None:
+        noted = receipt_of(paths) | {to_text(settings.file): vacancies}
+        write_atomically(paths.folder / RECEIPT, msgspec.json.encode(noted))
+        settings.save()
+
+    for what, file, content in files:
+        settings, name = opened(file), to_text(file)
+        before = settings.ours
         vacancies = receipt[name] if before and name in receipt else settings.vacancies
         settings.remove_ours(vacancies)
-        add()
-
-        def save() -> None:
-            write_atomically(
-                home.paths.folder / RECEIPT, msgspec.json.encode(receipt_of(home.paths) | {name: vacancies})
-            )
-            settings.save()
-
+        settings.add(*content)
         if sorted(before) != sorted(settings.ours):
             lines = [*(f"- {line}" for line in before), *(f"+ {line}" for line in settings.ours)]
-            yield Change(f"{what} in {settings.file}", lines, save)
+            yield Change(
+                f"{what}{agent and f' for {agent}'} in {file}", lines, partial(save, settings, vacancies)
+            )
 
-    command = shlex.join(hook_command(home.paths))
-    yield from change("Hooks", hooks, partial(hooks.add_hooks, events, command))
-    server = to_text(_installed_program("learnings")), to_text(home.paths.folder)
-    yield from change("An MCP server", servers, partial(servers.add_server, *server))
+
+def plan_install(
+    home: Home, events: Sequence[str], timer: Timer | None, warn: Callable[[str], None]
+) -> Iterator[Change]:
+    """Yield the changes that add or correct each agent's hooks and MCP server, and the timer."""
+    programs = programs_of(home.paths)
+    yield from changes_for(home.paths, claude_code(programs, events))
+    for agent, files in other_agents(programs).items():
+        try:
+            yield from list(changes_for(home.paths, files, agent))
+        except LearningsError as error:
+            warn(f"Warning: {agent} is not set up. {error}")
     if timer:
         yield from _remove_timers(but=timer.name)
         job = timer_job(home.paths, home.settings)
@@ -145,7 +163,7 @@ def plan_uninstall(home: Home) -> Iterator[Change]:
     """Yield the changes that take out all that `install` added."""
     receipt = {to_text(file): ["."] for file in (settings_file(), servers_file())} | receipt_of(home.paths)
     for name, vacancies in receipt.items():
-        settings = ClaudeSettings(to_path(name))
+        settings = opened(to_path(name))
         if lines := [f"- {line}" for line in settings.ours]:
             settings.remove_ours(vacancies)
             yield Change(f"In {settings.file}", lines, partial(settings.save, vacancies))

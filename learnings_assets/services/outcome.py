@@ -104,5 +104,5 @@ def _where_it_looked(home: Home) -> Iterator[str]:
         *transcript_folders(home.settings, installed_claude_folders(home.paths)),
         home.paths.archive / "sessions",
     ]:
-        yield f"  {folder}{'' if folder.is_dir() else ' (does not exist)'}"
+        yield f"  {folder}{'' if folder.exists() else ' (does not exist)'}"
     yield "To see it work on a made-up history, run `make demo` or `learnings demo`."

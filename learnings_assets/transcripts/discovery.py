@@ -79,9 +79,12 @@ def _files_under(folders: Iterable[Path], on_error: OnError) -> Iterator[str]:
     while waiting:
         folder = waiting.pop()
         try:
-            if not folder.is_dir() or (real := folder.resolve()) in visited:
+            if not folder.exists() or (real := folder.resolve()) in visited:
                 continue
             visited.add(real)
+            if not folder.is_dir():
+                yield from [str(folder)] * folder.is_file()
+                continue
             entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
         except OSError as error:
             on_error(error)

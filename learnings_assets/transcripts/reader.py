@@ -1,5 +1,6 @@
 """Helps an agent's module to make events: times, counts, and the state that is kept between records."""
 
+from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from typing import Any
 
@@ -53,6 +54,26 @@ class Reader(Struct, tag=True, kw_only=True):
     @property
     def faults(self) -> Faults:
         return Faults(self.damaged_count, self.first_damaged_line, dict(self.unknown_types))
+
+    def time_of(self, record: Any) -> object:
+        """Return a record's time, in any form that `seconds_of` takes."""
+        return record.get("timestamp") if isinstance(record, dict) else record.timestamp
+
+    def events(self, record: Any) -> Iterator[Event]:
+        """Yield the events of one record."""
+        raise NotImplementedError
+
+    def read_records(self, records: Iterable[Any]) -> list[tuple[str, Event]]:
+        """Return the events of the current line's records, each with its session's id."""
+        found = []
+        for record in records:
+            try:
+                self.at = seconds_of(self.time_of(record)) or self.at
+                for event in self.events(record):
+                    found.append((self.session_id, event))
+            except (AttributeError, LookupError, TypeError, ValueError, RecursionError):
+                self.note_damage()  # a known type in a shape that no client was seen to write
+        return found
 
     def event(self, kind: Kind, event_id: str, text: str = "", **fields: Any) -> Event:
         """Make an event at the current time and line. `text` must have been through `condense`."""

@@ -27,6 +27,7 @@ class Faults(Struct, frozen=True):
     damaged_count: int = 0
     first_damaged_line: int = 0
     unknown_types: dict[str, int] = {}  # how many records had each
+    is_foreign: bool = False  # no record is one of a known agent
 
     def __bool__(self) -> bool:
         return bool(self.damaged_count or self.unknown_types)
@@ -145,7 +146,7 @@ class Source(Protocol):
     """Finds the transcripts that are stored in one way. `agents.SOURCES` lists all sources."""
 
     def usual_folders(self) -> list[Path]:
-        """Where the agent keeps its sessions on this machine."""
+        """Where the agent keeps its sessions on this machine: folders, or single files."""
 
     def transcripts_in(self, file: str) -> Iterable[Transcript]:
         """The transcripts in a file, or none if it is another source's.

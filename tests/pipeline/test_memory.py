@@ -32,9 +32,9 @@ PROXY = "The staging proxy drops idle connections"
 def told(world, event="SessionStart", session_id="next", cwd="/code/app", **fields):
     """What the hook would inject, and in `world.warning` what it would show the user."""
     payload = {"hook_event_name": event, "session_id": session_id, "cwd": str(cwd), **fields}
-    output = json.loads(Context(str(world.home_folder), payload).answer() or "{}")
-    world.warning = output.get("systemMessage")
-    return output.get("hookSpecificOutput", {}).get("additionalContext", "")
+    text = (context := Context(str(world.home_folder), payload)).answer()
+    world.warning = context.warning if text and context.warning else None
+    return text
 
 
 def prompted(world, prompt, session_id="next"):

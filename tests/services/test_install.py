@@ -32,7 +32,7 @@ def settings(world):
 
 
 def install(world, timer=None):
-    changes = list(plan_install(world.home(), EVENTS, all_timers().get(timer)))
+    changes = list(plan_install(world.home(), EVENTS, all_timers().get(timer), pytest.fail))
     for change in changes:
         change.make()
     return changes

@@ -11,6 +11,8 @@ _NAMED = re.compile(rf"agent-[\w-]+|(?:rollout-[\dT-]{{20}})?{_UUID}(?:_{_UUID})
 @lru_cache(4_096)
 def original_name(transcript: str) -> str:
     """Return the part of a transcript's path that all its copies share."""
-    name = transcript.rpartition("/")[2].removesuffix(".zst")
+    folder, _, name = transcript.removesuffix(".zst").rpartition("/")
+    if name in ("events.jsonl", "full.jsonl"):  # every session's file is called so, in a folder of its own
+        return f"{folder.rpartition('/')[2]}/{name}" if name == "events.jsonl" else transcript
     found = None if "#" in name else _NAMED.match(name)
     return found[0] if found else name

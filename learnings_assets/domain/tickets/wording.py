@@ -22,7 +22,14 @@ _LABELS = {
     "workflow": "Suggestion",
     "success": "Done",
 }
-_RESUME = {"claude-code": "claude --resume", "codex": "codex resume"}
+_RESUME = {
+    "claude-code": "claude --resume",
+    "codex": "codex resume",
+    "copilot": "copilot --resume",
+    "gemini": "gemini --resume",
+    "opencode": "opencode --session",
+    "pi": "pi --session",
+}
 
 
 class _SkillHandler(YAMLHandler):

@@ -1,6 +1,5 @@
 """Reads instruction files, and notices when one says a pattern's lines. None is ever edited."""
 
-import os
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import date, tzinfo
@@ -9,6 +8,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from learnings_assets.agent_folders import claude_folder, codex_folder
 from learnings_assets.analysts.offline.frictions.adoption import passage_saying
 from learnings_assets.domain.errors import MalformedError
 from learnings_assets.domain.ledger import Adoption, Naming
@@ -22,7 +22,7 @@ from learnings_assets.home.home import Home
 from learnings_assets.pipeline.changes.checkouts import checkouts_of
 from learnings_assets.repositories.contents import first_written, texts_at
 from learnings_assets.repositories.log import read_history
-from learnings_assets.settings import Settings, claude_folder
+from learnings_assets.settings import Settings
 from learnings_assets.warehouse.database import Warehouse
 
 
@@ -51,14 +51,13 @@ def files_of(settings: Settings, projects: Sequence[str], namings: Sequence[Nami
 
 
 def _global_files(settings: Settings) -> list[InstructionFile]:
-    codex = Path(os.environ.get("CODEX_HOME") or "~/.codex").expanduser()
     return [
         _read(folder, name, settings.zone, None, agent)
         if settings.read_agent_folders
         else InstructionFile("", name, None, agent=agent)
         for agent, folder, name in (
             ("claude-code", claude_folder(), "CLAUDE.md"),
-            ("codex", codex, "AGENTS.md"),
+            ("codex", codex_folder(), "AGENTS.md"),
         )
     ]
 

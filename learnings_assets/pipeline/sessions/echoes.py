@@ -59,7 +59,10 @@ def without_recollection(events: Sequence[Event], home_folder: Path) -> list[Eve
         event.id
         for event in events
         if event.kind == "call"
-        and (re.match(r"mcp__(?:plugin_learnings_)?learnings_", event.tool) or reads.search(event.text))
+        and (
+            re.match(r"(?:mcp__?)?(?:plugin_learnings_)?learnings[_-]", event.tool)
+            or reads.search(event.text)
+        )
         if event.action != "edit" and "git commit" not in event.text
     }
     return [

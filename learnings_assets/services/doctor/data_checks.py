@@ -16,7 +16,8 @@ from learnings_assets.home.run_report import RunReport, describe
 from learnings_assets.pipeline.sessions.unread import all_transcripts, unread_transcripts
 from learnings_assets.services.doctor.checking import NOTICE_DAYS, Results, age_days, open_snapshot
 from learnings_assets.settings import Settings
-from learnings_assets.system.claude_settings import ClaudeSettings, settings_file
+from learnings_assets.system.agents import settings_file
+from learnings_assets.system.json_settings import JsonSettings
 from learnings_assets.warehouse.database import DamagedDatabaseError, OutdatedDatabaseError, Warehouse
 
 _PURGE_DAYS = 30  # Claude Code's default
@@ -97,7 +98,7 @@ def check_transcripts(
     if unknown:
         found = f"Records of unknown types were passed over: {one_line(', '.join(sorted(unknown)), 200)}."
         yield "warning", found, "Upgrade learnings, if your agent is newer."
-    days = ClaudeSettings(settings_file()).values.get("cleanupPeriodDays", _PURGE_DAYS)
+    days = JsonSettings(settings_file()).values.get("cleanupPeriodDays", _PURGE_DAYS)
     days = days if isinstance(days, int) else _PURGE_DAYS
     purge = f"Claude Code deletes them after {plural(days, 'day')}"
     if days < NOTICE_DAYS:

@@ -24,6 +24,7 @@ def examine(home: Home, events: Sequence[str], hook_fault: str) -> list[Finding]
     checks = {  # generators, so each runs only in the loop, where its errors are caught
         "home": data_checks.check_home(paths, home.repository),
         "hooks": setup_checks.check_hooks(paths, clock, events, paths.folder / hook_fault),
+        "agents": setup_checks.check_agents(paths),
         "timer": setup_checks.check_timer(paths, settings, clock),
         "remote": setup_checks.check_remote(home.repository),
         "host": setup_checks.check_host(paths, settings),

@@ -11,6 +11,7 @@ from learnings_assets.analysts.claude.prices import cost_usd
 from learnings_assets.analysts.claude.transport import Usage
 from learnings_assets.archive.machines import heartbeat_file
 from learnings_assets.archive.repository import Repository
+from learnings_assets.domain.errors import LearningsError
 from learnings_assets.domain.text.strings import one_line, plural
 from learnings_assets.git import GitError
 from learnings_assets.home.clock import Clock
@@ -20,8 +21,10 @@ from learnings_assets.home.run_report import last_setbacks
 from learnings_assets.services.catch_up import WORKER_FAULT
 from learnings_assets.services.daily import LAST_ROUND
 from learnings_assets.services.doctor.checking import NOTICE_DAYS, Results, age_days, open_snapshot
+from learnings_assets.services.install import changes_for, programs_of
 from learnings_assets.settings import Settings
-from learnings_assets.system.claude_settings import ClaudeSettings, settings_file
+from learnings_assets.system.agents import other_agents, settings_file, untrusted_codex_hooks
+from learnings_assets.system.json_settings import JsonSettings
 from learnings_assets.system.timers import all_timers, usual_timer
 
 _INSTALL = "Run `learnings install`."
@@ -29,7 +32,7 @@ _INSTALL = "Run `learnings install`."
 
 def check_hooks(paths: Paths, clock: Clock, events: Sequence[str], fault: Path) -> Results:
     """Check that Claude Code runs a hook for each of `events`, and that no hook or worker has failed."""
-    settings = ClaudeSettings(settings_file())
+    settings = JsonSettings(settings_file())
     plugins = settings.values.get("enabledPlugins") or {}
     has_plugin = any(is_on and name.startswith("learnings@") for name, is_on in plugins.items())
     commands = [shlex.split(command) for command in dict.fromkeys(c for _, c in settings.commands)]
@@ -62,6 +65,27 @@ def check_hooks(paths: Paths, clock: Clock, events: Sequence[str], fault: Path) 
     if (failed := paths.folder / WORKER_FAULT).exists():
         said = one_line(failed.read_text("utf-8", "replace"), 300).rstrip(".")
         yield "broken", f"The last capture failed: {said}.", "Then run `learnings catch-up`."
+
+
+def check_agents(paths: Paths) -> Results:
+    """Check that each other agent on this machine has what `install` would give it."""
+    for agent, files in other_agents(programs_of(paths)).items():
+        try:
+            change = next(changes_for(paths, files), None)
+            untrusted = untrusted_codex_hooks() if agent == "Codex" else []
+        except LearningsError as error:
+            yield "warning", f"{agent}: {error}", ""
+            continue
+        if change:
+            yield "warning", f"{agent} lacks this, or has another version: {change.what}.", _INSTALL
+        elif untrusted:
+            yield (
+                "warning",
+                f"Codex skips our hooks for {', '.join(untrusted)}.",
+                "Trust them in its `/hooks`.",
+            )
+        else:
+            yield "ok", f"{agent} has the hooks and the MCP server.", ""
 
 
 def check_timer(paths: Paths, settings: Settings, clock: Clock) -> Results:

@@ -13,10 +13,10 @@ from typing import Any, Self
 import msgspec
 from msgspec import field
 
+from learnings_assets.agent_folders import claude_folder
 from learnings_assets.domain.changes.marks import marks_of
 from learnings_assets.domain.sessions.events import OPENS_PULL_REQUEST, Action, Event, Place, Task
 from learnings_assets.domain.text.strings import fingerprint
-from learnings_assets.settings import claude_folder
 from learnings_assets.transcripts import lines
 from learnings_assets.transcripts.agents.claude_code_records import (
     ATTACHMENT,

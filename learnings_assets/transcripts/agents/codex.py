@@ -5,7 +5,6 @@ from the thread where the history began, the turn and the text, which are the sa
 also folds the two records that Codex writes for each message into one event.
 """
 
-import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -15,6 +14,7 @@ import msgspec
 from msgspec import Struct, field
 from msgspec.structs import replace
 
+from learnings_assets.agent_folders import codex_folder
 from learnings_assets.domain.changes.marks import marks_of
 from learnings_assets.domain.sessions.events import OPENS_PULL_REQUEST, TIMER, Event, Kind, Place, Task
 from learnings_assets.domain.text.strings import fingerprint
@@ -105,7 +105,7 @@ class CodexReader(JsonlReader):
 
     @classmethod
     def usual_folders(cls) -> list[Path]:
-        return [Path(os.environ.get("CODEX_HOME") or "~/.codex") / name for name in codex_files.FOLDERS]
+        return [codex_folder() / name for name in codex_files.FOLDERS]
 
     @classmethod
     def outside_state(cls, file: str) -> str:

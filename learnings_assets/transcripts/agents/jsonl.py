@@ -17,12 +17,13 @@ from typing import Any, Self
 
 import msgspec
 from msgspec import Raw, Struct
+from msgspec.structs import replace
 
 from learnings_assets.domain.sessions.events import Event
 from learnings_assets.domain.text.strings import fingerprint
 from learnings_assets.files import to_text
 from learnings_assets.transcripts import source
-from learnings_assets.transcripts.lines import COMPRESSED, UNPACKING_ERRORS, opened, whole_lines
+from learnings_assets.transcripts.lines import COMPRESSED, UNPACKING_ERRORS, decode, opened, whole_lines
 from learnings_assets.transcripts.reader import Reader, seconds_of
 from learnings_assets.transcripts.source import Batch, Seniority, Source, Transcript
 
@@ -30,6 +31,7 @@ _PEEK_BYTES = 2**16
 _INDEXES = ("/history.jsonl", "/session_index.jsonl")  # the agents' lists of prompts and of titles
 _PEEK_LINES = 20
 _SEAM_BYTES = 1024
+_OBJECT = msgspec.json.Decoder(dict[str, Any])
 _TIMESTAMP = re.compile(rb'"timestamp": ?"([^"]{10,40})"')
 
 
@@ -59,12 +61,8 @@ class JsonlReader(Reader):
         )
 
     def records(self, line: bytes) -> tuple[list[Any], bool]:
-        """Decode a line as `lines.decode` does. Each record has a `timestamp`."""
-        raise NotImplementedError
-
-    def events(self, record: Any) -> Iterator[Event]:
-        """Yield the events of one record."""
-        raise NotImplementedError
+        """Decode a line as `lines.decode` does. Structs of the needed fields are quicker than this."""
+        return decode(line, _OBJECT)
 
     def closing_events(self, transcript: "JsonlTranscript") -> Iterator[Event]:
         """Yield the events that no new line gives, such as a title kept elsewhere, after each last line."""
@@ -74,22 +72,14 @@ class JsonlReader(Reader):
         """Return the events of the next line, each with its session's id. None is a line that is too long."""
         self.line += 1
         records, is_whole = self.records(line) if line else ([], False)
-        found = []
-        for record in records:
-            self.at = seconds_of(record.timestamp) or self.at
-            try:
-                for event in self.events(record):
-                    found.append((self.session_id, event))
-            except (AttributeError, LookupError, TypeError, ValueError, RecursionError):
-                is_whole = False  # a known type in a shape that no client was seen to write
         if not is_whole:
             self.note_damage()
-        return found
+        return self.read_records(records)
 
     def record_times(self, lines: Iterable[bytes | None]) -> Iterator[int]:
         """Yield the times of the records on these lines, without moving the reader."""
         for line in filter(None, lines):
-            yield from filter(None, (seconds_of(record.timestamp) for record in self.records(line)[0]))
+            yield from filter(None, (seconds_of(self.time_of(record)) for record in self.records(line)[0]))
 
 
 class _Cursor(Struct):
@@ -140,7 +130,9 @@ class JsonlTranscript(Transcript, frozen=True):
             events += [(reader.session_id, event) for event in reader.closing_events(self)]
         leaves, reader.leaves = reader.leaves, []
         after = msgspec.json.encode(_Cursor(offset, self._seam(offset), Raw(msgspec.json.encode(reader))))
-        return Batch(events, after, is_last, reader.faults, reader.damaged_count - damaged_before, leaves)
+        is_foreign = bool(reader.unknown_types) and not (start or events or b'"sessionId"' in self.peek())
+        faults = replace(reader.faults, is_foreign=is_foreign)
+        return Batch(events, after, is_last, faults, reader.damaged_count - damaged_before, leaves)
 
     def preview(self) -> Iterator[tuple[str, Event]]:
         return self._events(self._new_reader())

@@ -1,49 +1,32 @@
-"""Adds and removes our hooks and MCP server in Claude Code's settings, keeping every other byte as it is."""
+"""Adds and removes our hooks and MCP server in an agent's JSON settings, keeping every other byte as it is."""
 
 import json
-import os
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 from learnings_assets.domain.errors import LearningsError, MalformedError
 from learnings_assets.files import decode, edit_text, write_atomically
-from learnings_assets.recall.options import EDITING_TOOLS
-from learnings_assets.settings import claude_folder
 from learnings_assets.system.json_text import Route, appended, removed
 
 PROGRAM = "learnings-hook"
-TIMEOUT_SECONDS = 10
-_SERVERS, _SERVER = "mcpServers", "learnings"
+SERVER = "learnings"
 _BLANK = "{}\n"
 
 
-def settings_file() -> Path:
-    return claude_folder() / "settings.json"
-
-
-def servers_file() -> Path:
-    return (claude_folder() if os.environ.get("CLAUDE_CONFIG_DIR") else Path.home()) / ".claude.json"
-
-
-def hook_group(event: str, command: str) -> dict[str, object]:
-    only = {"matcher": "|".join(EDITING_TOOLS)} if event == "PreToolUse" else {}
-    return {**only, "hooks": [{"type": "command", "command": command, "timeout": TIMEOUT_SECONDS}]}
-
-
-class ClaudeSettings:
-    """One of Claude Code's settings files. Changes are made to a copy, until `save`."""
+class JsonSettings:
+    """A settings file in Claude Code's shape. Changes are made to a copy, until `save`."""
 
     def __init__(self, file: Path) -> None:
-        self.file = file
+        self.file, self._servers = file, "mcp" if file.stem == "opencode" else "mcpServers"
         try:
             self._before = decode(file.read_bytes()) if file.exists() else ""
             self.text = self._before if self._before.strip() else _BLANK
             hooks = self.values.get("hooks", {})
             if not all(isinstance(groups, list) for groups in hooks.values()):
                 raise MalformedError("its hooks are not lists by event")
-            if not isinstance(self.values.get(_SERVERS, {}), dict):
-                raise MalformedError(f"its {_SERVERS} is no object")
+            if not isinstance(self.values.get(self._servers, {}), dict):
+                raise MalformedError(f"its {self._servers} is no object")
         except (OSError, ValueError, MalformedError, AttributeError, RecursionError) as error:
             cause = "it, or its `hooks`, is no JSON object" if isinstance(error, AttributeError) else error
             raise LearningsError(
@@ -55,7 +38,7 @@ class ClaudeSettings:
         values: dict[str, Any] = json.loads(self.text)
         return values
 
-    def _our_hooks(self) -> Iterator[tuple[tuple[str, str, int, str, int], str]]:
+    def our_hooks(self) -> Iterator[tuple[tuple[str, str, int, str, int], str]]:
         """Yield the JSON path and the command of each of our hooks."""
         for event, groups in self.values.get("hooks", {}).items():
             for number, group in enumerate(groups):
@@ -67,14 +50,14 @@ class ClaudeSettings:
     @property
     def commands(self) -> list[tuple[str, str]]:
         """Return the event and the command of each of our hooks."""
-        return [(route[1], command) for route, command in self._our_hooks()]
+        return [(route[1], command) for route, command in self.our_hooks()]
 
     @property
     def ours(self) -> list[str]:
         """Return our hooks and server as lines to show to a person."""
-        server = self.values.get(_SERVERS, {}).get(_SERVER)
+        server = self.values.get(self._servers, {}).get(SERVER)
         lines = [f"{event}: {command}" for event, command in self.commands]
-        return lines + [f"{_SERVER}: {json.dumps(server, ensure_ascii=False)}"] * bool(server)
+        return lines + [f"{SERVER}: {json.dumps(server, ensure_ascii=False)}"] * bool(server)
 
     @property
     def vacancies(self) -> list[str]:
@@ -86,35 +69,29 @@ class ClaudeSettings:
         empty = [event for event, groups in (hooks or {}).items() if not groups]
         return [
             *["."] * self.file.exists(),
-            *(key for key in ("hooks", _SERVERS) if self.values.get(key) == {}),
+            *(key for key in ("hooks", self._servers) if self.values.get(key) == {}),
             *empty,
         ]
 
-    def add_hooks(self, events: Collection[str], command: str) -> None:
-        if "hooks" not in self.values:
+    def add(self, groups: Mapping[str, object], server: object = None) -> None:
+        """Add a group of hooks to each of these events, and our MCP server if one is given."""
+        if groups and "hooks" not in self.values:
             self.text = appended(self.text, [], "hooks", {})
-        for event in events:
+        for event, group in groups.items():
             if event not in self.values["hooks"]:
                 self.text = appended(self.text, ["hooks"], event, [])
-            self.text = appended(self.text, ["hooks", event], None, hook_group(event, command))
-
-    def add_server(self, program: str, home: str) -> None:
-        if _SERVERS not in self.values:
-            self.text = appended(self.text, [], _SERVERS, {})
-        server = {
-            "type": "stdio",
-            "command": program,
-            "args": ["mcp"],
-            "env": {"LEARNINGS_HOME": home, "PYTHONPATH": ""},
-        }
-        self.text = appended(self.text, [_SERVERS], _SERVER, server)
+            self.text = appended(self.text, ["hooks", event], None, group)
+        if server and self._servers not in self.values:
+            self.text = appended(self.text, [], self._servers, {})
+        if server:
+            self.text = appended(self.text, [self._servers], SERVER, server)
 
     def remove_ours(self, vacancies: Collection[str]) -> None:
         """Remove our hooks and server, and any key that this empties unless it is in `vacancies`."""
-        if _SERVER in (servers := self.values.get(_SERVERS, {})):
-            is_all = len(servers) == 1 and _SERVERS not in vacancies
-            self.text = removed(self.text, [_SERVERS] if is_all else [_SERVERS, _SERVER])
-        while found := next(self._our_hooks(), None):
+        if SERVER in (servers := self.values.get(self._servers, {})):
+            is_all = len(servers) == 1 and self._servers not in vacancies
+            self.text = removed(self.text, [self._servers] if is_all else [self._servers, SERVER])
+        while found := next(self.our_hooks(), None):
             route: Route = found[0]
             event, hooks = found[0][1], self.values["hooks"]
             if len(hooks[event][found[0][2]]["hooks"]) == 1:
@@ -131,7 +108,7 @@ class ClaudeSettings:
         if self.text == _BLANK and "." not in vacancies:
             self.file.unlink(missing_ok=True)
         elif self.file.exists():
-            edit_text(self.file, lambda now: self.text if now == self._before else _raise_changed(self.file))
+            edit_text(self.file, lambda now: self.text if now == self._before else raise_changed(self.file))
         else:
             write_atomically(self.file.resolve(), self.text)
 
@@ -140,5 +117,5 @@ def _is_ours(command: str) -> bool:
     return command.partition(" --home ")[0].rstrip("'\"").rpartition("/")[2] == PROGRAM
 
 
-def _raise_changed(file: Path) -> str:
+def raise_changed(file: Path) -> str:
     raise LearningsError(f"{file} has just been changed by something else. Run this again.")
