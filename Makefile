@@ -50,7 +50,7 @@ bench: .venv/installed  ## make bench HISTORY=<a folder of transcripts>; by defa
 COMPILE := uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate pyproject.toml
 lock:
 	$(COMPILE) -o requirements.txt
-	$(COMPILE) --extra dev --extra embeddings --extra scale -c requirements.txt -o requirements-dev.txt
+	$(COMPILE) --extra dev --extra bedrock --extra embeddings --extra scale -c requirements.txt -o requirements-dev.txt
 
 .venv/installed: requirements.txt pyproject.toml
 	@$(PYTHON) -c '$(SUPPORTED)' 2>/dev/null || { echo "Python 3.11 to 3.14 is needed. Install one, or name it: make PYTHON=/path/to/python3.13" >&2; exit 1; }

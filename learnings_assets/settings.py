@@ -48,6 +48,7 @@ class Settings(Struct, frozen=True, kw_only=True):
     start_characters: Annotated[int, Meta(ge=300, le=9000)] = options.Options.start_characters
     topic_warning_characters: AtLeastOne = options.Options.topic_warning_characters
     holdout_share: Annotated[float, Meta(ge=0, le=1)] = 0.0
+    api_provider: Literal["anthropic", "bedrock", "vertex"] = "anthropic"
     api_key_command: str = ""
     api_workspace_id: str = ""
     daily_budget_usd: Dollars = 5.0

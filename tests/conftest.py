@@ -32,6 +32,9 @@ CORPUS = Path(os.environ.get("CORPUS_DIR", ROOT.parent / "shared" / "corpus")).a
 AMBIENT = dict(os.environ)
 FOREIGN = (
     "ANTHROPIC_",
+    "AWS_",
+    "GOOGLE_",
+    "CLOUD_ML_",
     "CLAUDE",
     "CODEX_",
     "OPENAI_",
@@ -90,6 +93,7 @@ def user(tmp_path, monkeypatch, programs):
     monkeypatch.setenv("PYTHONPATH", str(ROOT / "tests/clock"))
     monkeypatch.setenv("ANTHROPIC_BASE_URL", "http://127.0.0.1:9")  # a call by mistake goes nowhere
     monkeypatch.setenv("no_proxy", "127.0.0.1")
+    monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
     monkeypatch.setenv(

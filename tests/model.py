@@ -1,9 +1,11 @@
 """A scripted Messages API on loopback, for the real SDK and the real `claude` program."""
 
+import base64
 import json
 import re
 import threading
 import time
+import zlib
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -268,6 +270,25 @@ def stream(*events):
     return Http(200, body, {"content-type": "text/event-stream"})
 
 
+def _framed(streamed):
+    """The same events, as Bedrock sends them."""
+
+    def checked(content):
+        return content + zlib.crc32(content).to_bytes(4)
+
+    named = ((b":message-type", b"event"), (b":event-type", b"chunk"))
+    head = b"".join(
+        bytes([len(name)]) + name + b"\7" + len(value).to_bytes(2) + value for name, value in named
+    )
+    frames = b""
+    for event in re.findall(r"(?m)^data: (.*)", streamed.body):
+        payload = json.dumps({"bytes": base64.b64encode(event.encode()).decode()}).encode()
+        frames += checked(
+            checked((16 + len(head + payload)).to_bytes(4) + len(head).to_bytes(4)) + head + payload
+        )
+    return Http(200, frames, {"content-type": "application/vnd.amazon.eventstream"})
+
+
 class _Handler(BaseHTTPRequestHandler):
     def log_message(self, *_):
         pass
@@ -282,9 +303,10 @@ class _Handler(BaseHTTPRequestHandler):
             while True:  # until the client hangs up
                 self.wfile.write(answer.body.encode())
                 time.sleep(0.05)
-        self.send_header("content-length", len(answer.body.encode()))
+        content = answer.body if isinstance(answer.body, bytes) else answer.body.encode()
+        self.send_header("content-length", len(content))
         self.end_headers()
-        self.wfile.write(answer.body.encode())
+        self.wfile.write(content)
 
     def do_POST(self):
         model, path = self.server.model, self.path.partition("?")[0]
@@ -292,7 +314,11 @@ class _Handler(BaseHTTPRequestHandler):
         headers = {name.lower(): value for name, value in self.headers.items()}
         if path == "/v1/messages/batches":
             self.send(model.accept(body["requests"], headers))
-        elif path == "/v1/messages":
+        elif bedrock := re.fullmatch(r"/model/(.+)/invoke(-with-response-stream)?", path):
+            answer = model.message(Asked(body | {"model": bedrock[1]}, headers))
+            self.send(_framed(_streamed(answer)) if bedrock[2] and not isinstance(answer, Http) else answer)
+        elif (vertex := re.search(r"/models/(.+):\w+Predict", path)) or path == "/v1/messages":
+            body |= {"model": vertex[1]} if vertex else {}
             answer = model.message(Asked(body, headers))
             self.send(_streamed(answer) if body.get("stream") and not isinstance(answer, Http) else answer)
         else:

@@ -141,8 +141,10 @@ class ModelClient:
             """Import the SDK at the first call: that takes seconds, which a quiet night should not spend."""
             from learnings_assets.analysts.claude.api import Api
 
-            return Api(settings.call_timeout_seconds, settings.api_key_command, settings.api_workspace_id)
+            return Api(settings)
 
+        if settings.api_provider != "anthropic":  # which alone has batches
+            return Caller(api, accounts)
         batched = tables.select(Call, "calls/select_batched_calls", machine=machine)
         return Caller(api, accounts, Batches(api, accounts, batched))
 

@@ -1,4 +1,7 @@
-"""`learnings-hook [--home FOLDER [--copilot EVENT]]`. Whatever happens, it exits 0 with valid output or none."""
+"""`learnings-hook [--home FOLDER [--copilot EVENT]]`.
+
+Whatever happens, it exits 0 with valid output or none.
+"""
 
 import learnings_assets.recall.isolation  # noqa: F401, I001
 

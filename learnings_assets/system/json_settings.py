@@ -1,4 +1,5 @@
-"""Adds and removes our hooks and MCP server in an agent's JSON settings, keeping every other byte as it is."""
+"""Adds and removes our hooks and MCP server in an agent's JSON settings, keeping every other byte as it
+is."""
 
 import json
 from collections.abc import Collection, Iterator, Mapping

@@ -12,6 +12,7 @@ from learnings_assets.domain.ledger import Call
 from learnings_assets.pipeline.plan import Backfill
 from learnings_assets.services.dry_run import dry_run
 from learnings_assets.services.status import status
+from learnings_assets.settings import Settings
 from tests.analysts.test_claude_budget import busy_day, summarized
 from tests.model import PINGS, Http, Text, error, item, stream, summary
 from tests.world import days_ago
@@ -287,7 +288,7 @@ LONG = Request("summarize", "s1", "claude-sonnet-5-6", "Explain it", "key", 48_0
 )
 def test_a_stream_that_fails_is_free_only_if_it_had_not_begun(model, answer, fault, is_free):
     answer_all(model, answer)
-    response = Api(60, "").send(LONG)
+    response = Api(Settings(machine="m", timezone="UTC", host="m")).send(LONG)
     assert (response.fault, response.usage is not None) == (fault, is_free)
 
 
@@ -299,5 +300,5 @@ def test_the_benchmarks_server_answers_a_streamed_request(tmp_path, monkeypatch)
     monkeypatch.setattr(answers, "time", SimpleNamespace(sleep=leave_answer))
     for name, value in answers.serve(tmp_path).items():
         monkeypatch.setenv(name, value)
-    response = Api(60, "").send(LONG)
+    response = Api(Settings(machine="m", timezone="UTC", host="m")).send(LONG)
     assert (response.text, response.fault) == ("{}", None)

@@ -5,6 +5,7 @@ import string
 
 FORMS = r"""
 DB_PASSWORD=§
+wandb login ¤
 export SMTP_PASS="§"
 JWT_SECRET=¤
 SECRET_KEY_BASE=¤

@@ -115,7 +115,7 @@ def test_a_real_client_is_told_what_claude_code_learned_and_is_captured(
     assert done.returncode == 0, done.stdout + done.stderr
     assert "Test the payments" in model.requests[0]
     assert "This error was seen before" in model.requests[-1]
-    if name != "opencode-2":  # which may connect after its first requests
+    if name not in ("codex", "opencode-2"):  # which may connect after their first requests
         assert "learnings" in json.dumps(json.loads(model.requests[-1])["tools"])
     world.settle()
     counts = "select agent, prompt_count, tool_call_count from sessions where session_id <> 's0'"

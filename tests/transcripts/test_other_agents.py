@@ -23,18 +23,22 @@ def pi():
         return {"type": "message", "id": f"e{number}", "timestamp": TIME, "message": message}
 
     call = {"type": "toolCall", "id": "c", "name": "bash", "arguments": {"command": "make test"}}
+    output = {"text": FAILURE}, {"text": "INJECTED"}
     return jsonl([
         {"type": "session", "id": "s1", "timestamp": TIME, "cwd": "/code/app"},
         entry(1, "user", {"text": ASKED}),
         {"type": "custom_message", "id": "m", "timestamp": TIME, "content": "INJECTED"},
         entry(2, "assistant", call),
-        entry(3, "toolResult", {"text": FAILURE}, {"text": "INJECTED"}, toolCallId="c", toolName="bash", isError=True),
+        entry(3, "toolResult", *output, toolCallId="c", toolName="bash", isError=True),
         entry(4, "assistant", {"type": "text", "text": SAID}, usage={"output": 7}),
     ])  # fmt: skip
 
 
 def copilot():
-    output = f'{FAILURE}\n<exited with exit code 2>\n\nTool "bash" succeeded. Additional guidance from hooks:\nINJECTED'
+    output = (
+        f'{FAILURE}\n<exited with exit code 2>\n\nTool "bash" succeeded. Additional guidance from '
+        f"hooks:\nINJECTED"
+    )
     steps = {
         "session.start": {"sessionId": "s1", "context": {"cwd": "/code/app"}},
         "user.message": {"content": ASKED, "transformedContent": "INJECTED"},
@@ -178,11 +182,11 @@ def test_a_file_of_an_unknown_agent_is_named(world):
 )
 def test_what_the_real_clients_wrote_is_found_in_its_usual_place(world, user, corpus, source):
     shutil.copytree(corpus / "agents" / source, user, dirs_exist_ok=True)
-    assert not world.night("12-28").warnings
+    assert not world.night("12-28").tally["damaged lines"]
     assert set(world.rows("select agent, project from sessions")) == {(source.split("-")[0], "calc")}
-    events = Machine(world.folder / "again", user / "nowhere")
-    events.digests = world.home().paths.digests
-    for session in (found := events.scan()).values():
+    machine = Machine(world.folder / "again")
+    machine.digests = world.home().paths.digests
+    for session in (found := machine.scan()).values():
         if len(session) > 10:
             asked = [event.text for event in session if event.kind == "prompt" and not event.subagent]
             assert asked[0].startswith("The test fails. Fix it and commit.")
@@ -192,6 +196,7 @@ def test_what_the_real_clients_wrote_is_found_in_its_usual_place(world, user, co
                 "calc.py",
                 "NOTES.md",
             ]
-    # Version 2 stores what a plugin adds to a prompt as if it were typed, which is why ours adds nothing there.
+    # Version 2 stores what a plugin adds to a prompt as if it were typed, which is why ours adds nothing
+    # there.
     assert "MARK-" not in repr(found).replace("MARK-prompt", "")
     assert max(map(len, found.values())) > 10

@@ -6,17 +6,18 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from datetime import datetime
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import anthropic
 import httpx2
 from anthropic.types import Message
 from msgspec.structs import replace
 
+from learnings_assets.analysts.claude.clients import client_for
 from learnings_assets.analysts.claude.faults import account_fault, may_pass, rejection
-from learnings_assets.analysts.claude.keys import api_key
 from learnings_assets.analysts.claude.transport import CUT_OFF, TIMED_OUT, Request, Response, Usage
 from learnings_assets.domain.errors import HaltedError
+from learnings_assets.settings import Settings
 
 _COUNTS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens", "output_tokens")
 # In a batch or a stream, an error comes with its type alone.
@@ -36,20 +37,12 @@ _STOPS = {"max_tokens": CUT_OFF, "model_context_window_exceeded": CUT_OFF}
 class Api:
     """Sends requests to the Anthropic API, one at a time or as a batch."""
 
-    def __init__(self, timeout_seconds: int, key_command: str, workspace_id: str = "") -> None:
-        self.timeout_seconds, self.key_command, self.workspace_id = timeout_seconds, key_command, workspace_id
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
 
     @cached_property
     def _client(self) -> anthropic.Anthropic:
-        # Pass the key explicitly, or the SDK would look for other credentials.
-        key = api_key(self.key_command)
-        headers = {"anthropic-workspace-id": self.workspace_id} if self.workspace_id else {}
-        try:
-            return anthropic.Anthropic(
-                api_key=key, max_retries=0, timeout=self.timeout_seconds, default_headers=headers
-            )
-        except httpx2.InvalidURL:
-            raise HaltedError("The API's address cannot be read. Correct ANTHROPIC_BASE_URL.") from None
+        return cast(anthropic.Anthropic, client_for(self._settings))  # the others have its `messages`
 
     def most_usage(self, request: Request) -> Usage:
         _ = self._client  # with no key, stop before anything is recorded
@@ -66,11 +59,11 @@ class Api:
             return _read_message(None)
 
     def _stream(self, request: Request) -> Response:
-        deadline, has_begun = time.monotonic() + self.timeout_seconds, False
+        deadline, has_begun = time.monotonic() + self._settings.call_timeout_seconds, False
         with self._client.messages.stream(**_parameters(request)) as stream:
             response = stream.response
             response.stream = _Until(deadline, response.stream)
-            if "event-stream" not in response.headers.get("content-type", ""):  # a gateway may not stream
+            if "stream" not in response.headers.get("content-type", ""):  # a gateway may not stream
                 return _read_message(Message.construct(**json.loads(response.read())))
             try:
                 for event in stream:
@@ -199,9 +192,11 @@ def _error_response(error: anthropic.APIError | httpx2.HTTPError) -> Response:
             return TIMED_OUT
         return Response(usage=None, fault="busy", error=f"the API did not answer ({str(error).rstrip('.')})")
     kind, said, wait = "", f"status {error.status_code}", None
-    with suppress(TypeError, KeyError):
-        said = str(error.body["error"]["message"]).rstrip(".")  # type: ignore[index]
-        kind = str(error.body["error"]["type"])  # type: ignore[index]
+    with suppress(AttributeError, TypeError, KeyError):
+        body: Any = error.body
+        told = body.get("error", body)  # Bedrock's is not wrapped
+        said = str(told["message"]).rstrip(".")
+        kind = str(told["type"])
     with suppress(KeyError, ValueError):
         wait = float(error.response.headers["retry-after"])
     if kind == "timeout_error":

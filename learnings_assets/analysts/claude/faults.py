@@ -10,7 +10,7 @@ from learnings_assets.analysts.claude.transport import Response
 REJECTED = "the API rejected the request"
 NO_REPLY = "claude gave no reply"
 _LIMIT = "The account has reached a usage limit ({}). Raise it, or wait."
-_KEY = "The API rejected the key ({}). Check ANTHROPIC_API_KEY."
+_KEY = "The API rejected the key ({}). Check ANTHROPIC_API_KEY, or your cloud's credentials."
 _PLACE = "The API does not serve this model or address ({}). Check the models and ANTHROPIC_BASE_URL."
 # The `claude` program says of a passing rate limit that it is "not your usage limit".
 _NAMES_A_LIMIT = re.compile(r"(?i)credit balance|(?<!not your )usage limit|spend(?:ing)? limit|billing")

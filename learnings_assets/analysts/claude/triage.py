@@ -84,7 +84,11 @@ def triage(
             if said.relation == "repeats":
                 pair.sort(key=lambda name: (name in asked, claims[name].order), reverse=True)
             claim, target = (claims[name] for name in pair)
-            if relation := _checked(claim, said.relation, target):
+            # A decision is never a ticket, so one that was taken for its repeat would be lost.
+            is_lost = (said.relation, target.item.kind) == ("repeats", "decision") and (
+                claim.item.kind != "decision" and pair[0] in verdicts and verdicts[pair[0]].action == "file"
+            )
+            if not is_lost and (relation := _checked(claim, said.relation, target)):
                 links.append(Link(claim.item.item_id, relation, target.item.item_id))
                 continue
             question.rejected["a link that the items' kinds or order rule out"] += 1

@@ -12,7 +12,6 @@ from functools import partial
 import msgspec
 from msgspec.structs import replace
 
-from learnings_assets.analysts.offline.errors import error_in
 from learnings_assets.analysts.offline.frictions.instructions import alike
 from learnings_assets.analysts.offline.frictions.signs import signs_in
 from learnings_assets.domain.ledger import Occurrence
@@ -53,22 +52,11 @@ def record_occurrences(home: Home) -> None:
             with home.report.attempt(f"look for what recurs in session {digest.session_id}"):
                 kept[digest.session_id] = digest.size, result.result()
         kept = {d.session_id: kept[d.session_id] for d in digests if d.session_id in kept}
-        signs = [
-            sign
-            for name, (_, held) in kept.items()
-            for sign in held
-            if name not in scripted or _is_of_the_machine(sign)
-        ]
+        signs = [sign for name, (_, held) in kept.items() for sign in held if name not in scripted]
         known = {one.occurrence_id: one.turns for one in recorded}
         found = recurring(signs, recorded, home.settings.pattern_sessions)
         home.ledger.record(one for one in found if one.turns > known.get(one.occurrence_id, 0))
         write_atomically(home.paths.folder / _FILE, msgspec.msgpack.encode(kept))
-
-
-def _is_of_the_machine(sign: Occurrence) -> bool:
-    """Return whether a sign would be there whoever wrote the prompt. A script's experiments are not."""
-    error = error_in(sign.quote) if sign.kind == "error" and not sign.text.startswith("Pasted") else None
-    return bool(error and error.nature == "environment")
 
 
 def _signs_of(paths: Paths, zone: tzinfo, job: tuple[Digest, str]) -> list[Occurrence]:

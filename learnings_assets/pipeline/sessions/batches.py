@@ -11,7 +11,7 @@ from learnings_assets.pipeline.sessions.summarize import summarize_days
 def summarize_in_batch(home: Home, selection: Selection) -> None:
     """Write the sessions that batches have answered, and submit a batch for the rest. It does not wait."""
     if not (batches := home.model.batches()):
-        raise UsageError(f"A batch needs the claude-api analyst, and yours is {home.settings.analyst}.")
+        raise UsageError("A batch needs the claude-api analyst, with Anthropic as its api_provider.")
     batches.is_gathering = True
     summarize_days(home, selection)
     with home.database.tables() as tables:

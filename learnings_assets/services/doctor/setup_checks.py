@@ -88,6 +88,10 @@ def check_agents(paths: Paths) -> Results:
             yield "ok", f"{agent} has the hooks and the MCP server.", ""
 
 
+def _needs_a_key(settings: Settings) -> bool:
+    return (settings.analyst, settings.api_provider) == ("claude-api", "anthropic")
+
+
 def check_timer(paths: Paths, settings: Settings, clock: Clock) -> Results:
     timer = next((timer for timer in all_timers().values() if timer.present()), None)
     last = paths.folder / LAST_ROUND
@@ -98,7 +102,7 @@ def check_timer(paths: Paths, settings: Settings, clock: Clock) -> Results:
         yield "broken", f"The {timer.name} timer is not active.", _INSTALL
     elif last.exists() and (age := age_days(clock, last.stat().st_mtime)) > settings.silent_machine_days + 1:
         yield "broken", f"The {timer.name} timer last worked {age:.0f} days ago.", _INSTALL
-    elif settings.analyst == "claude-api" and not settings.api_key_command:
+    elif _needs_a_key(settings) and not settings.api_key_command:
         yield "warning", "The timer may have no API key.", "Set api_key_command in config.toml."
     else:
         yield "ok", f"{timer.name}: {'the nightly' if settings.is_host else 'catch-up'}, once a day.", ""
@@ -150,7 +154,7 @@ def check_trackers(paths: Paths, settings: Settings) -> Results:
 
 def check_analyst(paths: Paths, settings: Settings) -> Results:
     """Check that the analyst has its key or program and its prices, and left no work pending."""
-    if settings.analyst == "claude-api":
+    if _needs_a_key(settings):
         api_key(settings.api_key_command)
     if settings.analyst == "claude-cli" and not shutil.which(Path(settings.claude_program).expanduser()):
         yield (
