@@ -42,3 +42,18 @@ def test_from_a_wheel_and_from_a_git_url(world, monkeypatch):
     shutil.rmtree(source)
     world.stated("s1", days_ago(1), problems=["Uploads stall at the last part (unresolved)"])
     assert "1 ticket filed" in world.cli("run").stdout
+
+
+def test_every_view_of_the_snapshot_opens_in_duckdb_1(world):
+    call(sys.executable, "-m", "pip", "install", "--quiet", "--target", world.folder / "old", "duckdb==1.4.1")
+    world.stated("s1", days_ago(1), problems=["Uploads stall at the last part (unresolved)"])
+    world.night()
+    script = (
+        "import duckdb, sys; snapshot = duckdb.connect(sys.argv[1], read_only=True); "
+        "print(duckdb.__version__, *(snapshot.sql(f'select count(v) from {v} v').fetchone()[0] "
+        "for v in sys.argv[2:]))"
+    )
+    tables = world.tables()
+    command = [sys.executable, "-c", script, world.home_folder / "snapshot.duckdb", *tables]
+    printed = subprocess.check_output(command, text=True, env={"PYTHONPATH": world.folder / "old"})
+    assert printed.split() == ["1.4.1", *(str(len(rows)) for rows in tables.values())]

@@ -17,7 +17,7 @@ from learnings_assets.home.home import Home
 from learnings_assets.pipeline.sessions.echoes import without_recollection
 from learnings_assets.pipeline.sessions.pending import survey
 from learnings_assets.settings import AnalystName, Settings
-from learnings_assets.transcripts.digests.store import read_windows
+from learnings_assets.transcripts.digests.store import WINDOW_BYTES, read_windows
 from learnings_assets.warehouse.database import Row, Warehouse
 
 SESSION_COUNT, RECENT_DAYS = 3, 14
@@ -55,7 +55,11 @@ def recent_cost(home: Home, tables: Warehouse) -> tuple[date, date, float] | Non
     last: date = rows[0]["day"]
     rows = sorted((r for r in rows if (last - r["day"]).days < RECENT_DAYS), key=lambda r: r["digest"].size)
     sample = rows[:: -(-len(rows) // _SAMPLE)]
-    cost = cost_of(home.settings, [_turns(home, row) for row in sample]) * len(rows) / len(sample)
+    costs = (
+        cost_of(home.settings, [_turns(home, row)]) * max(1, row["digest"].size / WINDOW_BYTES)
+        for row in sample
+    )
+    cost = sum(costs) * len(rows) / len(sample)
     return last - DAY * (RECENT_DAYS - 1), last, cost * _WITH_THE_REST
 
 
@@ -89,15 +93,18 @@ def _sessions(home: Home, tables: Warehouse) -> list[Row]:
 
 
 def _turns(home: Home, row: Row) -> Turns:
+    """Return a session's turns of a day. Of a huge one that is the first window, which bounds the memory."""
     digest, day = row["digest"], row["day"]
-    events = [
-        event
+    windows = (
+        [
+            event
+            for event in without_recollection(standing(in_order(window)), home.paths.folder)
+            if local_day(event.at, home.settings.zone) == day
+        ]
         for window in read_windows(home.paths.digests, digest)
-        for event in without_recollection(standing(in_order(window)), home.paths.folder)
-        if local_day(event.at, home.settings.zone) == day
-    ]
+    )
     return Turns(
-        events,
+        next(filter(None, windows), []),
         folder=digest.place.folder if digest.place else "",
         subject=subject_of(digest.session_id, day),
         day=day,

@@ -156,10 +156,10 @@ def test_what_no_retry_would_cure_stops_at_the_first_call(world, model, words):
 def test_a_bad_key_is_one_plain_line_and_exit_1(world, model):
     busy_day(world, days_ago(1))
     answer_all(model, STOPS["rejected the key"])
-    done = world.cli("run", status=1)
-    assert [
-        line for line in done.stderr.splitlines() if line.startswith(("Error", "Warning", "Pending"))
-    ] == ["Error: The API rejected the key (invalid x-api-key). Check ANTHROPIC_API_KEY."]
+    said = world.cli("run", status=1).stderr.splitlines()
+    notices = [line for line in said if line.startswith(("Error", "Warning", "Pending"))]
+    (error,) = (line for line in notices if "words alone" not in line)  # tests download no embedding model
+    assert error.startswith("Error: The API rejected the key (invalid x-api-key). Check ANTHROPIC_API_KEY")
     assert (len(model.asked), summarized(world)) == (1, set())
     assert "rejected the key" in status(world.home())["left_undone"][0]
 

@@ -33,7 +33,7 @@ def test_the_demo_shows_a_ticket_a_pattern_and_a_sealed_rollup_and_reads_nothing
     world.chat("private", days_ago(1))
     said = world.cli("demo", "--home", world.folder / "demo", LEARNINGS_ANALYST="oracle").stdout
     assert not world.home_folder.exists()
-    assert "Ticket " in said and "Pattern ptr-" in said
+    assert "Ticket " in said and re.search(r"What keeps recurring.*\n.*ptr-", said)
 
     world.home_folder, world.archive = world.folder / "demo", world.folder / "demo/archive"
     head = world.head()
@@ -57,7 +57,8 @@ def test_run_ends_with_a_few_plain_lines_in_any_locale(world):
 
     assert done.stdout.startswith("2 sessions summarized, 1 new item, 1 ticket filed, 4 rollups written")
     assert "(мой проект): Загрузка зависает" in done.stdout
-    assert len(done.stdout.splitlines()) <= 5
+    news, _, welcome = done.stdout.partition("\n\n")  # which only the first run has
+    assert len(news.splitlines()) <= 5 and welcome.startswith("Still open:")
     assert re.search(r"Warning: .*s2.jsonl: 1 damaged line", done.stderr)
     assert "Загрузка зависает" in world.cli("trace", "s1", is_fresh=True, **ascii_only).stdout
     assert "1 damaged line" in world.cli("status", is_fresh=True, **ascii_only).stdout

@@ -17,8 +17,8 @@ from tests.conftest import ROOT
 from tests.test_docs import PAGES, blocks
 from tests.world import days_ago, git
 
-# Their servers or programs are set up by other tests: those of the UI, scale, the plugin, tk, the kills
-# and the replay.
+# Their servers or programs are set up by other tests: those of the UI, scale, the plugin, tk, the kills,
+# the trial and the benchmarks.
 ELSEWHERE = (
     "make ",
     "pip ",
@@ -29,6 +29,8 @@ ELSEWHERE = (
     "TICKETS_DIR=",
     "KILL_SEED=",
     ".venv/bin/python benchmarks/replay.py",
+    "python benchmarks/redaction.py",
+    "learnings trial",
 )
 REMOTE = "git@example.com:me/archive.git"
 

@@ -144,7 +144,10 @@ def test_after_200_hooks_and_a_hung_call_nothing_is_left_running(world, model, m
     world.settle()
     over.set()
     assert (most, world.processes(), list((world.home_folder / "queue").iterdir())) == (1, [], [])
-    assert "did not answer" in (world.home_folder / "worker-fault.txt").read_text()
+    errors = world.column("select error from calls")
+    assert 1 <= len(errors) <= 3 and all(
+        "did not answer" in error for error in errors
+    )  # and then it is parked
 
 
 def test_hooks_import_only_the_standard_library_and_catch_up_no_dagster(world):
@@ -275,6 +278,8 @@ def test_the_real_client_is_told_what_was_learned_and_none_of_it_comes_back(
     facts = ["The proxy drops idle sockets", "Nothing reloads conf/proxy.ini"]
     model.answers["chat"] = answer
     world.cli("install", "--timer", "none")
+    typed = world.chat("typed", world.now - timedelta(hours=1), world.folder / "app")
+    world.hook("SessionEnd", typed)  # a headless session is a script's, and is not where the work stopped
     last_request("Wrap up")
     items = world.rows("from items")
     at_start = last_request("Say hello")

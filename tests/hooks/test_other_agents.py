@@ -40,7 +40,7 @@ def test_install_serves_the_agents_that_are_here_and_uninstall_leaves_their_file
     world, user, monkeypatch
 ):
     def found():
-        findings = json.loads(world.cli("doctor", "--json").stdout)["findings"]
+        findings = world.json("doctor")
         return [finding["message"] for finding in findings if finding["check"] == "agents"]
 
     monkeypatch.delenv("CODEX_HOME")

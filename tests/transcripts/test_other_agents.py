@@ -189,7 +189,7 @@ def test_what_the_real_clients_wrote_is_found_in_its_usual_place(world, user, co
     for session in (found := machine.scan()).values():
         if len(session) > 10:
             asked = [event.text for event in session if event.kind == "prompt" and not event.subagent]
-            assert asked[0].startswith("The test fails. Fix it and commit.")
+            assert asked[0].split("\n")[0].strip('"') == "The test fails. Fix it and commit."
             assert len(asked) == len(set(asked)) == 2
             assert "AssertionError" in next(event.text for event in session if event.is_error)
             assert [e.text.rpartition("/")[2] for e in session if e.action == "edit"] == [

@@ -71,13 +71,13 @@ def check_agents(paths: Paths) -> Results:
     """Check that each other agent on this machine has what `install` would give it."""
     for agent, files in other_agents(programs_of(paths)).items():
         try:
-            change = next(changes_for(paths, files), None)
+            changes = list(changes_for(paths, files))
             untrusted = untrusted_codex_hooks() if agent == "Codex" else []
         except LearningsError as error:
             yield "warning", f"{agent}: {error}", ""
             continue
-        if change:
-            yield "warning", f"{agent} lacks this, or has another version: {change.what}.", _INSTALL
+        if changes:
+            yield "warning", f"{agent} lacks this, or has another version: {changes[0].what}.", _INSTALL
         elif untrusted:
             yield (
                 "warning",

@@ -49,10 +49,10 @@ WITH
     sums AS (
         SELECT
             * EXCLUDE (cases, sessions),
-            sum(if(day = adopted_on, cases, 0)) OVER so_far::INT AS cases_before,
-            sum(if(day = adopted_on, sessions, 0)) OVER so_far::INT AS sessions_before,
-            sum(if(day > adopted_on, cases, 0)) OVER so_far::INT AS cases_after,
-            sum(if(day > adopted_on, sessions, 0)) OVER so_far::INT AS sessions_after
+            sum(CASE WHEN day = adopted_on THEN cases ELSE 0 END) OVER so_far::INT AS cases_before,
+            sum(CASE WHEN day = adopted_on THEN sessions ELSE 0 END) OVER so_far::INT AS sessions_before,
+            sum(CASE WHEN day > adopted_on THEN cases ELSE 0 END) OVER so_far::INT AS cases_after,
+            sum(CASE WHEN day > adopted_on THEN sessions ELSE 0 END) OVER so_far::INT AS sessions_after
         FROM days
         WINDOW so_far AS (PARTITION BY pattern_id ORDER BY day)
     )
