@@ -10,6 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from learnings_assets.domain.errors import UsageError
+from learnings_assets.domain.sessions.events import Event
+from learnings_assets.domain.sessions.typed import typed_in
 from learnings_assets.domain.text.markdown import inert, outside_code, plain
 from learnings_assets.domain.text.strings import one_line
 from learnings_assets.services.catch_up import catch_up
@@ -35,6 +37,22 @@ def test_only_what_a_person_typed_is_their_rule(world):
         "Never do that in this shop.",
     ]
     assert "pasted_content" not in str(world.rows("select first_prompt, overview from sessions"))
+
+
+@pytest.mark.parametrize(
+    "lead",
+    [
+        'Use "uv" for installs here, and never touch the lock file by hand, not even with "sed".',
+        "From now on do the following:",
+        "When you write a commit message:",
+        "Some feedback:",
+        "Here is the output:\n```\nfailed\n```",
+        "```make``` fails.",
+    ],
+)
+def test_a_rule_after_a_lead_of_the_persons_own_is_theirs(lead):
+    typed = typed_in(Event("prompt", "id", 0, "file", 1, f"{lead}\n{RULE}"))
+    assert typed.startswith(lead.partition("\n")[0]) and typed.endswith(RULE)
 
 
 def test_nor_can_a_model_make_a_paste_their_rule(world, model):

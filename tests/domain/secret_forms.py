@@ -5,7 +5,6 @@ import string
 
 FORMS = r"""
 DB_PASSWORD=§
-wandb login ¤
 export SMTP_PASS="§"
 JWT_SECRET=¤
 SECRET_KEY_BASE=¤

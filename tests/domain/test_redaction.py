@@ -234,3 +234,17 @@ def test_no_planted_key_reaches_the_digests_or_their_index(tmp_path):
 @pytest.mark.parametrize("name", ["access_key = ", "access-key: ", "accessKey: "])
 def test_an_access_key_needs_no_other_hint_beside_it(name):
     assert redact(f"{name}abcd1234efgh") == f"{name}[REDACTED]"
+
+
+@pytest.mark.parametrize(
+    ("form", "secret"),
+    [
+        ('source.setPassword("{}");', "RubLxaxtLNck"),
+        ("wandb login {}", "c032e0ef677fdc2280268a2de67dd26fee5ab0e5"),
+        ("page.getByLabel('Password').fill('{}')", "Tundra2022!"),
+        ("Log in with me@shop.test / {} to see it.", "Walnut2024!"),
+        ('The passphrase for the backup is "{}".', "cobalt-willow-walnut"),
+    ],
+)
+def test_a_password_that_is_typed_or_told_is_removed(form, secret):
+    assert redact(form.format(secret)) == form.format("[REDACTED]")

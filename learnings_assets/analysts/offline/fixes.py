@@ -13,7 +13,8 @@ Details = tuple[tuple[str, str], ...]
 _IN_BETWEEN = re.compile(r"(?:^|; )(?P<deeds>(?:[Ee]dited|[Rr]an(?P<again> it as)?) `.*)")
 _SPAN = re.compile(r"(`+) ?(.+?) ?\1(?!`)")
 _PROVIDES = re.compile(
-    r"\b(?:install|add|sync|start|up|restart|migrate|login|trust|generate|build|tidy|pull|rebase|chmod|p?kill)\b"
+    r"\b(?:install|add|sync|start|stop|up|down|restart|migrate|login|trust|generate|build|tidy|pull|rebase"
+    r"|chmod|p?kill)\b"
 )
 _CHANGES_NOTHING = re.compile(r"(?:mkdir|touch|curl|git add)\b|.* --(?:version|help)\b")
 _SANDBOX = re.compile(

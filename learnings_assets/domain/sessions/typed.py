@@ -8,14 +8,19 @@ from learnings_assets.domain.text.strings import words
 _PASTED = re.compile(r"(?s)<pasted_content\b[^>]{0,200}>(.*?)(?:</pasted_content\b[^>]{0,200}>|\Z)")
 # Whatever tag holds all of a prompt, a program has put it there.
 _WRAPPED = re.compile(r"(?s)<(heartbeat|automation|scheduled[-_]\w+|[a-z]+[-_]notification)\b.*")
-_QUOTED = re.compile(
-    r"(?ms)^ {0,3}(?:```|~~~|\"\"\").*?(?:^ {0,3}(?:```|~~~|\"\"\")|\Z)|^ {0,3}>[^\n]*"
-    r"|[\"“][^\"“”]{40,2000}[\"”]"
+_BLOCK = re.compile(
+    r"(?ms)^ {0,3}(?:```(?![^\n]*`)|~~~|\"\"\").*?(?:^ {0,3}(?:```|~~~|\"\"\")|\Z)|^ {0,3}>[^\n]*"
 )
+_IN_QUOTES = re.compile(r"[\"“][^\"“”]{0,2000}+[\"”]")
+_QUOTATION_CHARACTERS = 42  # fewer are a name or a phrase, within the person's own sentence
+_GAP = "\0"  # where something was taken out
 _CLIENTS_NOTE = "Note: The user's next message may contain"  # which Claude Code adds to a refusal
+# A line that announces somebody else's text, unless that follows as a block or a paste and so has an end.
 _INTRODUCES = re.compile(
-    r"(?im)^.{0,200}\b(?:says?|said|wrote|writes|reads|advice|comment|feedback|guide|e-?mail|message|output"
-    r"|article|post|docs?|readme|log|following|pasted?)\b.{0,40}:[ \t]*$"
+    r"(?im)^.{0,200}\b(?:says?|said|wrote|writes|reads|pasted?"
+    r"|(?:here(?:'s| is| are)|this is|from|got|received)\b"
+    r".{0,60}\b(?:advice|comment|feedback|guide|e-?mail|message|output|article|post|docs?|readme|log))\b"
+    rf".{{0,40}}:[ \t]*$(?!\s*+{_GAP})"
 )
 
 
@@ -31,12 +36,13 @@ def typed_in(event: Event) -> str:
     text = event.text.partition(" ")[2] if event.kind == "command" else event.text
     if text.startswith(PLAN_APPROVED) or _WRAPPED.match(text):
         return ""
-    text = _QUOTED.sub("\n", _PASTED.sub("\n", text.partition(_CLIENTS_NOTE)[0]))
+    text = _BLOCK.sub(f"\n{_GAP}\n", _PASTED.sub(f"\n{_GAP}\n", text.partition(_CLIENTS_NOTE)[0]))
+    text = _IN_QUOTES.sub(lambda quoted: quoted[0] if len(quoted[0]) < _QUOTATION_CHARACTERS else "\n", text)
     introduction = _INTRODUCES.search(text)
     is_own = not introduction or re.search(
         r"(?i)\bI (?:said|wrote)\b|\b(?:rules|remember)\b", introduction[0]
     )
-    return (text if is_own or not introduction else text[: introduction.start()]).strip()
+    return (text if is_own or not introduction else text[: introduction.start()]).replace(_GAP, "").strip()
 
 
 def is_borrowed(quote: str, event: Event) -> bool:

@@ -222,7 +222,11 @@ def _is_setting(pair: _Pair) -> bool:
     label, lead, name, value, rest, is_quoted = pair
     if label["element"]:
         return rest.startswith(("</", "]]>"))
-    if label["paired"] or label["default"]:
+    if (
+        label["paired"]
+        or label["default"]
+        or (label["called"] == "(" and name.rpartition(".")[2][:3] == "set")
+    ):
         return True
     if label["spaced"]:
         is_directive = name.startswith("-") or (
