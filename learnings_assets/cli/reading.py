@@ -164,6 +164,7 @@ def item_lines(archive: Path, item: Row) -> Iterator[str]:
         lines = str(cited["first_line"]) + (
             f"-{cited['last_line']}" if cited["last_line"] > cited["first_line"] else ""
         )
+        # A session in a database is named FILE#ID.
         is_here = file.exists() or file.with_name(file.name.partition("#")[0]).is_file()
         yield f"    {file}:{lines}{'' if is_here else ' (deleted, or on another machine)'}"
         yield f"      > {cited['quote']}"
