@@ -19,6 +19,8 @@ def test_the_defaults_need_no_file_and_follow_the_users_home(user):
         user / ".claude/projects",
         user / ".codex/sessions",
         user / ".codex/archived_sessions",
+        user / ".copilot/session-state",
+        user / ".pi/agent/sessions",
     ]
     assert (settings.analyst, settings.is_host, settings.filing_window_days) == ("offline", True, 14)
 
