@@ -146,9 +146,8 @@ def test_after_200_hooks_and_a_hung_call_nothing_is_left_running(world, model, m
     over.set()
     assert (most, world.processes(), list((world.home_folder / "queue").iterdir())) == (1, [], [])
     errors = world.column("select error from calls")
-    assert 1 <= len(errors) <= 3 and all(
-        "did not answer" in error for error in errors
-    )  # and then it is parked
+    assert 1 <= len(errors) <= 3  # and then it is parked
+    assert all("took longer" in error for error in errors)
 
 
 def test_hooks_import_only_the_standard_library_and_catch_up_no_dagster(world):

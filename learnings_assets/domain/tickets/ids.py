@@ -10,7 +10,7 @@ _STANDARDS = (
 )
 # Both programs named tk, trackers with keys such as ENG-12, and issue numbers.
 _ID = (
-    r"(?<![\w/#-])((?:[\w.-]+/)?"
+    r"(?<![\w/#-])((?:[\w.-]{1,100}+/)?"
     r"(?:[a-z0-9]+(?:-[a-z0-9]+)*-[0-9a-f]{4}(?:[0-9a-f]{4})?|[a-z]{1,5}-(?=[a-z]*\d)[a-z0-9]{3,4})"
     rf"|(?!(?:{_STANDARDS})-)[A-Z][A-Z0-9]+-\d+|#\d+)(?![\w-])"
 )
