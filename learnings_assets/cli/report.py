@@ -17,7 +17,7 @@ def report(
     ] = None,
     opens: Annotated[bool, typer.Option("--open", help="Also open it in your browser.")] = False,
 ) -> None:
-    """Write one HTML page: what needs attention, rollups, activity, patterns, spend and tickets."""
+    """Write one HTML page: this week, what needs attention, and every session, change and rollup."""
     from learnings_assets.services.report import write_report
 
     home = open_home()

@@ -6,10 +6,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date
 
-from learnings_assets.domain.periods import DAY, Period
+from learnings_assets.domain.periods import Period
 
 SHADES = 4
-_LEAST_MONTHS = 4  # which fill a row
 
 
 @dataclass(frozen=True)
@@ -24,20 +23,13 @@ class Month:
     period: Period
     weeks: list[tuple[Period, list[Day | None]]]  # None for a day of another month
 
-    @property
-    def is_empty(self) -> bool:
-        return not any(day and day.session_count for _, days in self.weeks for day in days)
 
-
-def months(session_counts: Mapping[date, int], last_day: date) -> list[Month]:
-    """Lays out the months that have sessions.
+def months(session_counts: Mapping[date, int]) -> list[Month]:
+    """Lays out the months of these days, newest first.
 
     Shades are relative to the 95th percentile, so that one very busy day does not make the rest look pale.
     """
-    shown = sorted({Period.of("monthly", on) for on in (*session_counts, last_day)})
-    while len(shown) < _LEAST_MONTHS:
-        shown.insert(0, Period.of("monthly", shown[0].start - DAY))
-    counts = sorted(session_counts.values())
+    counts = sorted(filter(None, session_counts.values()))
     busy = counts[(len(counts) - 1) * 95 // 100] if counts else 1
 
     def day(on: date) -> Day:
@@ -52,5 +44,5 @@ def months(session_counts: Mapping[date, int], last_day: date) -> list[Month]:
                 for week in calendar.Calendar().monthdatescalendar(month.start.year, month.start.month)
             ],
         )
-        for month in shown
+        for month in sorted({Period.of("monthly", on) for on in session_counts}, reverse=True)
     ]

@@ -5,13 +5,14 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
+from functools import cache
 from typing import TYPE_CHECKING, Any, TypeAlias
 from xml.etree.ElementTree import Element
 
 import pygal
 from pygal.style import Style
 
-from learnings_assets.domain.periods import DAY, LEVELS, Level, Period
+from learnings_assets.domain.periods import DAY, LEVELS, Level, Period, stretches
 from learnings_assets.domain.text.strings import dollars, plural
 
 if TYPE_CHECKING:
@@ -60,12 +61,15 @@ class Frame:
     def periods(self, room: int) -> list[Period]:
         """The periods that cover these days, at the finest level that gives each `room` pixels."""
         for level in LEVELS:
-            periods = [Period.of(level, self.first)]
-            while periods[-1].end < self.last:
-                periods.append(periods[-1].next)
+            periods = _periods(level, self.first, self.last)
             if len(periods) * room <= self.width:
                 break
         return periods
+
+
+@cache
+def _periods(level: Level, first: date, last: date) -> list[Period]:
+    return stretches([Period.of(level, first), Period.of(level, last)], (last - first).days)[0]
 
 
 def activity_chart(frame: Frame, calls: Amounts) -> str:

@@ -1,9 +1,12 @@
 """Fills the report's templates. Everything is escaped unless it passes through `Markup` here."""
 
+import base64
+import hashlib
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, datetime
+from importlib.resources import files
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
@@ -17,8 +20,10 @@ from learnings_assets.domain.text.strings import dollars, one_line, plural, prin
 from learnings_assets.report import calendar, charts
 from learnings_assets.report.charts import Row
 from learnings_assets.report.tables import Tables, records, records_by
+from learnings_assets.report.work import Work
 
 _TITLES = {"daily": "%A, %-d %B %Y", "weekly": "Week %-V of %G", "monthly": "%B %Y", "annual": "%Y"}
+_SCRIPTS = ("elements", "data", "lists", "sheets", "routes")  # each uses only those before it
 _CODE, _LEAD = re.compile(r"`([^`]+)(?:`|(?<=…)$)"), re.compile(r"^\*\*([^*]+:)\*\*")
 
 
@@ -29,12 +34,13 @@ class Report:
     made_at: datetime  # in the archive's time zone
     machine: str
     holdout_share: float
-    counts: Row
     silent_machines: Sequence[Row]
     machine_count: int
     fault_count: int
+    broken_seals: Sequence[Row]  # each with its `fault`: edited or deleted
+    work: Work
     tables: Tables
-    effect: Effect
+    effect: Effect | None  # None until a session has had memory
 
 
 def render(report: Report) -> str:
@@ -60,10 +66,13 @@ def render(report: Report) -> str:
         "records": records,
         "records_by": records_by,
     }
-    today, sessions = report.made_at.date(), records_by(report.tables.sessions, "day")
+    today, counts = report.made_at.date(), report.work.session_counts
     rollups = {Period(row["level"], row["period_start"]): row for row in records(report.tables.rollups)}
-    periods = sorted({*rollups, *(Period("daily", day) for day in sessions)})
-    first_day, last_day = min(sessions, default=today), max(sessions, default=today)
+    broken = {Period(seal["level"], seal["period_start"]): seal for seal in report.broken_seals}
+    worked = {held for day in counts for held in (Period("daily", day), *Period("daily", day).wholes())}
+    periods = sorted({*rollups, *broken, *worked})
+    idle = {period.start: 0 for period in (*rollups, *broken) if period not in worked}
+    script = "\n".join((files(__package__) / "script" / f"{name}.js").read_text("utf-8") for name in _SCRIPTS)
 
     def for_template(chart: Callable[..., str]) -> Callable[..., Markup]:
         return lambda size, span, *data: Markup(chart(charts.Frame(*span, *size), *data))
@@ -72,12 +81,16 @@ def render(report: Report) -> str:
         "report": report,
         "tables": report.tables,
         "today": today,
-        "sessions": sessions,
+        "work": report.work,
+        "broken": broken,
         "rollups": rollups,
         "periods": periods,
         "linked": {period.name for period in periods},
-        "months": calendar.months({day: len(rows) for day, rows in sessions.items()}, last_day),
-        "history": (first_day, last_day),
+        "months": calendar.months(idle | counts),
+        "history": (min(counts, default=today), max(counts, default=today)),
+        "data": Markup(report.work.as_json(report.made_at.tzinfo or UTC, records(report.tables.tickets))),
+        "script": Markup(script),
+        "script_hash": base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
         "charts": charts,
         "effect_text": effect_text,
         "activity_chart": for_template(charts.activity_chart),

@@ -1,7 +1,7 @@
 """Selects and totals the report's tables with pandas, and turns them into rows for the templates."""
 
 from dataclasses import dataclass
-from typing import Any, cast
+from typing import Any
 
 import pandas as pd
 
@@ -13,8 +13,7 @@ class Tables:
     """The report's tables as they were queried. The properties are what the page derives from them."""
 
     loose_ends: pd.DataFrame
-    sessions: pd.DataFrame
-    rollups: pd.DataFrame  # each with its file's `body`
+    rollups: pd.DataFrame  # each with its file's `body`, unless that `is_withheld`
     activity: pd.DataFrame
     patterns: pd.DataFrame
     pattern_evidence: pd.DataFrame
@@ -40,6 +39,10 @@ class Tables:
         return self.pattern_evidence.dropna(subset="day")
 
     @property
+    def waiting_ticket_count(self) -> int:
+        return int((self.tickets["state"] == "waiting").sum())
+
+    @property
     def late_rollup_count(self) -> int:
         return int(self.rollups["is_late"].sum())
 
@@ -55,7 +58,8 @@ class Tables:
 
 def records(table: pd.DataFrame) -> list[Row]:
     """A table's rows, with None for a missing value: a template would take NaN and NaT for true."""
-    return cast(list[Row], table.astype(object).where(table.notna(), None).to_dict("records"))
+    names, rows = list(table), table.astype(object).where(table.notna(), None).to_numpy().tolist()
+    return [dict(zip(names, row, strict=True)) for row in rows]
 
 
 def records_by(table: pd.DataFrame, column: str) -> dict[Any, list[Row]]:

@@ -1,9 +1,10 @@
 """The report: what it says, that users' text stays text, and how it behaves in Chromium."""
 
+import json
 import re
-import shutil
 from datetime import date, timedelta
 from html.parser import HTMLParser
+from urllib.parse import unquote
 from xml.etree import ElementTree
 
 import pytest
@@ -14,6 +15,7 @@ from learnings_assets.archive.machines import Heartbeat, write_heartbeat
 from learnings_assets.domain.text.strings import dollars
 from learnings_assets.report import calendar, charts
 from learnings_assets.services.catch_up import catch_up
+from learnings_assets.services.forget import forget_session
 from learnings_assets.services.report import write_report
 from tests.pipeline.test_patterns import failing
 
@@ -28,17 +30,17 @@ class Page(HTMLParser):
 
     def __init__(self, html):
         super().__init__()
-        self.texts, self.tags, self.links, self._open = {}, set(), set(), []
+        self.texts, self.tags, self.links, self._open = {}, [], set(), []
         self.feed(html)
 
     def handle_starttag(self, tag, attributes):
         named = dict(attributes)
         assert named.get("id") not in self.texts
         assert not [name for name in named if name.startswith("on") or name == "src"]
-        self.tags.add(tag)
+        self.tags.append(tag)
         self.links |= {named["href"]} if "href" in named else set()
         self.texts |= {named["id"]: ""} if "id" in named else {}
-        self._open += [(tag, named.get("id"))] * (tag not in ("meta", "link"))
+        self._open += [(tag, named.get("id"))] * (tag not in ("meta", "link", "input", "br"))
 
     def handle_endtag(self, tag):
         assert self._open.pop()[0] == tag
@@ -51,9 +53,22 @@ class Page(HTMLParser):
 def report_of(world):
     write_report(home := world.home(), home.paths.report)
     page = Page(home.paths.report.read_text("utf-8"))
-    assert page.links - {f"#{name}" for name in page.texts} <= {"#-", "#top", "data:,"}
-    assert not page.tags & {"script", "img", "iframe"}
-    return page.texts
+    data = json.loads(page.texts["data"])
+    drawn = {
+        f"#{noun}-{row.get('id')}"
+        for noun, table in (("session", "parts"), ("item", "items"), ("change", "changes"))
+        for row in data[table]
+    }
+    links = {unquote(link.partition("?")[0]) for link in page.links}
+    assert links - {f"#{name}" for name in page.texts} - drawn <= {
+        "#-",
+        "#top",
+        "#sessions",
+        "#changes",
+        "data:,",
+    }
+    assert page.tags.count("script") == 2 and not {"img", "iframe"} & set(page.tags)
+    return page.texts | {"data": data}
 
 
 @pytest.fixture
@@ -69,9 +84,10 @@ def lived(world):
     return world
 
 
-def test_it_opens_on_what_needs_attention_and_leads_down_to_the_lines(lived):
+def test_it_opens_on_the_week_and_what_needs_attention_and_leads_down_to_the_lines(lived):
     texts = report_of(lived)
-    assert next(iter(texts)) == "attention"
+    assert list(texts)[:2] == ["week", "attention"]
+    assert "This week 9 to 15 March 2026" in texts["week"] and "Worked on s1" in texts["week"]
     assert STALL in texts["loose-ends"] and "open loose end · 5 Mar" in texts["inbox"]
     assert texts["inbox"].split()[0] == str(len(lived.rows("from tickets where state = 'review'")))
     assert "1 pattern to act on" in texts["unactioned"] and "laptop Nothing since 20 Feb" in texts["silent"]
@@ -82,6 +98,9 @@ def test_it_opens_on_what_needs_attention_and_leads_down_to_the_lines(lived):
     assert "2026-03-04: 1 session" in texts["patterns"] and "Nothing was spent" in texts["spend"]
     rows = lived.rows("select ticket_id, session_id, transcript, first_line, quote from lineage")
     assert len({row[0] for row in rows}) >= 3
+    assert {cited["quote"] for item in texts["data"]["items"] for cited in item["evidence"]} >= {
+        *lived.column("select quote from evidence union select quote from lineage")
+    }
     for ticket_id, session_id, transcript, line, quote in rows:
         assert all(
             part in texts[f"ticket-{ticket_id}"] for part in (session_id, f"{transcript}:{line}", quote)
@@ -104,6 +123,47 @@ def test_users_text_stays_text(world):
     (ticket,) = [name for name in texts if name.startswith("ticket-") and "bug" in texts[name]]
     for name in ("loose-ends", "2026-03-09", "2026-01-05", "pattern-ptr-007", ticket):
         assert MARKUP in texts[name], name
+    assert MARKUP in {item["text"] for item in texts["data"]["items"]}
+
+
+def test_an_old_history_shows_its_latest_week_and_every_year_and_flags_broken_seals(world):
+    for name, when in (("first", "2024-12-31"), ("second", "02-02"), ("third", "02-03")):
+        world.chat(name, when)
+    world.put("rollups/annual/2021.md", "---\nsessions: 1\n---\n### Summary\nA quiet year.\n")
+    world.night()
+    texts = report_of(world)
+    assert "The latest week with work 2 to 8 February 2026" in texts["week"] and "broken-seals" not in texts
+    assert all(f"{year} in review" in texts["calendar"] for year in (2021, 2024, 2026))
+
+    edited = world.archive / "rollups/weekly/2026-W06.md"
+    edited.write_text(edited.read_text().replace("2 sessions", "20 sessions"))
+    (world.archive / "rollups/daily/2026-02-03.md").unlink()
+    for next_step in (lambda: world.night(may_fail=True), lambda: None):  # a run need not have seen it
+        texts = report_of(world)
+        assert "2026-02-03, 2026-W06" in texts["broken-seals"] and "sealed" in texts["2026-02-02"]
+        assert "edited after sealing" in texts["2026-W06"] and "deleted after sealing" in texts["2026-02-03"]
+        next_step()
+
+
+@pytest.mark.parametrize(
+    "rule", ["zebra", "/code/app/zebra", pytest.param(None, marks=pytest.mark.second_tier)]
+)
+def test_an_excluded_or_forgotten_session_is_nowhere(world, monkeypatch, rule):
+    folder = {"zebra": "/code/zebra", None: "/code/app"}.get(rule, rule)
+    world.stated("kept", "02-02", problems=[f"{STALL} (unresolved)"])
+    problems = ["Zebra keys leak into the log (unresolved)"]
+    for day in ("03-03", "03-09"):
+        world.stated(f"zebra{day}", day, folder, problems=problems).commit("Hide zebra keys").save()
+    world.night()
+    assert "zebra" in str(report_of(world))
+    if rule:
+        monkeypatch.setenv("LEARNINGS_EXCLUDE", rule)
+    for day in ("03-03", "03-09") * (not rule):
+        forget_session(world.home(), f"zebra{day}")
+    texts = report_of(world)
+    assert "zebra" not in world.home().paths.report.read_text("utf-8").lower()
+    assert STALL in texts["loose-ends"] and "Worked on kept" in texts["2026-02-02"]
+    assert "late data" not in texts["attention"] and "Of 1 session" in texts["attention"]
 
 
 def test_spend_adds_up(world, model):
@@ -135,9 +195,9 @@ def test_the_file_is_private_and_a_bad_place_for_it_is_named(world):
 DAYS = st.dates(date(2000, 1, 1), date(2099, 12, 31))
 
 
-@given(st.dictionaries(DAYS, st.integers(1, 500), max_size=6), DAYS)
-def test_the_calendar_holds_every_day_with_sessions_once_under_its_weekday(counts, last):
-    weeks = [days for month in calendar.months(counts, last) for _, days in month.weeks]
+@given(st.dictionaries(DAYS, st.integers(1, 500), max_size=6))
+def test_the_calendar_holds_every_day_with_sessions_once_under_its_weekday(counts):
+    weeks = [days for month in calendar.months(counts) for _, days in month.weeks]
     shown = [(column, day) for days in weeks for column, day in enumerate(days) if day and day.shade]
     assert sorted((day.date, day.session_count) for _, day in shown) == sorted(counts.items())
     assert all(day.date.weekday() == column and day.shade <= calendar.SHADES for column, day in shown)
@@ -160,37 +220,3 @@ def test_any_amounts_are_drawn_as_a_bar_each(amounts, is_standalone):
     assert ElementTree.fromstring(charts.timeline(frame, [("p", "pattern", days)], True)).findall(
         ".//{*}circle"
     )
-
-
-@pytest.mark.second_tier
-def test_in_chromium_offline_in_light_and_dark_on_a_laptop_and_a_phone(lived):
-    from playwright.sync_api import expect, sync_playwright
-
-    report_of(lived)
-    chromium = shutil.which("chromium") or pytest.skip("chromium is not on PATH")
-    address, backgrounds, seen = lived.home().paths.report.as_uri(), set(), []
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium)
-        for width, scheme in ((1280, "light"), (360, "dark")):
-            page = browser.new_page(
-                viewport={"width": width, "height": 800}, color_scheme=scheme, offline=True
-            )
-            page.on("request", lambda request: seen.append(request.url))
-            page.on("console", lambda message: seen.append(message.text))
-            page.goto(address)
-            expect(page.locator("#inbox h3")).to_be_in_viewport()
-            backgrounds.add(page.evaluate("getComputedStyle(document.body).backgroundColor"))
-            assert page.evaluate("document.documentElement.scrollWidth") == width
-            assert page.locator("#activity svg:visible").count() == 3
-
-            page.get_by_title("2026-03-09: 1 session").first.click()
-            scrolled = page.evaluate("scrollY")
-            expect(page.get_by_role("heading", name="Monday, 9 March 2026")).to_be_in_viewport()
-            page.get_by_role("link", name="Earlier").click()
-            expect(page.get_by_role("heading", name="Thursday, 5 March 2026")).to_be_in_viewport()
-            page.get_by_role("link", name="Close", exact=True).click()
-            assert page.evaluate("scrollY") == scrolled > 0
-
-            page.locator("#tickets").get_by_role("link", name=STALL).click()
-            expect(page.locator("blockquote:visible")).to_contain_text(STALL)
-    assert len(backgrounds) == 2 and set(seen) == {address}

@@ -1,1 +1,0 @@
-SELECT day, project, session_id, overview FROM sessions WHERE day IS NOT NULL;
