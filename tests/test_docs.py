@@ -2,12 +2,14 @@
 
 import re
 import tomllib
+from typing import get_args
 
 import typer
 
 from learnings_assets.archive.patterns import parse_pattern
 from learnings_assets.archive.sessions import parse_session
 from learnings_assets.cli.main import app
+from learnings_assets.domain.ledger import AnyEntry
 from learnings_assets.settings import Settings, checked
 from learnings_assets.warehouse.columns import public_views
 from tests.conftest import ROOT
@@ -75,6 +77,13 @@ def test_the_architecture_page_names_every_folder_and_module_of_the_package():
         path.name + "/" * path.is_dir() for path in package.iterdir() if not path.name.startswith("__")
     ]
     assert sorted(re.findall(r"`(.+?)`", " ".join(rows))) == sorted(present)
+
+
+def test_the_formats_page_names_every_entry_of_the_ledger():
+    rows = re.findall(r"(?m)^\| (`.+?`) \|", page("formats").partition("| `entry` | Records |")[2])
+    assert sorted(re.findall(r"\w+", " ".join(rows))) == sorted(
+        entry.__struct_config__.tag for entry in get_args(AnyEntry)
+    )
 
 
 def test_links_lead_somewhere():

@@ -17,22 +17,22 @@ from tests.conftest import ROOT
 from tests.test_docs import PAGES, blocks
 from tests.world import days_ago, git
 
-# Their servers or programs are set up by other tests: those of the UI, scale, the plugin, tk, the kills,
+# Their servers or programs are set up by other tests: those of the UI, scale, the plugin, tk, the wheel,
 # the trial and the benchmarks.
 ELSEWHERE = (
     "make ",
     "pip ",
+    "pipx ",
     "claude ",
     "learnings scale-worker",
     "learnings ui",
     "LEARNINGS_HOME=/mnt",
     "TICKETS_DIR=",
-    "KILL_SEED=",
     ".venv/bin/python benchmarks/replay.py",
-    "python benchmarks/redaction.py",
     "learnings trial",
 )
 REMOTE = "git@example.com:me/archive.git"
+TUTORIAL = ROOT / "docs/tutorial.md"
 
 
 @pytest.fixture
@@ -61,11 +61,27 @@ def test_every_command_works(demo, system, remote, monkeypatch):
     monkeypatch.setenv("LEARNINGS_ANALYST", "offline")  # over one that an example chooses
     demo.chat("recent", days_ago(1))
     # The README reads what another page's run has built, and the last page takes a session away.
-    pages = sorted(PAGES, key=lambda file: {"README": 1, "forget": 2}.get(file.stem, 0))
+    pages = sorted(PAGES, key=lambda file: {"README": 1, "privacy": 2}.get(file.stem, 0))
+    pages.remove(TUTORIAL)
     examples = [block for file in pages for block in blocks(file, "sh") if not block.startswith(ELSEWHERE)]
     assert len(examples) >= 12
     for block in examples:
         run(block, demo.archive if block.startswith("git ") else demo.folder)
+
+
+@pytest.mark.second_tier
+def test_the_tutorial_runs_in_one_shell_and_prints_what_it_shows(world, system, monkeypatch):
+    monkeypatch.setenv("BROWSER", shutil.which("true"))
+    world.chat("own", days_ago(1))
+    steps = re.findall(r"(?s)```sh\n(.*?)```(?:\s*```text\n(.*?)```)?", TUTORIAL.read_text("utf-8"))
+    assert sum(bool(shown) for _, shown in steps) == len(blocks(TUTORIAL, "text")) >= 5
+    script = "echo ==next==\n".join(commands for commands, _ in steps)
+    done = subprocess.run(
+        ["sh", "-ec", script], cwd=world.folder, stdin=subprocess.DEVNULL, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+    for (_, shown), printed in zip(steps, done.stdout.split("==next==\n"), strict=True):
+        assert re.search(".*".join(map(re.escape, shown.split("…"))), printed), printed
 
 
 def test_the_commands_that_need_servers_at_least_parse():

@@ -178,7 +178,7 @@ def test_a_threshold_is_reached_by_its_own_value():
 
 
 def test_every_field_has_documented_affinities():
-    page = (ROOT / "docs" / "activity.md").read_text("utf-8")
+    page = (ROOT / "docs" / "analysts.md").read_text("utf-8")
     assert tuple(AFFINITIES) == get_args(Field)
     for field, parts in AFFINITIES.items():
         assert f"| `{field}` | {', '.join(f'{part} {weight}' for part, weight in parts.items())} |" in page
