@@ -1,4 +1,17 @@
-"""Removes secrets from text. Redact before cutting: half a key is no longer recognised."""
+"""Removes secrets from text. Redact before cutting: half a key is no longer recognised.
+
+Vendors' formats come mostly from `redact-secret`; names and places are our own rules. It is a beta with one
+author, so it is pinned, and its guesses from nearby words count only if the value passes our checks. No
+scanner does without our rules, and it knows the most formats at the smallest size. Each alone, on made-up
+secrets (the last two counts on `tests/domain/secret_forms.py`, which our rules were developed on):
+
+                                  keys of 46   by name or place, of 342   lookalikes hit, of 36   wheel
+    redact-secret 0.1.0b15            37                 91                        8              0.8 MB
+    betterleaks-py 2.0.0              34                120                        3              22 MB+
+    kingfisher-secret-scanner 1.5.0   34                  9                        0              14 MB+
+    detect-secrets 1.5.0, no entropy   8                 38                        1              Python
+    redact-secret with our rules      45                342                        0
+"""
 
 import re
 from bisect import bisect_left
