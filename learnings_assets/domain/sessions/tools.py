@@ -1,6 +1,8 @@
 """Classifies tool calls by intent and domain.
 
-A call that no rule knows gets a key, for a model to classify.
+The first of these that knows a call answers: a memo of recent calls, a model's earlier answers by key (such
+as `shell:terraform plan`), and the rules. A call that none knows gets a key, for a model to classify. Its
+answers are `classification` entries in the ledger, so that no key is asked about twice.
 """
 
 import re
