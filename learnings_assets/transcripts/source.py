@@ -3,6 +3,16 @@
 A `Source` finds transcripts, and a `Transcript` turns what follows a cursor into a `Batch` of events.
 Only the transcript knows what its cursor means. The digests drop every event whose id they have seen,
 so a transcript that cannot continue from a cursor starts again from its beginning.
+
+A cursor for appended JSONL is a byte offset with the reader's state, and for rows in a database the last row
+that will not change again. A document that is rewritten needs none. Whoever writes a source should know:
+
+- A transcript is read when its `size` or `modified_ns` has changed. In a database, take both from the
+  session's own rows, and give each session a `key`.
+- The first event with an id is kept, so leave a message that is still being written for a later read.
+- Every text passes through `condense`, including text in the cursor.
+- A session begins with a `start` event. A subagent's events get its parent's session id.
+- The agent's files are opened read-only.
 """
 
 import sys
