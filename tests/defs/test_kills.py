@@ -1,4 +1,7 @@
-"""The nightly is killed anywhere, again and again, and ends as if it never had been."""
+"""The nightly is killed anywhere, again and again, and ends as if it never had been.
+
+Set `KILL_SEED` to draw other points, and pass `-s` to list them.
+"""
 
 import os
 import random
