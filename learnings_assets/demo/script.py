@@ -55,12 +55,16 @@ class Script:
         self.at = at.astimezone(UTC)
         return self
 
+    def reply(self, text: str) -> Self:
+        raise NotImplementedError
+
     def shell(self, command: str, output: str = "", exit_code: int = 0) -> Self:
         raise NotImplementedError
 
-    def commit(self, message: str) -> Self:
+    def commit(self, message: str, commit_hash: str = "") -> Self:
         subject = message.partition("\n")[0]
-        output = f"[{self.branch} {self._new_id()[:7]}] {subject}\n 2 files changed, 31 insertions(+)"
+        short = (commit_hash or self._new_id())[:7]
+        output = f"[{self.branch} {short}] {subject}\n 2 files changed, 31 insertions(+)"
         quoted = re.sub(r'["$`\\]', r"\\\g<0>", message.strip())
         return self.shell(f'git add -A && git commit -m "{quoted}"', output)
 
@@ -195,9 +199,17 @@ class ClaudeScript(Script):
 
 
 class CodexScript(Script):
-    def __init__(self, codex_home: Path, session_id: str, cwd: str, at: datetime, remote: str = "") -> None:
+    def __init__(
+        self,
+        codex_home: Path,
+        session_id: str,
+        cwd: str,
+        at: datetime,
+        remote: str = "",
+        branch: str = "main",
+    ) -> None:
         name = to_path(f"{at:%Y/%m/%d}/rollout-{at:%Y-%m-%dT%H-%M-%S}-{session_id}.jsonl")
-        super().__init__(codex_home / "sessions" / name, session_id, cwd, at, "main")
+        super().__init__(codex_home / "sessions" / name, session_id, cwd, at, branch)
         self._response_count = 0
         git = {"branch": self.branch, **({"repository_url": remote} if remote else {})}
         self.record("session_meta", id=session_id, cwd=cwd, source="cli", git=git)

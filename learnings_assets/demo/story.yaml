@@ -5,6 +5,11 @@
 #   fail      a command that exits with 1, and its output
 #   summary   a marked summary as a reply; `compact` puts one in a compaction
 #   subagent  its name, task and steps
+#   pull_request  the number and title of one that the session opens
+#   merge     the subject with which somebody squashes the branch an hour later. No transcript tells of it
+#   release   a tag that somebody puts on main
+#
+# A session's id comes from its place in this file, and the docs name some: add new ones at the end.
 
 - project: bookshelf
   days_ago: 24
@@ -30,6 +35,7 @@
         Let members place a hold on a title
 
         A queue for each title hands the next returned copy to whoever has waited longest.
+    - pull_request: [31, Let members place holds]
     - reply: Added holds, with `POST /titles/{id}/holds` to join the queue. A returned copy goes to the member who has waited longest.
     - title: Add holds for books on loan
 
@@ -87,6 +93,8 @@
         Counting calendar days would punish members whose book arrives just before a holiday.
     - reply: Holds now expire after five opening days, and the copy passes to the next member in the queue.
     - title: Expire holds that are not picked up
+    - merge: "Let members place holds (#31)"
+    - release: v1.4.0
 
 - project: storefront
   days_ago: 18
@@ -166,8 +174,10 @@
         Allow checkout without an account
 
         An order needs only an email address, and the sign-up form was where most baskets were abandoned.
+    - pull_request: [52, Add guest checkout]
     - reply: Added guest checkout. The confirmation page offers to turn the order into an account.
     - title: Add guest checkout
+    - merge: "Add guest checkout (#52)"
 
 # Leaves a problem open that a later session resolves, so it is never filed.
 - project: courier
@@ -183,6 +193,7 @@
         Keep the delivery queue in Postgres
 
         The in-memory queue dropped whatever was waiting when the process stopped.
+    - pull_request: [18, Keep webhooks across deploys]
     - reply: The queue now survives a restart. A worker that is stopped between sending and saving will send that webhook again.
     - compact:
         overview: Moved the delivery queue from memory to Postgres, so that deploys no longer lose webhooks. A restart in mid-delivery can now send one twice.
@@ -276,8 +287,10 @@
         Ignore accents in catalogue search
 
         Most members type names without them, and found no books by those authors.
+    - pull_request: [34, Make catalogue search ignore accents]
     - reply: Search now ignores accents in titles and authors, and still uses the index.
     - title: Make catalogue search ignore accents
+    - merge: "Make catalogue search ignore accents (#34)"
 
 - project: courier
   days_ago: 5
@@ -307,6 +320,8 @@
           - Drain workers on shutdown, waiting up to 20 seconds for deliveries in flight (human)
         problems:
           - A restart during a delivery sends the same webhook twice (resolved)
+    - merge: "Keep webhooks across deploys (#18)"
+    - release: v0.9.0
 
 - project: storefront
   days_ago: 4
@@ -325,6 +340,7 @@
         Apply discount codes at checkout
 
         The discount is spread over the order's lines, because tax is worked out for each line.
+    - pull_request: [57, Add discount codes]
     - reply: Discount codes work at checkout. Refunds do not know about them yet, and codes can only be created in SQL.
     - compact:
         overview: Added percentage and fixed-amount discount codes to checkout. Refunds and the admin area do not handle them yet.
@@ -389,6 +405,7 @@
         Let members renew a loan twice
 
         Renewals were half of all calls to the front desk.
+    - pull_request: [35, Let members renew loans online]
     - reply: Members can renew a loan twice. Renewing does not look at the hold queue, so it can keep a waiting member from their book.
     - compact:
         overview: Added online renewals, limited to two for each loan. They do not yet respect holds.
@@ -427,3 +444,58 @@
         The queue's length jumps with every batch, but its age only grows when we fall behind.
     - reply: Added the gauge `courier_queue_age_seconds`, with an alert when it stays above five minutes.
     - title: Alert when the delivery queue falls behind
+
+# A pull request that is closed unmerged.
+- project: bookshelf
+  agent: codex
+  days_ago: 12
+  at: "14:20:00"
+  branch: search-server
+  steps:
+    - prompt: Try moving catalogue search to a search server, and measure it.
+    - edit: bookshelf/search_server.py
+    - shell: [uv run pytest, 95 passed in 9.80s]
+    - commit: |
+        Index the catalogue in a search server
+
+        This is a trial, to compare it with the database's own search.
+    - pull_request: [33, Move catalogue search to a search server]
+    - reply: A search takes 9 ms instead of 14, and the server needs 2 GB of memory.
+    - prompt: That is not worth another service. Close it.
+    - shell: [gh pr close 33, "Closed pull request #33"]
+    - reply: Closed the pull request.
+
+# Does a to-do that an earlier session left, so the commit closes that loose end.
+- project: storefront
+  agent: copilot
+  days_ago: 6
+  at: "11:40:00"
+  steps:
+    - prompt: A blind customer did not hear that her card was declined. Fix that.
+    - edit: src/checkout/Payment.tsx
+    - shell: [npm test, Tests  153 passed (153)]
+    - commit: |
+        Announce payment errors to screen readers
+
+        The message appeared outside any live region, so nothing was read out.
+    - reply: Payment errors are now in a live region, and focus moves to the card field.
+
+# Takes over a branch from another agent. Its second prompt is in no summary, and only a search finds it.
+- project: storefront
+  agent: copilot
+  days_ago: 2
+  at: "09:45:00"
+  branch: discount-codes
+  steps:
+    - prompt: Carry on with the discount codes. An expired one is still accepted.
+    - edit: src/discounts/apply.ts
+    - shell: [npm test, Tests  168 passed (168)]
+    - commit: |
+        Reject expired discount codes
+
+        The expiry date was stored, and nothing read it.
+    - reply: An expired code is now rejected, with the day on which it ran out.
+    - prompt: For the record, Ingrid in finance signs off refunds, so she has to see this before the sale.
+    - shell: ["gh pr edit 57 --add-reviewer ingrid", "https://git.example.com/demo/storefront/pull/57"]
+    - summary:
+        overview: Expired discount codes are now rejected, and the pull request has a reviewer.

@@ -1,19 +1,17 @@
--- Takes them out, with the tickets that they caused and the patterns that only they show. Returns their days.
+-- Takes them out, with the tickets that they caused and the patterns that they are evidence of. Returns their days.
 CREATE TEMPORARY TABLE gone AS
 SELECT item_id AS id FROM raw.items WHERE path IN (SELECT path FROM excluded)
 UNION ALL
 SELECT pattern_id
 FROM raw.mentions
-GROUP BY pattern_id
-HAVING bool_and((session_id IN (SELECT session_id FROM excluded) OR current_project IN (SELECT project FROM excluded)) IS true);
+WHERE session_id IN (SELECT session_id FROM excluded) OR current_project IN (SELECT project FROM excluded);
 
 DELETE FROM raw.filings
 WHERE ticket_id IN (
     SELECT ticket_id FROM raw.filings WHERE source_id IN (FROM gone) OR current_project IN (SELECT project FROM excluded)
 );
 DELETE FROM raw.patterns WHERE pattern_id IN (FROM gone);
-DELETE FROM raw.mentions
-WHERE session_id IN (SELECT session_id FROM excluded) OR current_project IN (SELECT project FROM excluded);
+DELETE FROM raw.mentions WHERE pattern_id IN (FROM gone);
 DELETE FROM raw.items WHERE path IN (SELECT path FROM excluded);
 DELETE FROM raw.sessions WHERE path IN (SELECT path FROM excluded);
 

@@ -2,4 +2,4 @@
 SELECT level, period_start, file, coalesce(list(sha256) FILTER (is_blanked), list(sha256)) AS hashes
 FROM raw.seals
 GROUP BY ALL
-ORDER BY period_start DESC, file;
+ORDER BY period_start DESC, max(revision), file;

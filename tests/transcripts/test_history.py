@@ -20,5 +20,5 @@ def test_the_demo_history_is_read_whole_and_ends_before_now(tmp_path, now):
     sessions = machine.scan()
     latest = max(event.at for events in sessions.values() for event in events)
     assert (now - timedelta(days=1)).timestamp() < latest <= now.timestamp()
-    assert sorted(len(sessions_of(events, now.tzinfo)) for events in sessions.values()) == [1] * 19 + [2]
+    assert sorted(len(sessions_of(events, now.tzinfo)) for events in sessions.values()) == [1] * 22 + [2]
     assert machine.faults() == []

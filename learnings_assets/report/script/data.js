@@ -13,6 +13,7 @@ function load() {
     const session = sessions.get(part.id) ?? { title, parts: [], items: [], changes: [] };
     sessions.delete(part.id); // so that it sorts by its last day
     sessions.set(part.id, set(session, part));
+    session.kind = part.is_scripted ? "scripted" : "interactive";
     session.parts.push(set(part, { session }));
   }
   for (const item of items) {
@@ -48,13 +49,37 @@ const commitsBy = (session, change) => change.commits.filter((commit) => commit.
 /** The texts that a search reads: first those that a row shows, then all others. */
 const TEXTS = {
   sessions: (session) => [
-    [session.title, session.id, session.project, session.branch, session.agent, session.changes.map(requestOf)],
+    [
+      session.title,
+      session.id,
+      session.project,
+      session.branch,
+      session.agent,
+      session.changes.map(requestOf),
+    ],
     [
       session.parts.map((part) => [part.overview, part.first_prompt, part.goal, part.strategy, part.steps]),
-      session.items.map((item) => [item.text, item.details?.map(([, text]) => text), item.evidence?.map((e) => e.quote)]),
-      session.changes.map((change) => [change.title, change.branch, change.id, commitsBy(session, change).map(hashesOf)]),
+      session.items.map((item) => [
+        item.text,
+        item.details?.map(([, text]) => text),
+        item.evidence?.map((e) => e.quote),
+      ]),
+      session.changes.map((change) => [
+        change.title,
+        change.branch,
+        change.id,
+        commitsBy(session, change).map(hashesOf),
+      ]),
       session.items.map((item) => [item.id, item.tickets, item.patterns]),
-      session.parts.map((part) => [part.files, part.project, part.branch, part.tickets, part.day, part.week, part.machine]),
+      session.parts.map((part) => [
+        part.files,
+        part.project,
+        part.branch,
+        part.tickets,
+        part.day,
+        part.week,
+        part.machine,
+      ]),
     ],
   ],
   changes: (change) => [
@@ -66,11 +91,16 @@ const TEXTS = {
   ],
 };
 
-const folded = (text) => text.toLowerCase().normalize("NFD").replace(/[\u0300-\u036f`]/g, "");
+const folded = (text) =>
+  text
+    .toLowerCase()
+    .normalize("NFD")
+    .replace(/[\u0300-\u036f`]/g, "");
 const flat = (texts) => texts.flat(Infinity).filter(Boolean);
 
 /** A query's words and "quoted phrases". */
-const termsOf = (query) => flat([...query.matchAll(/"([^"]+)"?|[^\s"]+/g)].map((found) => folded(found[1] ?? found[0])));
+const termsOf = (query) =>
+  flat([...query.matchAll(/"([^"]+)"?|[^\s"]+/g)].map((found) => folded(found[1] ?? found[0])));
 
 /** The rows that have every term. Those with more of them in what they show come first, then the newest. */
 function search(noun, terms) {
@@ -89,7 +119,9 @@ function passageOf(noun, row, terms) {
   const hidden = terms.filter((term) => !row.index[0].includes(term));
   if (!hidden.length) return "";
   const held = (text) => hidden.filter((term) => folded(text).includes(term));
-  const best = flat(TEXTS[noun](row)[1]).reduce((one, other) => (held(other).length > held(one).length ? other : one));
+  const best = flat(TEXTS[noun](row)[1]).reduce((one, other) =>
+    held(other).length > held(one).length ? other : one,
+  );
   const start = Math.max(0, best.lastIndexOf(" ", folded(best).indexOf(held(best)[0]) - 60));
   return (start ? "…" : "") + best.slice(start, start + 220).trim() + (best.length > start + 220 ? "…" : "");
 }

@@ -13,7 +13,11 @@ function h(name, ...children) {
 
 const set = Object.assign;
 const link = (name, ...children) => set(h("a", children), { href: `#${encodeURIComponent(name)}` });
-const dotted = (...parts) => parts.flat().filter(Boolean).flatMap((part, n) => (n ? [" · ", part] : [part]));
+const dotted = (...parts) =>
+  parts
+    .flat()
+    .filter(Boolean)
+    .flatMap((part, n) => (n ? [" · ", part] : [part]));
 const section = (heading, isShown, ...children) => isShown && [h("h4", heading), children];
 const labelled = (label, text) => text && h("p", h("b", `${label}: `), prose(text));
 
@@ -29,12 +33,16 @@ const toPeriod = (name, text = dated(name)) => (document.getElementById(name) ? 
 /** Text with the search's words marked. */
 function marked(text, terms = []) {
   const any = terms.map((term) => term.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")).join("|");
-  return any ? text.split(new RegExp(`(${any})`, "i")).map((part, n) => (n % 2 ? h("mark", part) : part)) : text;
+  return any
+    ? text.split(new RegExp(`(${any})`, "i")).map((part, n) => (n % 2 ? h("mark", part) : part))
+    : text;
 }
 
 /** Text with its code spans. */
 const prose = (text = "", terms = []) =>
-  text.split(/`([^`]+)(?:`|(?<=…)$)/).map((part, n) => (n % 2 ? h("code", marked(part, terms)) : marked(part, terms)));
+  text
+    .split(/`([^`]+)(?:`|(?<=…)$)/)
+    .map((part, n) => (n % 2 ? h("code", marked(part, terms)) : marked(part, terms)));
 
 /** A list that draws its rows a page at a time, with a heading wherever `headingOf` gives a new one. */
 function paged(rows, draw, headingOf = () => null) {

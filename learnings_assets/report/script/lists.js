@@ -27,14 +27,25 @@ function sessionRow(session, terms = []) {
 function changeRow(change, terms = []) {
   const { project, branch, sessions, commits, release, day } = change;
   const counts = [plural(sessions.length, "session"), commits.length && plural(commits.length, "commit")];
-  return row("change", change, terms, stateChip(change), project, requestOf(change), branch, ...counts, release, dated(day));
+  return row(
+    "change",
+    change,
+    terms,
+    stateChip(change),
+    project,
+    requestOf(change),
+    branch,
+    ...counts,
+    release,
+    dated(day),
+  );
 }
 
 const LISTS = {
   sessions: {
     noun: "session",
     draw: sessionRow,
-    facets: ["project", "agent"],
+    facets: ["project", "agent", "kind"],
     heading: ({ day }) => toPeriod(day, dated(day, fullDates)),
     other: "changes",
   },
@@ -51,7 +62,9 @@ const LISTS = {
 function facet(field, rows, chosen) {
   const counts = new Map(chosen ? [[chosen, 0]] : []);
   for (const { [field]: value } of rows) if (value) counts.set(value, (counts.get(value) ?? 0) + 1);
-  const options = [...counts].sort().map(([value, count]) => new Option(`${value} (${number(count)})`, value));
+  const options = [...counts]
+    .sort()
+    .map(([value, count]) => new Option(`${value} (${number(count)})`, value));
   const menu = h("select", new Option(`Every ${field}`, ""), options);
   return set(menu, { name: field, ariaLabel: field, value: chosen ?? "" });
 }
@@ -61,23 +74,34 @@ function listing(name, given) {
   const query = given.get("q") ?? "";
   const terms = termsOf(query);
   const found = search(name, terms);
-  const within = (fields) => found.filter((one) => fields.every((f) => !given.get(f) || one[f] === given.get(f)));
+  const within = (fields) =>
+    found.filter((one) => fields.every((f) => !given.get(f) || one[f] === given.get(f)));
   const rows = within(facets);
+  const menus = facets
+    .filter((field) => given.get(field) || unique(search(name, []).map((one) => one[field])).length > 1)
+    .map((field) => facet(field, within(facets.filter((f) => f !== field)), given.get(field)));
   const otherCount = terms.length && search(other, terms).length;
-  const elsewhere = otherCount && h("a", `${plural(otherCount, LISTS[other].noun)} too`);
-  const count = terms.length ? `${plural(rows.length, noun)} found` : `${plural(rows.length, noun)}, newest first`;
+  const href = `#${other}?${new URLSearchParams({ q: query })}`;
+  const tally = dotted(
+    plural(rows.length, noun) + (terms.length ? " found" : ", newest first"),
+    otherCount && set(h("a", plural(otherCount, LISTS[other].noun)), { href }),
+  );
+  const title = h(
+    "div",
+    h("h1", name[0].toUpperCase() + name.slice(1)),
+    set(h("p", tally), { role: "status" }),
+  );
+  const list = paged(
+    rows,
+    (one) => draw(one, terms),
+    (one) => !terms.length && h("li.heading", heading(one)),
+  );
+  const reach =
+    "This reads summaries, items, quotes and commits. `learnings search` also reads conversations.";
   return h(
-    `section.${name}`,
-    h(
-      "header",
-      h(
-        "div",
-        h("h1", name[0].toUpperCase() + name.slice(1)),
-        set(h("p", dotted(count, elsewhere && set(elsewhere, { href: `#${other}?${new URLSearchParams({ q: query })}` }))), { role: "status" }),
-      ),
-      facets.map((field) => facet(field, within(facets.filter((f) => f !== field)), given.get(field))),
-    ),
-    rows.length && h("div.card", paged(rows, (one) => draw(one, terms), (one) => !terms.length && h("li.heading", heading(one)))),
-    terms.length && h("p.hint", "This searches summaries, items, quotes, commits and file names. ", h("code", "learnings search"), " also reads the conversations."),
+    "section",
+    h("header", title, menus),
+    rows.length && h("div.card", list),
+    terms.length && h("p.hint", prose(reach)),
   );
 }

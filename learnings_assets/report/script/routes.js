@@ -68,7 +68,7 @@ box.onfocus = () => setTimeout(search, 50, "sessions", [""]); // builds the inde
 box.oninput = () => filter("q", box.value);
 lists.onchange = ({ target }) => {
   filter(target.name, target.value);
-  $(`[name=${target.name}]`, lists).focus();
+  $(`[name=${target.name}]`, lists)?.focus();
 };
 
 addEventListener("click", (event) => {
@@ -91,7 +91,10 @@ addEventListener("keydown", (event) => {
       ? { ArrowDown: first, Enter: first }
       : {
           "/": () => (box.focus(), box.select()),
-          ...(place >= 0 && { ArrowDown: () => links[place + 1]?.focus(), ArrowUp: () => (links[place - 1] ?? box).focus() }),
+          ...(place >= 0 && {
+            ArrowDown: () => links[place + 1]?.focus(),
+            ArrowUp: () => (links[place - 1] ?? box).focus(),
+          }),
         };
   if (!actions[event.key]) return;
   event.preventDefault();
