@@ -1,20 +1,24 @@
 """Shares long lists of jobs between processes, one for each core. Python's threads would share one core."""
 
+import atexit
 import gc
 import multiprocessing
 import os
 import signal
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
 from contextlib import suppress
+from functools import partial
 from typing import Self, TypeVar
 
 J = TypeVar("J")
 R = TypeVar("R")
-POOL_BYTES = 16 * 2**20  # decoding less takes no longer than starting the processes
-_JOBS_AHEAD = 8  # for each process. Finished results wait in memory until they are taken
+# A job's cost is the bytes of digest that it reads, or as many as would take as long.
+POOL_COST = 4 * 2**20  # less is done before the processes would have started
+_GROUP_COST = 2**17  # cheap jobs travel together, since sending one can take longer than doing it
+_GROUPS_AHEAD = 8  # for each process. Finished results wait in memory until they are taken
 
 
 class ProcessPool:
@@ -35,21 +39,34 @@ class ProcessPool:
             self._executor.shutdown(cancel_futures=True)
         self._executor = None
 
-    def map(self, work: Callable[[J], R], jobs: Iterable[J], is_long: bool) -> Iterator[Future[R]]:
+    def is_worth(self, costs: Iterable[int]) -> bool:
+        """Return whether jobs of these costs are done sooner in other processes."""
+        return self.size > 1 and sum(costs) >= (
+            min(POOL_COST, 2 * _GROUP_COST) if self._executor else POOL_COST
+        )
+
+    def map(self, work: Callable[[J], R], jobs: Iterable[J], costs: Sequence[int]) -> Iterator[Future[R]]:
         """Yield a finished future for each job, in order. A short list is worked off in this process.
 
         `work` and the jobs must be picklable, and must use no database: only the parent holds the lock.
         """
-        if not is_long or self.size == 1:
+        if not self.is_worth(costs):
             yield from (run_now(work, job) for job in jobs)
             return
-        under_way: deque[Callable[[], Future[R]]] = deque()
-        for job in jobs:
-            under_way.append(self.start(work, job))
-            if len(under_way) > _JOBS_AHEAD * self.size:
-                yield under_way.popleft()()
+        under_way: deque[tuple[list[J], Future[list[R]]]] = deque()
+        for group in _groups(jobs, costs):
+            under_way.append((group, self._submit(partial(_do_all, work), group)))
+            if len(under_way) > _GROUPS_AHEAD * self.size:
+                yield from self._results(work, *under_way.popleft())
         while under_way:
-            yield under_way.popleft()()
+            yield from self._results(work, *under_way.popleft())
+
+    def _results(self, work: Callable[[J], R], group: list[J], done: Future[list[R]]) -> Iterator[Future[R]]:
+        """Yield a group's results. If it has failed, each job is done again alone, to find the cause."""
+        if done.exception():
+            yield from (self.start(work, job)() for job in group)
+        else:
+            yield from (run_now(done.result().__getitem__, place) for place in range(len(group)))
 
     def start(self, work: Callable[[J], R], job: J) -> Callable[[], Future[R]]:
         """Start a job in another process, and return a function that waits for its future.
@@ -75,6 +92,22 @@ class ProcessPool:
         return self._executor.submit(work, job)
 
 
+def _groups(jobs: Iterable[J], costs: Sequence[int]) -> Iterator[list[J]]:
+    group: list[J] = []
+    total = 0
+    for job, cost in zip(jobs, costs, strict=True):
+        if group and total + cost > _GROUP_COST:
+            yield group
+            group, total = [], 0
+        group.append(job)
+        total += cost
+    yield group
+
+
+def _do_all(work: Callable[[J], R], group: list[J]) -> list[R]:
+    return list(map(work, group))
+
+
 def run_now(work: Callable[[J], R], job: J) -> Future[R]:
     """Do a job in this thread, and return its result or its error as a finished future."""
     future = Future[R]()
@@ -95,4 +128,5 @@ def _start_worker() -> None:
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     gc.set_threshold(100_000, 20, 20)
+    atexit.register(gc.freeze)
     threading.Thread(target=end_with_parent, daemon=True).start()

@@ -23,7 +23,8 @@ from types import SimpleNamespace
 
 _WRITES = os.O_WRONLY | os.O_RDWR
 _IMPORTED = (
-    "anthropic time_machine tomlkit learnings_assets.cli.main learnings_assets.defs.start "
+    "anthropic time_machine tomlkit learnings_assets.cli.main learnings_assets.cli.running "
+    "learnings_assets.defs.start "
     "learnings_assets.services.dry_run learnings_assets.services.report"
 ).split()
 _TARGET = {"open": 0, "os.rename": 1, "os.remove": 0, "os.utime": 0}  # by audit event, the path's place

@@ -10,15 +10,8 @@ from concurrent.futures import BrokenExecutor
 
 import pytest
 
-from learnings_assets.parallel import ProcessPool
+from learnings_assets.parallel import POOL_COST, ProcessPool
 from learnings_assets.services.catch_up import catch_up
-
-THRESHOLDS = (
-    "parallel.POOL_BYTES",
-    "pipeline.sessions.pending.POOL_BYTES",
-    "pipeline.sessions.summarize.POOL_SESSIONS",
-    "home.loader.POOL_FILES",
-)
 
 
 @pytest.fixture
@@ -35,8 +28,7 @@ def test_a_pool_writes_the_same_files_as_one_process(world, monkeypatch):
         file.write("{\n")
 
     def written(least):
-        for name in THRESHOLDS:
-            monkeypatch.setattr(f"learnings_assets.{name}", least)
+        monkeypatch.setattr("learnings_assets.parallel.POOL_COST", least)
         shutil.rmtree(world.home_folder, ignore_errors=True)
         catch_up(home := world.home())
         assert len(home.report.summarized) == 33 and home.report.tally["damaged lines"] == 1
@@ -52,18 +44,18 @@ def test_a_pool_writes_the_same_files_as_one_process(world, monkeypatch):
     assert written(0) == written(10**9)
 
 
-@pytest.mark.parametrize("is_long", [True, False])
-def test_results_come_in_order_and_a_job_that_fails_disturbs_no_other(pool, is_long):
-    results = list(pool.map(int, [*map(str, range(50)), "x", "7"], is_long))
+@pytest.mark.parametrize("cost", [0, POOL_COST // 50, POOL_COST])
+def test_results_come_in_order_and_a_job_that_fails_disturbs_no_other(pool, cost):
+    results = list(pool.map(int, [*map(str, range(50)), "x", "7"], [*[cost // 4] * 51, cost * 50]))
     assert isinstance(results.pop(50).exception(), ValueError)
     assert [result.result() for result in results] == [*range(50), 7]
 
 
 def test_a_worker_that_dies_fails_its_list_and_the_next_list_gets_new_workers(pool):
     with pytest.raises(BrokenExecutor):
-        for result in pool.map(os._exit, [1], True):
+        for result in pool.map(os._exit, [1], [POOL_COST]):
             result.result()
-    assert [result.result() for result in pool.map(abs, [-1, -2], True)] == [1, 2]
+    assert [result.result() for result in pool.map(abs, [-1, -2], [POOL_COST] * 2)] == [1, 2]
 
 
 KILLED = """
@@ -72,7 +64,7 @@ from learnings_assets.parallel import ProcessPool
 
 pool = ProcessPool()
 pool.size = 2
-next(pool.map(time.sleep, [0, 600, 600], True)).result()
+next(pool.map(time.sleep, [0, 600, 600], [10**9] * 3)).result()
 os.kill(os.getpid(), 9)
 """
 

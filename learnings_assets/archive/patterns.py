@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Collection, Sequence
 from datetime import date
+from functools import lru_cache
 from pathlib import PurePosixPath
 from typing import cast, get_args
 
@@ -41,7 +42,8 @@ def pattern_path(pattern_id: str) -> str:
     return f"patterns/{pattern_id}.md"
 
 
-def parse_pattern(text: str, path: str) -> tuple[Pattern, list[Mention]]:
+@lru_cache(maxsize=256)  # a night reads each several times
+def parse_pattern(text: str, path: str) -> tuple[Pattern, tuple[Mention, ...]]:
     """Parses a pattern file into the pattern and its lines of evidence."""
     document = frontmatter.split(printable(text))
     status = (document.text("status") or "").lower()
@@ -70,7 +72,7 @@ def parse_pattern(text: str, path: str) -> tuple[Pattern, list[Mention]]:
         lines=tuple(markdown.prose(e for s in sections if s.name == _LINES for e in s.entries)),
     )
     evidence = (entry for section in sections if section.name == _EVIDENCE for entry in section.entries)
-    return pattern, list(filter(None, (_mention(entry.text) for entry in evidence)))
+    return pattern, tuple(filter(None, (_mention(entry.text) for entry in evidence)))
 
 
 def _mention(line: str) -> Mention | None:

@@ -1,6 +1,7 @@
 """Reads and writes session files. The body gives items and tags; the frontmatter adds facts and evidence."""
 
 import re
+import sys
 import unicodedata
 from contextlib import suppress
 from datetime import UTC, date, datetime
@@ -198,7 +199,7 @@ def render_session(session: Session, path: str, previous: str = "") -> str:
                     _Citation(number, (evidence.first_line, evidence.last_line), evidence.quote, evidence.at)
                 )
         notes[item.item_id] = _ItemFields(
-            item.author,
+            sys.intern(item.author),  # a default is left out only if it is the same object
             item.is_stated,
             item.confidence,
             item.topic,
@@ -256,12 +257,14 @@ def mark_processed(archive: Path, path: str) -> None:
     content = file.read_bytes()
     saved = decode_as_saved(content)
     text, line_end = saved.text, saved.line_end
-    document = frontmatter.split(decode(content))
-    if "processed" in document.fields:
+    opening, header, *_ = frontmatter.partition(decode(content))
+    if _PROCESSED.search(header):
         text = _PROCESSED.sub(lambda found: f"{found[1]} true", text, count=1)
-    elif document.body_line > 1:
+    elif opening:
         lines = re.split(r"(?<=\n)|(?<=\r)(?!\n)", text)
-        lines.insert(document.body_line - 2, f"processed: true{line_end}")  # before the closing delimiter
+        lines.insert(
+            (opening + header).count("\n"), f"processed: true{line_end}"
+        )  # before the closing delimiter
         text = "".join(lines)
     else:
         text = frontmatter.join({"processed": True}, "").replace("\n", line_end) + text

@@ -12,7 +12,7 @@ import sqlite3
 import sys
 import textwrap
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from datetime import date
 from decimal import Decimal
@@ -22,7 +22,7 @@ import typer
 
 from learnings_assets.domain.errors import LearningsError, UsageError
 from learnings_assets.domain.text.strings import one_line, printable
-from learnings_assets.home.run_report import RunReport, describe, stop_for
+from learnings_assets.home.run_report import RunReport, describe, notices, stop_for
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 _QUIET_SECONDS = 10
@@ -197,3 +197,15 @@ def _showing_progress(report: RunReport) -> Iterator[None]:
 
         report.on_progress = show
         yield
+
+
+def finish(report: RunReport, faults: Collection[Mapping[str, object]] = ()) -> None:
+    """Print warnings and failures. Input that was passed over is a warning; work left undone is status 1."""
+    warn_and_exit(notices(report, faults), report.failures)
+
+
+def warn_and_exit(lines: list[str], failures: list[str]) -> None:
+    for line in lines:
+        warn(line)
+    if failures:
+        raise typer.Exit(1)

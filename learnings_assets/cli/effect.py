@@ -19,7 +19,7 @@ from learnings_assets.domain.evaluation.effect_text import (
 )
 from learnings_assets.domain.text.strings import one_line, plural
 from learnings_assets.home.home import open_home
-from learnings_assets.services.curate import chosen_project
+from learnings_assets.services.lookup import chosen_project
 
 _MOST_FIXES = 10
 

@@ -7,8 +7,7 @@ import typer
 from msgspec.structs import replace
 
 from learnings_assets.cli.completion import ANALYSTS
-from learnings_assets.cli.console import AsJson, progress, say, say_json
-from learnings_assets.cli.outcome import finish
+from learnings_assets.cli.console import AsJson, finish, progress, say, say_json
 from learnings_assets.domain.errors import UsageError
 from learnings_assets.domain.text.strings import dollars, plural
 from learnings_assets.home.home import open_home

@@ -8,8 +8,7 @@ import typer
 
 from learnings_assets.archive.repository import Repository
 from learnings_assets.cli.completion import SESSIONS
-from learnings_assets.cli.console import progress, say
-from learnings_assets.cli.outcome import finish
+from learnings_assets.cli.console import finish, progress, say
 from learnings_assets.domain.errors import UsageError
 from learnings_assets.domain.text.strings import plural, shortlist
 from learnings_assets.home.home import open_home

@@ -1,40 +1,88 @@
-"""Registers every command under its name."""
+"""Names every command. A command's module is imported only when that command is asked for."""
 
-from typing import Annotated
+from collections.abc import Iterator, Mapping
+from functools import cache
+from pkgutil import resolve_name
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
-from learnings_assets.cli import (
-    doctor,
-    effect,
-    evaluate,
-    forget,
-    installing,
-    memory,
-    patterns,
-    reading,
-    report,
-    review,
-    running,
-    scale,
-    search,
-    server,
-    status,
-    tickets,
-    trial,
-    ui,
-    work,
-)
 from learnings_assets.cli.console import say
 
+_COMMANDS = {  # in the order of `--help`
+    "run": "running:run",
+    "demo": "running:demo",
+    "install": "installing:install",
+    "status": "status:status",
+    "doctor": "doctor:doctor",
+    "report": "report:report",
+    "ui": "ui:ui",
+    "search": "search:search",
+    "show": "reading:show",
+    "trace": "reading:trace",
+    "why": "work:why",
+    "standup": "work:standup",
+    "tickets": "tickets:tickets",
+    "sql": "reading:sql",
+    "init": "running:init",
+    "catch-up": "running:catch_up",
+    "backfill": "running:backfill",
+    "restate": "running:restate",
+    "rebuild": "running:rebuild",
+    "forget": "forget:forget",
+    "uninstall": "installing:uninstall",
+    "trial": "trial:trial",
+    "eval": "evaluate:score",
+    "daily": "running:daily",
+    "mcp": "server:mcp",
+    "scale-worker": "scale:scale_worker",
+    "review": "review:app",
+    "memory": "memory:app",
+    "patterns": "patterns:app",
+}
+_GROUP_HELP = {
+    "review": "Decide on possible tickets.",
+    "memory": "Show what later sessions are told, and change it.",
+    "patterns": "List what recurs, and resolve it.",
+}
+
+
+@cache
+def _command(name: str) -> Any:
+    found, holder = resolve_name(f"{__package__}.{_COMMANDS[name]}"), typer.Typer(rich_markup_mode=None)
+    if isinstance(found, typer.Typer):
+        holder.add_typer(found, name=name, short_help=_GROUP_HELP[name])
+    else:
+        holder.command(name, short_help=found.__doc__.partition(". ")[0].rstrip(".") + ".")(found)
+    return typer.main.get_group(holder).commands[name]
+
+
+class _Commands(Mapping[str, Any]):
+    def __getitem__(self, name: str) -> Any:
+        return _command(name)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(_COMMANDS)
+
+    def __len__(self) -> int:
+        return len(_COMMANDS)
+
+
+class _Group(TyperGroup):
+    def __init__(self, **options: Any) -> None:
+        options["commands"] = _Commands()
+        super().__init__(**options)
+
+
 app = typer.Typer(
+    cls=_Group,
     help="Turns coding-agent transcripts into summaries, tickets, rollups and memory. Start with `run`.",
     no_args_is_help=True,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
 )
-_RENAMED: dict[object, str] = {evaluate.score: "eval"}
 
 
 def _say_version(is_asked: bool) -> None:
@@ -52,40 +100,3 @@ def _options(
     ] = False,
 ) -> None:
     pass
-
-
-for command in (
-    running.run,
-    running.demo,
-    installing.install,
-    status.status,
-    doctor.doctor,
-    report.report,
-    ui.ui,
-    search.search,
-    reading.show,
-    reading.trace,
-    work.why,
-    work.standup,
-    tickets.tickets,
-    reading.sql,
-    running.init,
-    running.catch_up,
-    running.backfill,
-    running.restate,
-    running.rebuild,
-    forget.forget,
-    installing.uninstall,
-    trial.trial,
-    evaluate.score,
-    running.daily,
-    server.mcp,
-    scale.scale_worker,
-):
-    app.command(
-        _RENAMED.get(command), short_help=(command.__doc__ or "").partition(". ")[0].rstrip(".") + "."
-    )(command)
-memory.app.command()(effect.effect)
-app.add_typer(review.app, name="review", short_help="Decide on possible tickets.")
-app.add_typer(memory.app, name="memory", short_help="Show what later sessions are told, and change it.")
-app.add_typer(patterns.app, name="patterns", short_help="List what recurs, and resolve it.")

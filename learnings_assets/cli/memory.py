@@ -6,8 +6,8 @@ from typing import Annotated
 import typer
 
 from learnings_assets.cli.completion import PROJECTS, SESSIONS, ids_of
-from learnings_assets.cli.console import AsJson, say, say_json, say_wrapped
-from learnings_assets.cli.outcome import finish
+from learnings_assets.cli.console import AsJson, finish, say, say_json, say_wrapped
+from learnings_assets.cli.effect import effect
 from learnings_assets.domain.errors import UsageError
 from learnings_assets.domain.ledger import CurationAction
 from learnings_assets.domain.text.markdown import plain
@@ -16,6 +16,7 @@ from learnings_assets.pipeline.memory.changes import take_changes
 from learnings_assets.pipeline.memory.refresh import refresh_memory
 from learnings_assets.recall.detection import PROJECT_WIDE
 from learnings_assets.services import curate
+from learnings_assets.services.lookup import chosen_project
 
 app = typer.Typer(rich_markup_mode=None)
 Ids = Annotated[
@@ -48,7 +49,7 @@ def memory(
     if context.invoked_subcommand:
         return None
     home = open_home()
-    rows = curate.remembered(home, curate.chosen_project(home, project), session)
+    rows = curate.remembered(home, chosen_project(home, project), session)
     rows = [row for row in rows if everything or session or not row["retired"]]
     if as_json:
         return say_json(rows)
@@ -115,7 +116,7 @@ def add(
 ) -> None:
     """Add a pinned note of your own."""
     home = open_home()
-    if not (chosen := curate.chosen_project(home, project)) and not everywhere:
+    if not (chosen := chosen_project(home, project)) and not everywhere:
         raise UsageError("This folder is in no project that is known. Give --project or --everywhere.")
     say(f"Added {curate.add_note(home, text, chosen or '', topic, 'user', everywhere)}.")
     finish(home.report)
@@ -135,3 +136,6 @@ def regenerate(
         say(line)
     say("Dry run: nothing was written." if dry_run else f"Written to {home.paths.folder / 'memory'}.")
     finish(home.report)
+
+
+app.command()(effect)

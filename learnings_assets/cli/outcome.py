@@ -1,25 +1,8 @@
-"""Prints how a run or a dry run has ended, and sets the exit status."""
+"""Prints how a run has ended, and sets the exit status."""
 
-import math
-from collections.abc import Collection
-
-import typer
-
-from learnings_assets.analysts.claude.estimates import Estimate
-from learnings_assets.cli.console import say, warn
-from learnings_assets.domain.periods import LEVELS, stretches
-from learnings_assets.domain.text.strings import dollars, plural, shortlist
+from learnings_assets.cli.console import say, warn_and_exit
 from learnings_assets.home.home import Home
-from learnings_assets.home.run_report import RunReport
-from learnings_assets.services.dry_run import DryRun
-from learnings_assets.services.outcome import notices, outcome_of
-from learnings_assets.settings import Settings
-from learnings_assets.warehouse.database import Row
-
-
-def finish(report: RunReport, faults: Collection[Row] = ()) -> None:
-    """Print warnings and failures. Input that was passed over is a warning; work left undone is status 1."""
-    _warn_and_exit(notices(report, faults), report.failures)
+from learnings_assets.services.outcome import outcome_of
 
 
 def report_run(home: Home) -> None:
@@ -27,48 +10,4 @@ def report_run(home: Home) -> None:
     with home.published() as tables:
         outcome = outcome_of(home, tables)
     say("\n".join(outcome.lines))
-    _warn_and_exit(outcome.notices, outcome.failures)
-
-
-def _warn_and_exit(lines: list[str], failures: list[str]) -> None:
-    for line in lines:
-        warn(line)
-    if failures:
-        raise typer.Exit(1)
-
-
-def report_plan(settings: Settings, report: RunReport, found: DryRun) -> None:
-    """Print what a dry run found to do, and what that would cost."""
-    tally, periods = report.tally, found.periods
-    say(
-        f"Dry run: nothing was changed. {plural(tally['transcripts read'], 'transcript')} to read, "
-        f"and {plural(found.session_count, 'session')} to summarize with the {settings.analyst} analyst."
-    )
-    for level in LEVELS:
-        due = [period for period in periods if period.level == level]
-        spans = [
-            f"{run[0].name} to {run[-1].name}" if len(run) > 1 else run[0].name for run in stretches(due, 0)
-        ]
-        if due:
-            say(f"  {plural(len(due), f'{level} partition')}: {', '.join(shortlist(spans, ''))}")
-    if not periods:
-        say("  No partition is due.")
-    _say_cost(found, settings.daily_budget_usd)
-    finish(report)
-
-
-def _say_cost(found: DryRun, budget: float) -> None:
-    def totals(parts: list[Estimate]) -> str:
-        sent, received = sum(part.input_tokens for part in parts), sum(part.output_tokens for part in parts)
-        calls = plural(sum(part.call_count for part in parts), "call")
-        return f"{calls}, {sent:,} tokens in and {received:,} out, {dollars(sum(p.cost_usd for p in parts))}"
-
-    say(f"Estimate: {totals(found.estimates)}.")
-    for estimate in found.estimates:
-        say(f"  {estimate.judgement} ({estimate.model}): {totals([estimate])}")
-    if cost := sum(estimate.cost_usd for estimate in found.estimates):
-        left = max(0, budget - found.spent_today_usd)
-        days = (
-            f" It would take about {plural(1 + math.ceil((cost - left) / budget), 'day')}." if budget else ""
-        )
-        say(f"Today's budget has {dollars(left)} of {dollars(budget)} left.{days if cost > left else ''}")
+    warn_and_exit(outcome.notices, outcome.failures)

@@ -6,8 +6,7 @@ from typing import Annotated
 import typer
 
 from learnings_assets.cli.completion import ids_of
-from learnings_assets.cli.console import AsJson, say, say_json, say_wrapped, warn
-from learnings_assets.cli.outcome import finish
+from learnings_assets.cli.console import AsJson, finish, say, say_json, say_wrapped, warn
 from learnings_assets.cli.status import state_line
 from learnings_assets.domain.text.strings import one_line, plural
 from learnings_assets.home.home import open_home

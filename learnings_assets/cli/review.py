@@ -12,8 +12,7 @@ from typing import Annotated
 import typer
 
 from learnings_assets.cli.completion import OnlyProject, ids_of
-from learnings_assets.cli.console import AsJson, say, say_json, say_wrapped, warn
-from learnings_assets.cli.outcome import finish
+from learnings_assets.cli.console import AsJson, finish, say, say_json, say_wrapped, warn
 from learnings_assets.domain.errors import UsageError
 from learnings_assets.domain.text.strings import one_line, plural, shortlist
 from learnings_assets.files import decode

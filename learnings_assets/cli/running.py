@@ -10,8 +10,8 @@ from typing import Annotated
 import typer
 
 from learnings_assets.cli.completion import ANALYSTS, PERIODS
-from learnings_assets.cli.console import progress, say
-from learnings_assets.cli.outcome import finish, report_plan, report_run
+from learnings_assets.cli.console import finish, progress, say
+from learnings_assets.cli.outcome import report_run
 from learnings_assets.cli.scale import require_extra
 from learnings_assets.domain.errors import UsageError
 from learnings_assets.domain.periods import Period
@@ -71,6 +71,7 @@ def _run_night(home: Home, chosen: Backfill | None = None) -> None:
 
 
 def _dry_run(home: Home, chosen: Backfill | None = None, is_catch_up: bool = False) -> None:
+    from learnings_assets.cli.plan import report_plan
     from learnings_assets.services.dry_run import dry_run
 
     with progress(home.report):
@@ -113,8 +114,11 @@ def demo(
     ] = None,
 ) -> None:
     """Run the real pipeline on a made-up history, in a scratch home. Your own data is not touched."""
+    from learnings_assets.cli.tour import say_tour
+
     home = setup.demo_home(folder.absolute() if folder else Path(tempfile.mkdtemp(prefix="learnings-demo-")))
     _run_night(home)
+    say_tour(home)
     say("\nFor those commands to read the demo, first:")
     say(f"  export LEARNINGS_HOME={shlex.quote(str(home.paths.folder))}")
     if not shutil.which("learnings"):

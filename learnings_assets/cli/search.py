@@ -8,17 +8,16 @@ from typing import Annotated, get_args
 import typer
 
 from learnings_assets.cli.completion import PERIODS, OnlyProject, one_of
-from learnings_assets.cli.console import AsJson, say_json, say_wrapped
-from learnings_assets.cli.outcome import finish
+from learnings_assets.cli.console import AsJson, finish, say_json, say_wrapped
 from learnings_assets.domain.errors import UsageError
 from learnings_assets.domain.periods import Period
 from learnings_assets.domain.sessions.session import ItemKind
 from learnings_assets.domain.text.strings import one_line
 from learnings_assets.home.home import Home, open_home
 from learnings_assets.search.ranking import Filter
-from learnings_assets.services import curate
 from learnings_assets.services import search as searching
 from learnings_assets.services.conversation import Conversation
+from learnings_assets.services.lookup import chosen_project
 from learnings_assets.warehouse.database import Row
 
 KINDS = ("session", "item", "pattern", "note", *get_args(ItemKind))
@@ -34,7 +33,7 @@ def chosen_filter(
     start, end = Period.parse(first).start if first else None, Period.parse(last).end if last else None
     if start and end and start > end:
         raise UsageError(f"--from {first} is after --to {last}. Swap them.")
-    return Filter(project and curate.chosen_project(home, project), kind, start, end)
+    return Filter(project and chosen_project(home, project), kind, start, end)
 
 
 def search(

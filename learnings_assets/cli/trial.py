@@ -8,8 +8,7 @@ import msgspec
 import typer
 
 from learnings_assets.cli.completion import one_of
-from learnings_assets.cli.console import AsJson, progress, say, say_json, say_wrapped, warn
-from learnings_assets.cli.outcome import finish
+from learnings_assets.cli.console import AsJson, finish, progress, say, say_json, say_wrapped, warn
 from learnings_assets.domain.errors import LearningsError, UsageError
 from learnings_assets.domain.sessions.session import Summary
 from learnings_assets.domain.text.strings import dollars, plural

@@ -13,9 +13,10 @@ from learnings_assets.cli.reading import change_line, item_lines
 from learnings_assets.domain.periods import Period
 from learnings_assets.domain.text.strings import first_sentences, one_line, plural
 from learnings_assets.home.home import open_home
-from learnings_assets.services import curate, lookup
+from learnings_assets.services import lookup
 from learnings_assets.services import standup as standups
 from learnings_assets.services import why as reasons
+from learnings_assets.services.lookup import chosen_project
 from learnings_assets.warehouse.database import Row
 
 Project = Annotated[
@@ -33,7 +34,7 @@ def why(
 ) -> None:
     """Show the sessions and decisions behind a file, a line, a commit or a pull request."""
     home = open_home()
-    found = reasons.why(home, target, curate.chosen_project(home, project), Path.cwd())
+    found = reasons.why(home, target, chosen_project(home, project), Path.cwd())
     say_json(asdict(found)) if as_json else say_wrapped(*why_lines(home.paths.archive, found))
 
 
@@ -67,7 +68,7 @@ def standup(
     """Print what is done, in progress and open, ready to paste."""
     home = open_home()
     first = Period.parse(lookup.period_name(since, home.clock.today)).start if since else None
-    found = standups.standup(home, first, project and curate.chosen_project(home, project))
+    found = standups.standup(home, first, project and chosen_project(home, project))
     if as_json:
         return say_json(asdict(found))
     sections = {"Done": found.done, "In progress": found.in_progress, "Open": found.open[:_OPEN_SHOWN]}

@@ -14,7 +14,7 @@ from learnings_assets.parallel import ProcessPool
 from learnings_assets.warehouse.database import Warehouse
 
 FILES_AT_ONCE = 500
-POOL_FILES = 400  # fewer are parsed in this process
+_FILE_COST = 10_000  # of parsing one
 
 
 class Loader:
@@ -34,7 +34,7 @@ class Loader:
         present = [
             ArchiveFile(path, self.listing.files[path], found[path]) for path in changed if path in found
         ]
-        parsed = pool.map(partial(encoded_rows, aliases), present, len(present) >= POOL_FILES)
+        parsed = pool.map(partial(encoded_rows, aliases), present, [_FILE_COST] * len(present))
         waiting = report.track("Loading the archive", changed) if len(changed) > FILES_AT_ONCE else changed
         files = ((path, next(parsed).result() if path in found else []) for path in waiting)
         while batch := dict(islice(files, FILES_AT_ONCE)):

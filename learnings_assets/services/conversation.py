@@ -11,10 +11,10 @@ from learnings_assets.domain.errors import LearningsError
 from learnings_assets.domain.sessions.dialogue import OUTPUT, Said, reference, said_in
 from learnings_assets.domain.sessions.events import CUT, Event
 from learnings_assets.home.home import Home
-from learnings_assets.pipeline.memory.refresh import obeys_exclusion, refresh_memory
+from learnings_assets.pipeline.memory.stamp import obeys_exclusion
 from learnings_assets.search.index import FILE, connect
 from learnings_assets.services import lookup
-from learnings_assets.services.search import muted_words, shown
+from learnings_assets.services.search import muted_words, refresh_index, shown
 from learnings_assets.transcripts.digests.files import name_of, read_events
 from learnings_assets.warehouse.database import Row
 
@@ -36,7 +36,7 @@ def conversation(
 ) -> Conversation:
     """Return what was said around `session@position` or an item's first quote, or at a session's start."""
     if not obeys_exclusion(home) or not (home.paths.folder / FILE).exists():
-        refresh_memory(home, is_forced=True)
+        refresh_index(home, is_forced=True)
     placed = REFERENCE.fullmatch(given.strip())
     name = placed[1] if placed else given.strip()
     with connect(home.paths.folder) as index:

@@ -1,7 +1,6 @@
 """Lists and searches memory, and records the pins, mutes and notes that a person or an agent adds."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 from msgspec.structs import asdict
 
@@ -15,20 +14,9 @@ from learnings_assets.pipeline.memory.changes import Mark
 from learnings_assets.pipeline.memory.entries import all_entries
 from learnings_assets.pipeline.memory.folders import state_of
 from learnings_assets.pipeline.published import publish
-from learnings_assets.recall.options import read_json
-from learnings_assets.recall.projects import FILE, project_of
 from learnings_assets.search.index import recent_checks
-from learnings_assets.services.lookup import ids_starting, known_project
+from learnings_assets.services.lookup import ids_starting
 from learnings_assets.warehouse.database import Row, Warehouse
-
-
-def chosen_project(home: Home, given: str | None) -> str | None:
-    """Return the project that is named, or else the current folder's, if it has one."""
-    with home.published() as tables:
-        known = tables.column("transcripts/select_projects")
-    if given is None:
-        return project_of(read_json(str(home.paths.folder / FILE)), str(Path.cwd()))
-    return known_project(home.settings.aliases, given, known)
 
 
 def remembered(home: Home, project: str | None, session_id: str | None = None) -> list[Row]:

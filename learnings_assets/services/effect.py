@@ -12,7 +12,7 @@ from learnings_assets.domain.memory import MemoryEntry
 from learnings_assets.domain.sessions.turns import in_order
 from learnings_assets.home.home import Home
 from learnings_assets.home.paths import Paths
-from learnings_assets.parallel import POOL_BYTES, ProcessPool
+from learnings_assets.parallel import ProcessPool
 from learnings_assets.pipeline.memory.entries import all_entries
 from learnings_assets.pipeline.memory.injections import Injection, injections
 from learnings_assets.pipeline.memory.render import symptoms_of
@@ -68,10 +68,9 @@ def _trials(
         logged[injection.session_id].append(injection)
 
     jobs = ((digest, known[projects[digest.session_id]]) for digest in chosen)
-    is_long = sum(digest.size for digest in chosen) >= POOL_BYTES
     trials = {}
     with ProcessPool() as pool:
-        results = pool.map(partial(known_errors_in, paths.digests), jobs, is_long)
+        results = pool.map(partial(known_errors_in, paths.digests), jobs, [digest.size for digest in chosen])
         for digest, result in zip(chosen, results, strict=True):
             (starts, errors), log = result.result(), logged[digest.session_id]
             began = min([*starts, *(injection.at for injection in log)], default=0)

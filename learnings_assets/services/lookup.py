@@ -14,6 +14,8 @@ from learnings_assets.domain.text.redaction import redact
 from learnings_assets.domain.text.strings import one_line
 from learnings_assets.files import decode, to_path
 from learnings_assets.home.home import Home
+from learnings_assets.recall.options import read_json
+from learnings_assets.recall.projects import FILE, project_of
 from learnings_assets.warehouse.database import Row, Warehouse
 
 
@@ -54,6 +56,15 @@ def ids_starting(tables: Warehouse, given: str, *nouns: str) -> list[str]:
         if given
         else []
     )
+
+
+def chosen_project(home: Home, given: str | None) -> str | None:
+    """Return the project that is named, or else the current folder's, if it has one."""
+    with home.published() as tables:
+        known = tables.column("transcripts/select_projects")
+    if given is None:
+        return project_of(read_json(str(home.paths.folder / FILE)), str(Path.cwd()))
+    return known_project(home.settings.aliases, given, known)
 
 
 def known_project(aliases: Mapping[str, str], given: str, known: Sequence[str]) -> str:

@@ -1,12 +1,12 @@
 """Words the end of a run: what is new, what needs a look, and where. A command and the UI show the same."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from learnings_assets.domain.text.strings import dollars, plural, shortlist
 from learnings_assets.home.home import Home
 from learnings_assets.home.receipt import installed_claude_folders
-from learnings_assets.home.run_report import RunReport
+from learnings_assets.home.run_report import RunReport, notices
 from learnings_assets.pipeline import audit
 from learnings_assets.pipeline.memory.changes import LAST_CHANGES, take_changes
 from learnings_assets.transcripts.discovery import transcript_folders
@@ -26,19 +26,6 @@ def outcome_of(home: Home, tables: Warehouse) -> Outcome:
     has_history = totals["sessions"] or report.failures or audit.pending_sessions(home, tables)
     lines = _what_is_new(home, tables, totals) if has_history else _where_it_looked(home)
     return Outcome(list(lines), notices(report, tables.rows("warehouse/select_faults")), report.failures)
-
-
-def notices(report: RunReport, faults: Collection[Row] = ()) -> list[str]:
-    """Return a line for each warning, delay and failure. `faults` are those of the archive's files."""
-    warnings = [
-        *dict.fromkeys(report.warnings),
-        *(f"{fault['path']}: {fault['message']}." for fault in faults),
-    ]
-    return [
-        *(f"Warning: {line}" for line in shortlist(warnings, "; see `learnings status`.")),
-        *(f"Pending: {line}" for line in report.delays),
-        *(f"Error: {line}" for line in shortlist(report.failures, ".")),
-    ]
 
 
 def _what_is_new(home: Home, tables: Warehouse, totals: Row) -> Iterator[str]:

@@ -14,8 +14,8 @@ from learnings_assets.domain.text.redaction import redact
 from learnings_assets.domain.text.strings import one_line, words
 from learnings_assets.files import bundled
 from learnings_assets.home.home import Home
-from learnings_assets.pipeline.memory.dialogue import passage_in
-from learnings_assets.pipeline.memory.refresh import obeys_exclusion, refresh_memory
+from learnings_assets.pipeline.memory.passages import passage_in
+from learnings_assets.pipeline.memory.stamp import obeys_exclusion
 from learnings_assets.pipeline.memory.vectors import embed_documents
 from learnings_assets.search.index import FILE, connect, document
 from learnings_assets.search.meaning import nearest
@@ -40,14 +40,20 @@ def search(home: Home, text: str, chosen: Filter, limit: int, by_meaning: bool =
         raise UsageError("There is nothing to search for. Give a few words.")
     home.paths.require_archive()
     if not obeys_exclusion(home):
-        refresh_memory(home)
+        refresh_index(home)
     try:
         return _search(home, text, chosen, limit, by_meaning)
     except sqlite3.DatabaseError:  # missing or damaged
         with home.lock.held():
             (home.paths.folder / FILE).unlink(missing_ok=True)
-        refresh_memory(home, is_forced=True)
+        refresh_index(home, is_forced=True)
         return _search(home, text, chosen, limit, by_meaning)
+
+
+def refresh_index(home: Home, is_forced: bool = False) -> None:
+    from learnings_assets.pipeline.memory.refresh import refresh_memory  # which loads the analysts
+
+    refresh_memory(home, is_forced)
 
 
 def other_machines(home: Home, project: str | None) -> list[str]:

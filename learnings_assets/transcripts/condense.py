@@ -5,6 +5,7 @@ from typing import Any
 
 from learnings_assets.domain.sessions.events import COMMIT_REPORT, CUT
 from learnings_assets.domain.text.redaction import redact
+from learnings_assets.domain.text.strings import printable
 
 # Characters kept, half from the start and half from the end.
 NAME = 300
@@ -19,6 +20,9 @@ USES_GIT = re.compile(r"\b(?:git|gh) ")
 PASTE = re.compile(r"(?s)(<pasted_content\b[^>]{0,200}>)(.*?)(</pasted_content\b[^>]{0,200}>|\Z)")
 _GAP = f"\n{CUT}\n"
 _MARGIN = 8_000  # longer than any secret, so that one lying across a cut is still seen whole
+_CONTEXT = 300  # no rule reaches further into another line
+# What can show a secret at a cut: the rest of that line, lines that could be a key's, and a little more.
+_NEARBY = re.compile(rf".*+(?:\n\s*+.*?[A-Za-z0-9+/=]{{16}}.*+)*+(?s:.{{0,{_CONTEXT}}}+).*+")
 
 
 def condense(text: object, limit: int) -> str:
@@ -26,6 +30,8 @@ def condense(text: object, limit: int) -> str:
     if not isinstance(text, str) or not text:
         return ""
     half = limit // 2
+    if len(text) > limit + 2 * _CONTEXT and (clean := _ends_if_clean(text, limit)):
+        return clean
     if len(text) > limit + 2 * _MARGIN:
         # Redaction can shrink a margin, so what lies next to the raw cut is dropped in any case.
         start = redact(text[: half + _MARGIN])[: -_MARGIN // 2]
@@ -33,6 +39,22 @@ def condense(text: object, limit: int) -> str:
         return (start[:half] + _GAP + end[-half:]).strip()
     text = redact(text).strip()
     return text if len(text) <= limit else text[:half] + _GAP + text[-half:]
+
+
+def _ends_if_clean(text: str, limit: int) -> str:
+    """Cut a long text with no secret near either end, without looking for one in what is thrown away."""
+    half, reach = limit // 2, limit // 2 + _MARGIN
+    is_huge = len(text) > 2 * reach
+    start, end = (
+        (printable(text[:reach]), printable(text[-reach:])) if is_huge else (printable(text).strip(),) * 2
+    )
+    after, before = _NEARBY.match(start, half), _NEARBY.match(end[::-1], half)
+    assert after and before
+    if min(len(start), len(end)) <= limit or after.end() + before.end() >= len(start) + len(end) * is_huge:
+        return ""
+    if any(redact(part) != part for part in (start[: after.end()], end[-before.end() :])):
+        return ""
+    return (start[:half] + _GAP + end[-half:]).strip()
 
 
 def condense_output(text: object, is_error: bool) -> str:

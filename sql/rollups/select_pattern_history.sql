@@ -1,14 +1,28 @@
 -- How each pattern stood at the end of each day on which it gained evidence.
-WITH seen AS MATERIALIZED (SELECT pattern_id, session_id, project, noticed_on FROM pattern_evidence)
-SELECT
-    pattern_id,
-    days.noticed_on,
-    coalesce(nullif(title, ''), description) AS description,
-    count(DISTINCT session_id) AS session_count,
-    count(DISTINCT project) AS project_count
-FROM (SELECT DISTINCT pattern_id, noticed_on FROM seen WHERE noticed_on BETWEEN $first AND $last) AS days
+WITH
+    seen AS (
+        SELECT
+            pattern_id,
+            noticed_on,
+            session_id IS NOT NULL AND row_number() OVER (PARTITION BY pattern_id, session_id ORDER BY noticed_on) = 1
+                AS is_new_session,
+            project IS NOT NULL AND row_number() OVER (PARTITION BY pattern_id, project ORDER BY noticed_on) = 1
+                AS is_new_project
+        FROM pattern_evidence
+        WHERE noticed_on <= $last
+    ),
+    days AS (
+        SELECT
+            pattern_id,
+            noticed_on,
+            (sum(sum(is_new_session::INT)) OVER so_far)::BIGINT AS session_count,
+            (sum(sum(is_new_project::INT)) OVER so_far)::BIGINT AS project_count
+        FROM seen
+        GROUP BY pattern_id, noticed_on
+        WINDOW so_far AS (PARTITION BY pattern_id ORDER BY noticed_on)
+    )
+SELECT pattern_id, noticed_on, coalesce(nullif(title, ''), description) AS description, session_count, project_count
+FROM days
 JOIN raw.pattern_files USING (pattern_id)
-JOIN seen USING (pattern_id)
-WHERE seen.noticed_on <= days.noticed_on
-GROUP BY ALL
-ORDER BY pattern_id, days.noticed_on;
+WHERE noticed_on >= $first
+ORDER BY pattern_id, noticed_on;

@@ -34,12 +34,20 @@ def test_the_demo_shows_a_ticket_a_pattern_and_a_sealed_rollup_and_reads_nothing
     said = world.cli("demo", "--home", world.folder / "demo", LEARNINGS_ANALYST="oracle").stdout
     assert not world.home_folder.exists()
     assert "Ticket " in said and re.search(r"What keeps recurring.*\n.*ptr-", said)
+    assert all(
+        part in said for part in ("(#33, closed", "change (PR #57, not merged yet)", "Ingrid in finance")
+    )
 
     world.home_folder, world.archive = world.folder / "demo", world.folder / "demo/archive"
     head = world.head()
     assert world.cli("run", LEARNINGS_HOME=str(world.home_folder)).stdout.startswith("Nothing new.")
     assert world.head() == head
     assert world.column("select count(distinct project) from sessions") == [3]
+    assert world.column("select count(distinct agent) from sessions") == [3]
+    assert {"merged", "open", "closed"} <= set(world.column("select state from changes"))
+    checkout = world.home_folder / "history/code/storefront"
+    assert git(checkout, "status", "--porcelain") == ""
+    assert "Compute basket totals in cents" in git(checkout, "log", "--", "src/money.ts")
     assert "private" not in world.column("select session_id from sessions")
     assert (
         world.column("select count(*) from rollups where level = 'weekly' and sealed_at is not null")[0] >= 2
@@ -197,7 +205,10 @@ def test_two_runs_at_once_take_turns(world):
 
 
 def test_reading_commands_import_neither_dagster_nor_pandas():
-    check = "import sys, learnings_assets.cli.main; sys.exit(bool({'dagster', 'pandas'} & {*sys.modules}))"
+    check = (
+        "import sys, typer, learnings_assets.cli.main as cli; dict(typer.main.get_command(cli.app).commands);"
+        "sys.exit(bool({'dagster', 'pandas'} & {*sys.modules}))"
+    )
     assert subprocess.run([sys.executable, "-c", check]).returncode == 0
 
 

@@ -4,15 +4,12 @@ import os
 import re
 import shutil
 import signal
-import socket
 import subprocess
 import sys
-import tempfile
 import threading
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack
 from datetime import timedelta
 from importlib.util import find_spec
-from pathlib import Path
 
 import pytest
 from msgspec.structs import replace
@@ -25,6 +22,7 @@ from learnings_assets.pipeline.sessions.shards import dealt, summarize_shard
 from learnings_assets.pipeline.sessions.summarize import summarize_days
 from learnings_assets.pipeline.transcripts import capture
 from tests.analysts.test_claude_budget import dearest
+from tests.defs.scale_servers import postgres_and_redis, started
 from tests.world import World, days_ago, git, until
 
 TIME = re.compile(rb"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d|\b[0-9a-f]{64}\b")  # a seal hashes a time too
@@ -152,50 +150,13 @@ def test_a_missing_address_is_named(world):
     assert line.startswith("Error: LEARNINGS_POSTGRES_URL names no server.")
 
 
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        return server.getsockname()[1]
-
-
-@contextmanager
-def started(log, *command, ready="", ending=signal.SIGKILL, **options):
-    with log.open("w") as output:
-        process = subprocess.Popen(
-            list(map(str, command)), stdout=output, stderr=output, start_new_session=True, **options
-        )
-    try:
-        until(lambda: ready in log.read_text() or process.poll() is not None, log.name, 90)
-        assert not ready or process.poll() is None, log.read_text()
-        yield process
-    finally:
-        with suppress(ProcessLookupError):
-            os.killpg(process.pid, ending)
-        process.wait(30)
-
-
 @pytest.fixture
 def servers(tmp_path, monkeypatch):
-    path = os.pathsep.join([*map(str, Path("/usr/lib/postgresql").glob("*/bin")), os.environ["PATH"]])
-    initdb, postgres, redis = (
-        shutil.which(name, path=path) for name in ("initdb", "postgres", "redis-server")
-    )
-    if not (initdb and postgres and redis):
-        pytest.skip("Postgres or Redis is not installed")
-    with ExitStack() as stack:
-        # Postgres refuses to run as root, and another user cannot enter pytest's folders.
-        data = stack.enter_context(tempfile.TemporaryDirectory(dir="/tmp"))
-        owner = {"cwd": data} | ({"user": "nobody"} if os.geteuid() == 0 else {})
-        if "user" in owner:
-            shutil.chown(data, owner["user"])
-        create = [initdb, "-D", data, "-U", "test", "-A", "trust", "-E", "UTF8", "--no-locale", "--no-sync"]
-        subprocess.run(create, check=True, capture_output=True, timeout=90, **owner)
-        serve = postgres, "-D", data, "-F", "-h", "127.0.0.1", "-k", "", "-p", (port := free_port())
-        log = tmp_path / "postgres.log"
-        stack.enter_context(started(log, *serve, ready="ready to accept", ending=signal.SIGQUIT, **owner))
-        monkeypatch.setenv("LEARNINGS_POSTGRES_URL", f"postgresql://test@127.0.0.1:{port}/postgres")
-        serve = redis, "--bind", "127.0.0.1", "--save", "", "--port", (port := free_port())
-        stack.enter_context(started(tmp_path / "redis.log", *serve, ready="Ready to accept", cwd=tmp_path))
-        monkeypatch.setenv("LEARNINGS_REDIS_URL", f"redis://127.0.0.1:{port}/0")
+    with postgres_and_redis(tmp_path) as variables:
+        if not variables:
+            pytest.skip("Postgres or Redis is not installed")
+        for name, value in variables.items():
+            monkeypatch.setenv(name, value)
         yield
 
 

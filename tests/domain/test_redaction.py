@@ -194,6 +194,24 @@ def test_no_part_of_a_key_survives_a_cut(length):
         assert not any(key[at : at + 8] in condensed for at in range(len(key) - 8))
 
 
+@pytest.mark.parametrize("line_count", [40, 900])
+def test_looking_only_near_a_cut_keeps_what_looking_far_keeps(line_count, monkeypatch):
+    long_key = "\n".join(noise(64 + n)[:64] for n in range(50))
+    keys = (
+        f"{pem('BEGIN')}\n{long_key}\n{pem('END')}",
+        f"{pem('BEGIN')}\n{long_key}",
+        f"{long_key}\n{pem('END')}",
+    )
+    chance, filler, texts = random.Random(line_count), "all is well with this line\n", []
+    for secret in (*(form for form, _ in made_up(1)), *keys * 8, *KEYS.values(), *ORDINARY):
+        edge = (filler * 12)[: chance.randrange(max(0, 300 - len(secret)), 301)]
+        middle = filler * line_count
+        texts += f"{edge}\n{secret}\n{middle}", f"{middle}{secret}\n{edge}"
+    near = [condense(text, 600) for text in texts]
+    monkeypatch.setattr("learnings_assets.transcripts.condense._ends_if_clean", lambda *_: "")
+    assert near == [condense(text, 600) for text in texts]
+
+
 def test_more_findings_than_the_scanner_allows_by_default():
     assert redact(f"{KEYS['gitlab']}\n" * 51_000) == f"{REDACTED}\n" * 51_000
 

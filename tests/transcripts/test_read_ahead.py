@@ -34,7 +34,7 @@ class Failing(Transcript, frozen=True):
 def transcripts(tmp_path, monkeypatch):
     """More than the pool takes at once, with a fork, a subagent and one of several batches."""
     monkeypatch.setattr(os, "sched_getaffinity", lambda _: {0, 1}, raising=False)
-    monkeypatch.setattr(read_ahead, "_GROUP_BYTES", 4000)
+    monkeypatch.setattr(parallel, "_GROUP_COST", 4000 // 4)
     machine = Machine(tmp_path)
     long = machine.claude("long").prompt("Go")
     for number in range(5):
@@ -50,7 +50,7 @@ def read_all(folder, transcripts, pool_bytes):
     """Returns the digests, and each error's type by transcript."""
     errors = {}
     with pytest.MonkeyPatch.context() as patch, Digests(folder) as digests, parallel.ProcessPool() as pool:
-        patch.setattr(parallel, "POOL_BYTES", pool_bytes)
+        patch.setattr(parallel, "POOL_COST", pool_bytes)
         reading = read_ahead.read_ahead(pool, dict.fromkeys(transcripts))
         for transcript, batches in zip(transcripts, reading, strict=True):
             try:

@@ -87,7 +87,7 @@ def test_a_source_gets_its_own_cursor_back(world, user):
 
 
 def test_other_processes_can_read_them(world, user, monkeypatch):
-    monkeypatch.setattr(parallel, "POOL_BYTES", 0)
+    monkeypatch.setattr(parallel, "POOL_COST", 0)
     write_rows(user, "one", "ABCDE")
     write_document(user, "two", "XY")
     assert read(world) == (2, {"one": "ABCDE", "two": "XY"})

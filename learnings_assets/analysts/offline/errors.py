@@ -1,6 +1,7 @@
 """Finds the line of a command's output that names its error, and what kind of error that is."""
 
 import re
+from functools import lru_cache
 from itertools import pairwise
 from typing import Literal
 
@@ -152,6 +153,7 @@ def line_of_slip(output: str) -> str:
     )
 
 
+@lru_cache(maxsize=512)  # several rules ask
 def error_in(output: str) -> Error | None:
     """Return the error that the output names, or None if there is none or it is a slip like a wrong path."""
     if "no changes added to commit" in output or 'File "<string>"' in output[:200]:

@@ -1,7 +1,7 @@
 """Finds what a session shows of an episode: its cause, what was changed, and the proof that it passed."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import takewhile
 
 from learnings_assets.analysts.offline.episodes import MOVED_ON, NEARBY, Episode, Failure, events_around
@@ -73,7 +73,7 @@ def changes_made(timeline: Timeline, episode: Episode, failure: Failure, error: 
 
 def _replies_on_error(
     timeline: Timeline, episode: Episode, run: Run
-) -> Iterator[tuple[Event, list[Sentence]]]:
+) -> Iterator[tuple[Event, Sequence[Sentence]]]:
     """Yield the agent's replies, with their first sentences, while it was working on this error."""
     signatures = {f.run.position: f.error and f.error.signature for f in episode.failures}
     others = [n for n, other in signatures.items() if n > run.position and other != signatures[run.position]]

@@ -58,7 +58,7 @@ def _request(prompt: Event) -> str:
     text = typed_in(prompt) if "<pasted_content" in prompt.text else prompt.text
     if _PASTED.search(text.lstrip("#*-( ")[:1]):
         return ""
-    opening = sentences(text)[:5]
+    opening = list(sentences(text)[:5])
     opening = [sentence for sentence in opening if not sentence.is_bullet] or opening
     typed = [_POLITE.sub("", sentence.text) for sentence in opening]
     typed = [re.sub(r" to \w+:$", "", text) for text in typed if text and not _PASTED.search(text)]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from msgspec import Struct
 
@@ -137,7 +138,8 @@ def _split(line: str) -> Iterator[str]:
     yield line[start:].strip()
 
 
-def sentences(text: str) -> list[Sentence]:
+@lru_cache(maxsize=512)  # several rules read each reply
+def sentences(text: str) -> tuple[Sentence, ...]:
     """Split Markdown into sentences, each with the heading that it stands under."""
     found: list[Sentence] = []
     heading, is_used = "", False
@@ -154,7 +156,7 @@ def sentences(text: str) -> list[Sentence]:
         is_used = True
         if found and not bullet and line.rstrip("*").endswith(":"):
             heading, is_used = found[-1].text.rstrip(":"), False
-    return found
+    return tuple(found)
 
 
 def stands_alone(text: str, min_words: int = 6) -> bool:

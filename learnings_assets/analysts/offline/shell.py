@@ -1,6 +1,7 @@
 """Takes a command line apart far enough to tell what it runs, and whether two lines run the same thing."""
 
 import re
+from functools import lru_cache
 from itertools import takewhile
 
 from msgspec import Struct
@@ -66,7 +67,8 @@ class Step(Struct, frozen=True):
         return self.purpose == failed.purpose == "test" and is_aimed_at_it
 
 
-def steps(line: str) -> list[Step]:
+@lru_cache(maxsize=2048)  # the same lines are run again and again
+def steps(line: str) -> tuple[Step, ...]:
     """Return the commands that a line runs, except those that only inspect, whose failure means nothing."""
     found, prepared = [], ""
     for words in commands(line):
@@ -88,4 +90,4 @@ def steps(line: str) -> list[Step]:
         targets = frozenset(filter(None, (word.strip("./") for word in named[len(verbs) :])))
         text = " ".join([first, *arguments])
         found.append(Step(text, program, head, targets, purpose, launcher, launcher + text))
-    return found
+    return tuple(found)

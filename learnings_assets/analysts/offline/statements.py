@@ -1,7 +1,7 @@
 """Finds what the agent states in its closing messages: causes, caveats and choices."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from learnings_assets.analysts.offline.prose import (
     FAULT,
@@ -68,7 +68,7 @@ def _statement(sentence: Sentence, sign: re.Pattern[str], heading: re.Pattern[st
     return capitalized(text) if stands_alone(text, 7) and not _HEDGED.search(text) else ""
 
 
-def _cause(timeline: Timeline, event: Event, said: list[Sentence]) -> Iterator[Item]:
+def _cause(timeline: Timeline, event: Event, said: Sequence[Sentence]) -> Iterator[Item]:
     """Yield the first cause that a message states, with the sentence that completes it and the fix."""
     for number, sentence in enumerate(said):
         cause = _statement(sentence, _CAUSE, _CAUSE_HEADING)

@@ -1,6 +1,7 @@
 """Prepares texts and queries for SQLite's FTS5, whose tokenizer knows only words between spaces."""
 
 import re
+from itertools import filterfalse
 
 _FILLER = frozenset(
     "a about again an and any are as at be been but by can could did do does for from get got had has have "
@@ -20,7 +21,8 @@ _HASH = re.compile(r"(?=[a-f]*\d)[0-9a-f]{6,64}")
 
 def spaced(text: str) -> str:
     """Return a text to index: `parseDate` counts whole and in parts, and unspaced scripts by the letter."""
-    text += " " + _HUMP.sub(r" \g<0>", " ".join(_CAMEL.findall(text)))
+    names = _CAMEL.findall(" ".join(filterfalse(str.islower, text.split())))
+    text += " " + _HUMP.sub(r" \g<0>", " ".join(names))
     return text if text.isascii() else _LETTER.sub(r" \1 ", text)
 
 

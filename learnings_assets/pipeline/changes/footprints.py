@@ -4,19 +4,21 @@ from collections.abc import Sequence
 from datetime import tzinfo
 from functools import cache, partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from learnings_assets.domain.changes.footprint import FootprintReader
 from learnings_assets.domain.ledger import Footprint, Naming
 from learnings_assets.domain.projects import normal_path
 from learnings_assets.domain.sessions.session import UNKNOWN
 from learnings_assets.domain.sessions.turns import in_order
-from learnings_assets.home.home import Home
-from learnings_assets.parallel import POOL_BYTES
 from learnings_assets.repositories.checkouts import top_folder, working_trees
 from learnings_assets.transcripts.digests.store import Digest, read_windows
 
+if TYPE_CHECKING:  # the processes that read the digests need no DuckDB
+    from learnings_assets.home.home import Home
 
-def record_footprints(home: Home, digests: Sequence[Digest]) -> None:
+
+def record_footprints(home: "Home", digests: Sequence[Digest]) -> None:
     """Record the footprint of each of these digests that has grown since its last."""
     with home.database.tables() as tables:
         sizes = {
@@ -45,7 +47,7 @@ def record_footprints(home: Home, digests: Sequence[Digest]) -> None:
     grown = [digest for digest in digests if digest.size > sizes.get(digest.session_id, 0)]
     jobs = [(digest, *located(digest.place.folder if digest.place else "")) for digest in grown]
     work = partial(_footprint, home.paths.digests, home.settings.zone)
-    results = home.pool.map(work, jobs, is_long=sum(digest.size for digest in grown) >= POOL_BYTES)
+    results = home.pool.map(work, jobs, [digest.size for digest in grown])
     found = []
     for digest, result in zip(grown, results, strict=True):
         with home.report.attempt(f"find the commits of session {digest.session_id}"):

@@ -12,6 +12,7 @@ from learnings_assets.domain.text.file_names import file_name
 from learnings_assets.domain.text.strings import fingerprint
 from learnings_assets.files import write_atomically
 from learnings_assets.home.home import Home
+from learnings_assets.pipeline.memory import stamp
 from learnings_assets.pipeline.memory.changes import save_changes
 from learnings_assets.pipeline.memory.entries import all_entries, all_work, by_project
 from learnings_assets.pipeline.memory.folders import MemoryFolders
@@ -22,7 +23,6 @@ from learnings_assets.search.index import FILE, connect, recent_checks
 from learnings_assets.settings import Settings
 from learnings_assets.warehouse.database import Warehouse
 
-_STAMP = "memory/.inputs"
 _WRITTEN = "memory/.written"  # tells whether the files are still as the last refresh left them
 
 
@@ -37,12 +37,11 @@ def refresh_memory(home: Home, is_forced: bool = False, is_dry_run: bool = False
             inputs = fingerprint(
                 today, settings, tables.column("memory/select_memory_stamps"), digests.extent
             )
-        stamp = f"{fingerprint(settings.exclude)} {inputs}"
         files_sum, _, index_version = _read(folder / _WRITTEN).partition(" ")
         is_forced = is_forced or files_sum != _files_sum(folder)
         if index_version != _index_version(folder):
             _drop_index_if_damaged(folder)
-        elif not is_forced and _stamp(home) == stamp:
+        elif not is_forced and stamp.is_current(home, inputs):
             return []
         exclusion = Exclusion(settings, tables)
         if not is_dry_run:
@@ -79,18 +78,9 @@ def refresh_memory(home: Home, is_forced: bool = False, is_dry_run: bool = False
             [(r["target_id"], r["item_id"]) for r in tables.rows("memory/select_replaced_items")],
         )
         save_changes(home.paths, changed)
-        write_atomically(folder / _STAMP, stamp)
+        stamp.save(home, inputs)
         write_atomically(folder / _WRITTEN, f"{_files_sum(folder)} {_index_version(folder)}")
     return changed
-
-
-def obeys_exclusion(home: Home) -> bool:
-    """Return whether memory and the search index were written under today's `exclude` setting."""
-    return _stamp(home).startswith(f"{fingerprint(home.settings.exclude)} ")
-
-
-def _stamp(home: Home) -> str:
-    return _read(home.paths.folder / _STAMP)
 
 
 def _read(file: Path) -> str:

@@ -3,7 +3,7 @@
 import sqlite3
 
 from learnings_assets.home.home import Home
-from learnings_assets.pipeline.memory.dialogue import passage_in
+from learnings_assets.pipeline.memory.passages import passage_in
 from learnings_assets.search.index import FILE, connect, document
 from learnings_assets.search.meaning import add_vectors, without_vectors
 

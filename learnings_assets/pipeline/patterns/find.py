@@ -34,7 +34,7 @@ def find_patterns(home: Home, days: Collection[date]) -> None:
             scans = [scan for scan in unscanned_windows(tables, home.settings) if scan.day in days]
             frictions = (
                 tables.select(Friction, "patterns/select_frictions")
-                if tables.rows("patterns/select_occurrences")
+                if tables.rows("patterns/select_any_occurrence")
                 else []
             )
             if not scans and not frictions:

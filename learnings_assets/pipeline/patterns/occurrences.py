@@ -23,7 +23,6 @@ from learnings_assets.domain.text.strings import fingerprint, one_line
 from learnings_assets.files import write_atomically
 from learnings_assets.home.home import Home
 from learnings_assets.home.paths import Paths
-from learnings_assets.parallel import POOL_BYTES
 from learnings_assets.pipeline.sessions.echoes import without_recollection
 from learnings_assets.pipeline.sessions.pending import survey
 from learnings_assets.transcripts.digests.store import Digest, read_windows
@@ -45,9 +44,9 @@ def record_occurrences(home: Home) -> None:
             kept = msgspec.msgpack.decode((home.paths.folder / _FILE).read_bytes(), type=_Signs)
         if not (grown := [d for d in digests if kept.get(d.session_id, (0,))[0] != d.size]):
             return
-        is_long = sum(digest.size for digest in grown) >= POOL_BYTES
+        costs = [digest.size for digest in grown]
         jobs = [(digest, projects[digest.session_id]) for digest in grown]
-        results = home.pool.map(partial(_signs_of, home.paths, home.settings.zone), jobs, is_long)
+        results = home.pool.map(partial(_signs_of, home.paths, home.settings.zone), jobs, costs)
         for digest, result in zip(home.report.track("Looking for what recurs", grown), results, strict=True):
             with home.report.attempt(f"look for what recurs in session {digest.session_id}"):
                 kept[digest.session_id] = digest.size, result.result()

@@ -16,8 +16,9 @@ from learnings_assets.pipeline.memory.injections import injections
 if TYPE_CHECKING:  # the processes that summarize need no DuckDB
     from learnings_assets.warehouse.database import Warehouse
 
+_OUR_TOOL = re.compile(r"(?:mcp__?)?(?:plugin_learnings_)?learnings[_-]")
 _READS_MEMORY = (
-    r"\blearnings (?:show|trace|search|sql|memory|patterns|review|status)\b"
+    r"learnings(?<!\wlearnings) (?:show|trace|search|sql|memory|patterns|review|status)\b"
     r"|LEARNINGS_HOME|learning-index\.yaml"
 )
 
@@ -58,11 +59,7 @@ def without_recollection(events: Sequence[Event], home_folder: Path) -> list[Eve
     ours = {
         event.id
         for event in events
-        if event.kind == "call"
-        and (
-            re.match(r"(?:mcp__?)?(?:plugin_learnings_)?learnings[_-]", event.tool)
-            or reads.search(event.text)
-        )
+        if event.kind == "call" and (_OUR_TOOL.match(event.tool) or reads.search(event.text))
         if event.action != "edit" and "git commit" not in event.text
     }
     return [

@@ -17,7 +17,7 @@ from learnings_assets.files import bundled
 from learnings_assets.pipeline.sessions.echoes import is_echo
 
 _OWN_WORK = re.compile(
-    r"\bgit\b[^\n|;&]{0,200}\b(?:commit|push|merge|tag)\b|\bgh (?:pr|release) (?:create|merge)\b"
+    r"g(?<!\wg)(?:it\b[^\n|;&]{0,200}\b(?:commit|push|merge|tag)|h (?:pr|release) (?:create|merge))\b"
 )
 _AFTER = " After that: "
 

@@ -14,7 +14,7 @@ from learnings_assets.domain.text.strings import fingerprint
 from learnings_assets.home.digests import DigestFolder
 from learnings_assets.home.home import Home
 from learnings_assets.home.model_client import parked_sessions
-from learnings_assets.parallel import POOL_BYTES, ProcessPool
+from learnings_assets.parallel import ProcessPool
 from learnings_assets.pipeline.sessions.coverage import SessionFile, pending_days
 from learnings_assets.pipeline.sessions.exclusion import Exclusion
 from learnings_assets.pipeline.sessions.forced_progress import ForcedProgress
@@ -75,7 +75,7 @@ def _surveyed(
     results = pool.map(
         partial(pending_days, digests.folder, zone),
         ((digest, files.get(digest.session_id, [])) for digest in changed),
-        is_long=sum(digest.size for digest in changed) >= POOL_BYTES,
+        [digest.size for digest in changed],
     )
     for digest, result in zip(changed, results, strict=True):
         digests.set_pending(digest.session_id, states[digest.session_id], result.result())

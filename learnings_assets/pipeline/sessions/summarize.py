@@ -20,7 +20,6 @@ from learnings_assets.domain.sessions.events import Event
 from learnings_assets.domain.sessions.session import subject_of
 from learnings_assets.files import to_path
 from learnings_assets.home.home import Home
-from learnings_assets.parallel import POOL_BYTES
 from learnings_assets.pipeline.changes.footprints import record_footprints
 from learnings_assets.pipeline.patterns.instruction_files import files_of
 from learnings_assets.pipeline.sessions.classify import classifier_for
@@ -31,7 +30,7 @@ from learnings_assets.pipeline.sessions.one_session import SessionJob, Summarize
 from learnings_assets.pipeline.sessions.pending import DueSession, Selection, due_sessions, session_files
 from learnings_assets.transcripts.digests.store import Digest, read_windows
 
-POOL_SESSIONS = 150  # fewer are summarized in this process, unless they are long
+_SESSION_COST = 10_000  # of summarizing one, however short
 
 
 def summarize_days(home: Home, selection: Selection, only: Mapping[str, bool] | None = None) -> None:
@@ -53,7 +52,7 @@ def summarize_days(home: Home, selection: Selection, only: Mapping[str, bool] | 
         record_footprints(home, [digest for digest, _ in due if not only or only[digest.session_id]])
         jobs = _jobs(home, due, selection, only)
         progress = ForcedProgress(home.paths, home.settings) if selection.is_forced else None
-        is_long = len(jobs) >= POOL_SESSIONS or sum(job.digest.size for job in jobs) >= POOL_BYTES
+        costs = [_SESSION_COST + job.digest.size for job in jobs]
         scripted = [
             job for job in jobs if job.extender.is_scripted and _can_go_on(caller, replies, job.digest)
         ]
@@ -64,7 +63,7 @@ def summarize_days(home: Home, selection: Selection, only: Mapping[str, bool] | 
         summaries: AbstractContextManager[Iterator[Future[Summarized | None]]] = (
             home.model.map(work, jobs)
             if home.model.has_model
-            else nullcontext(home.pool.map(summarize_session, jobs, is_long))
+            else nullcontext(home.pool.map(summarize_session, jobs, costs))
         )
         with summaries as results:
             for job, result in zip(home.report.track("Summarizing sessions", jobs), results, strict=True):

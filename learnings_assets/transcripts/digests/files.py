@@ -12,7 +12,6 @@ from msgspec import Struct
 from learnings_assets.domain.sessions.events import Event
 from learnings_assets.domain.text.file_names import file_name
 from learnings_assets.files import LastCheck, to_text, write_atomically
-from learnings_assets.transcripts.lines import whole_lines
 
 EVENT = msgspec.json.Decoder(Event)
 _ENCODER = msgspec.json.Encoder()
@@ -60,13 +59,18 @@ def session_of(path: Path) -> str:
 
 def read_events(path: Path, offset: int = 0) -> Iterator[tuple[Event, int]]:
     """Yield each event with the offset that follows it, skipping the header and a torn last line."""
-    for line, end in whole_lines(path, offset) if path.exists() else ():
-        if line and line.endswith(b"\n"):
+    if not path.exists():
+        return
+    with path.open("rb", buffering=_PIECE_BYTES // 16) as file:
+        file.seek(offset)
+        for line in file:
+            offset += len(line)
             try:
                 event = EVENT.decode(line)
             except ValueError:
                 continue
-            yield event, end
+            if line.endswith(b"\n"):
+                yield event, offset
 
 
 def append(path: Path, session_id: str, committed_size: int, events: list[Event]) -> int:

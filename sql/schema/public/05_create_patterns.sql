@@ -1,4 +1,5 @@
 CREATE VIEW patterns AS
+WITH cases AS MATERIALIZED (SELECT pattern_id, session_id, turns FROM raw.cases)
 SELECT
     pattern_id,  -- ptr-001 and so on
     status,  -- observation, pattern, actioned or resolved
@@ -15,13 +16,16 @@ SELECT
     coalesce(nullif(title, ''), description) AS title,  -- a few words
     worth,  -- of acting on it, from 1 to 5
     nullif(friction, '') AS friction,  -- instruction, error, workaround, late_check or lookup, if code counted it
-    (coalesce(turns, 0) + count(session_id) FILTER (NOT list_contains(coalesce(counted, []), session_id)))::BIGINT
+    (coalesce(turns, 0) + count(session_id) FILTER (is_counted IS NULL))::BIGINT
         AS turn_count,  -- that it has cost so far
     lines AS proposed_lines,  -- for an instruction file
     outcome  -- once such a file says it: the sessions with it and in all, before and after, and has_stopped
 FROM raw.pattern_files
 LEFT JOIN pattern_evidence USING (pattern_id)
-LEFT JOIN (SELECT pattern_id, sum(turns) AS turns, list(session_id) AS counted FROM raw.cases GROUP BY ALL) USING (pattern_id)
+LEFT JOIN (
+    SELECT pattern_id, session_id, true AS is_counted FROM cases GROUP BY ALL
+) USING (pattern_id, session_id)
+LEFT JOIN (SELECT pattern_id, sum(turns) AS turns FROM cases GROUP BY ALL) USING (pattern_id)
 LEFT JOIN (SELECT pattern_id, arg_max(outcome, day) AS outcome FROM raw.outcomes GROUP BY ALL) USING (pattern_id)
 GROUP BY pattern_id, status, description, action, tickets, path, title, worth, friction, turns, lines, outcome
 ORDER BY pattern_id;

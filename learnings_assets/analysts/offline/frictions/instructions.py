@@ -59,11 +59,13 @@ def _terms_in_order(text: str) -> tuple[str, ...]:
     return tuple(term for term in said if term not in _FUNCTION_STEMS)
 
 
+@lru_cache(maxsize=2**14)
 def terms_of(text: str) -> frozenset[str]:
     """Return the stems of a sentence's words, without those that any sentence may have."""
     return frozenset(_terms_in_order(text))
 
 
+@lru_cache(maxsize=2**14)
 def is_correction(text: str) -> bool:
     return bool(_CORRECTS.search(text)) and not text.endswith("?")
 
@@ -90,8 +92,12 @@ def _may_instruct(text: str) -> bool:
 def are_opposed(one: str, other: str) -> bool:
     """Return whether most of what two texts share is asked for in one, and forbidden in the other."""
     shared = terms_of(one) & terms_of(other)
-    forbidden = [terms_of(" ".join(_NEGATED.findall(text))) for text in (one, other)]
-    return 2 * len(shared & (forbidden[0] ^ forbidden[1])) > len(shared)
+    return 2 * len(shared & (_forbidden(one) ^ _forbidden(other))) > len(shared)
+
+
+@lru_cache(maxsize=2**14)
+def _forbidden(text: str) -> frozenset[str]:
+    return terms_of(" ".join(_NEGATED.findall(text)))
 
 
 def alike(said: Sequence[tuple[str, str]], least_sessions: int) -> Iterator[list[int]]:

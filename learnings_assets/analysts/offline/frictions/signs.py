@@ -80,7 +80,7 @@ class Sign(NamedTuple):
 class _Run(NamedTuple):
     call: Event
     result: Event
-    steps: list[Step]
+    steps: Sequence[Step]
 
 
 def signs_in(events: Sequence[Event], folder: str) -> Iterator[Sign]:

@@ -1,0 +1,1 @@
+SELECT occurrence_id FROM raw.occurrences LIMIT 1;
