@@ -131,15 +131,3 @@ def other_agents(programs: Programs) -> dict[str, list[Wanted]]:
         for name, (folder, wanted) in _OTHERS.items()
         if folder().is_dir()
     }
-
-
-def untrusted_codex_hooks() -> list[str]:
-    """Return the events for which Codex has no record that the user trusts our hook."""
-    hooks = JsonSettings(codex_folder() / "hooks.json")
-    states = CodexConfig(codex_folder() / "config.toml").values.get("hooks", {}).get("state", {})
-    trusted = {key.replace("_", "").lower() for key, state in states.items() if state.get("trusted_hash")}
-    return [
-        event
-        for (_, event, group, _, place), _ in hooks.our_hooks()
-        if not any(key.endswith(f"/hooks.json:{event.lower()}:{group}:{place}") for key in trusted)
-    ]

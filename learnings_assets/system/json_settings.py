@@ -1,5 +1,4 @@
-"""Adds and removes our hooks and MCP server in an agent's JSON settings, keeping every other byte as it
-is."""
+"""Adds and removes our hooks and MCP server in an agent's JSON settings, and keeps every other byte."""
 
 import json
 from collections.abc import Collection, Iterator, Mapping
@@ -8,10 +7,11 @@ from typing import Any
 
 from learnings_assets.domain.errors import LearningsError, MalformedError
 from learnings_assets.files import decode, edit_text, write_atomically
-from learnings_assets.system.json_text import Route, appended, removed
+from learnings_assets.system.json_text import Route, appended, removed, strict
 
 PROGRAM = "learnings-hook"
 SERVER = "learnings"
+_SWITCHES = ("enabled", "notifications")  # which Gemini CLI used to keep among its hooks
 _BLANK = "{}\n"
 
 
@@ -20,11 +20,12 @@ class JsonSettings:
 
     def __init__(self, file: Path) -> None:
         self.file, self._servers = file, "mcp" if file.stem == "opencode" else "mcpServers"
+        self._allows_comments = file.stem == "opencode" or file.parent.name == ".gemini"
         try:
             self._before = decode(file.read_bytes()) if file.exists() else ""
             self.text = self._before if self._before.strip() else _BLANK
             hooks = self.values.get("hooks", {})
-            if not all(isinstance(groups, list) for groups in hooks.values()):
+            if not all(isinstance(groups, list) or name in _SWITCHES for name, groups in hooks.items()):
                 raise MalformedError("its hooks are not lists by event")
             if not isinstance(self.values.get(self._servers, {}), dict):
                 raise MalformedError(f"its {self._servers} is no object")
@@ -36,13 +37,13 @@ class JsonSettings:
 
     @property
     def values(self) -> dict[str, Any]:
-        values: dict[str, Any] = json.loads(self.text)
+        values: dict[str, Any] = json.loads(strict(self.text) if self._allows_comments else self.text)
         return values
 
     def our_hooks(self) -> Iterator[tuple[tuple[str, str, int, str, int], str]]:
         """Yield the JSON path and the command of each of our hooks."""
         for event, groups in self.values.get("hooks", {}).items():
-            for number, group in enumerate(groups):
+            for number, group in enumerate(groups if isinstance(groups, list) else ()):
                 hooks = group.get("hooks") if isinstance(group, dict) else None
                 for place, hook in enumerate(hooks if isinstance(hooks, list) else ()):
                     if isinstance(hook, dict) and _is_ours(command := str(hook.get("command"))):

@@ -55,7 +55,8 @@ class CodexConfig:
         return list(filter(None, _table(server).splitlines())) if server else []
 
     def add(self, server: object) -> None:
-        self.text += "\n" * bool(self.text.rpartition("\n")[2]) + _table(server)
+        # A file that has no last line end still has none, so that it can be given back as it was.
+        self.text += f"\n{_table(server)[:-1]}" if self.text.rpartition("\n")[2] else _table(server)
         try:
             parse_toml(self.text.encode())
         except MalformedError:
@@ -65,7 +66,7 @@ class CodexConfig:
         if self.ours:
             document = tomlkit.parse(self.text)
             del document[_SERVERS][SERVER]
-            self.text = tomlkit.dumps(document)
+            self.text = tomlkit.dumps(document).removesuffix("" if self.text.endswith("\n") else "\n")
 
     def save(self, vacancies: Collection[str] = (".",)) -> None:
         if not self.text.strip() and "." not in vacancies:

@@ -11,6 +11,7 @@ from learnings_assets.domain.sessions.copies import original_name
 from learnings_assets.files import to_text
 from learnings_assets.settings import Settings
 from learnings_assets.transcripts import agents
+from learnings_assets.transcripts.agents.documents import UNKNOWN
 from learnings_assets.transcripts.source import Transcript
 
 OnError = Callable[[OSError], None]
@@ -62,7 +63,7 @@ def with_copies_marked(transcripts: Sequence[Transcript], folders: Sequence[Path
 
 def _transcripts_in(file: str, on_error: OnError) -> list[Transcript]:
     try:
-        for source in agents.SOURCES:
+        for source in (*agents.SOURCES, UNKNOWN):
             if found := list(source.transcripts_in(file)):
                 return found
     except OSError as error:

@@ -6,12 +6,23 @@ import subprocess
 from datetime import timedelta
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
-from tests.hooks.clients import CLIENTS, ERROR, PROGRAMS, Loopback
+from learnings_assets.system.agents import hook_group
+from learnings_assets.system.codex_trust import our_codex_hooks
+from learnings_assets.system.json_settings import JsonSettings
+from tests.hooks.clients import CLIENTS, PROGRAMS, Loopback
 from tests.world import days_ago, git
 
 FOLDERS = (".codex", ".copilot", ".gemini", ".config/opencode", ".pi/agent")
-REMEDY = "docker start payment-mock"
+ERROR, REMEDY = "Error: connect ECONNREFUSED 127.0.0.1:12111", "docker start payment-mock"
+SERVICES = ("billing", "catalogue", "shipping", "mailer", "pricing", "reviews")
+MOCK = """case $1 in
+start) touch "$HOME/$2" ;;
+test) [ -e "$HOME/$2" ] || { echo "Error: the $2 service refused the connection"; exit 1; } ;;
+esac
+"""
 
 
 @pytest.fixture
@@ -49,7 +60,8 @@ def test_install_serves_the_agents_that_are_here_and_uninstall_leaves_their_file
     (user / ".codex/config.toml").write_text(
         '# Mine\nmodel = "m"\n\n[mcp_servers.notes]\ncommand = "notes"\n'
     )
-    (user / ".gemini/settings.json").write_text('{\n    "theme": "dark"\n}\n')
+    (user / ".gemini/settings.json").write_text('{\n    "theme": "dark" // Mine\n}\n')
+    (user / ".config/opencode/opencode.json").write_text('/* Mine */ {"mcp": {"a": {"url": "//",},},}')
     (user / ".pi/agent/mcp.json").write_text("{not json")
     before = files_in(user)
 
@@ -61,12 +73,12 @@ def test_install_serves_the_agents_that_are_here_and_uninstall_leaves_their_file
         f"{name} has the hooks and the MCP server." for name in ("Copilot CLI", "Gemini CLI", "OpenCode")
     ]
     installed = (config := user / ".codex/config.toml").read_text()
-    events = ("session_start", "user_prompt_submit", "post_tool_use", "stop", "session_end")
-    trust = (
-        f'[hooks.state."{user}/.codex/hooks.json:{event}:0:0"]\ntrusted_hash = "h"\n' for event in events
+    trust = "".join(
+        f'[hooks.state."{user}/.codex{key}"]\ntrusted_hash = "{digest}"\n'
+        for _, key, digest in our_codex_hooks()
     )
-    config.write_text(installed + "".join(trust))
-    assert found()[0] == "Codex has the hooks and the MCP server."
+    config.write_text(installed + trust.replace("sha256:", "sha256:0", 1))
+    assert found()[0] == "Codex skips our hooks for SessionStart."
     config.write_text(installed)
     world.cli("uninstall")
     assert files_in(user) == before
@@ -92,32 +104,68 @@ def test_a_failure_in_each_agents_words_brings_its_fix_and_a_foreign_event_nothi
     assert not (world.home_folder / "hook-fault.txt").exists()
 
 
+NOISE = st.sampled_from(["", " ", "\n  ", ' // "a", {\n', "/* ], \n // */"])
+
+
+@given(st.data(), st.sampled_from(["", ","]))
+def test_settings_with_comments_anywhere_keep_them_and_come_back_byte_for_byte(tmp_path, data, comma):
+    words = data.draw(
+        st.sampled_from(
+            [
+                "{ }",
+                f'{{ "a" : "//,]" , "mcpServers" : {{ }} {comma} }}',
+                f'{{ "hooks" : {{ "enabled" : true , "Stop" : [ {{ }} {comma} ] {comma} }} {comma} }}',
+            ]
+        )
+    )
+    before = "".join(word + data.draw(NOISE) for word in words.split())
+    (file := tmp_path / ".gemini/settings.json").parent.mkdir(exist_ok=True)
+    file.write_text(before)
+    settings, group = JsonSettings(file), hook_group("Stop", "learnings-hook")
+    vacancies = settings.vacancies
+    settings.add({"Stop": group, "SessionEnd": group}, {"command": "learnings"})
+    assert len(settings.ours) == 3 and settings.text.count("//") == before.count("//")
+    settings.remove_ours(vacancies)
+    assert settings.text == before
+
+
 @pytest.mark.other_agents
-@pytest.mark.parametrize("name", CLIENTS)
-def test_a_real_client_is_told_what_claude_code_learned_and_is_captured(
-    world, user, real_clock, learned, name
+def test_each_real_client_is_told_what_the_one_before_it_learned_and_finds_it_by_search(
+    world, user, real_clock, learned
 ):
+    """A ring from Claude Code back to it. No night runs: only the clients' own hooks capture."""
     assert PROGRAMS.is_dir(), "`make test-agents` installs the clients"
     project = learned(world.now - timedelta(hours=3))
-    with Loopback() as model:
-        command, variables = CLIENTS[name](user, model.url)
-        world.cli("install", "--timer", "none")
-        kept = {key: os.environ[key] for key in ("HOME", "PATH", "TZ", "CLAUDE_CONFIG_DIR", "LEARNINGS_HOME")}
-        done = subprocess.run(
-            [*command, "Carry on with the payments"],
-            cwd=project,
-            env=kept | variables | {"PWD": str(project), "HF_HUB_OFFLINE": "1"},
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            text=True,
-            timeout=120,
-        )
-    assert done.returncode == 0, done.stdout + done.stderr
-    assert "Test the payments" in model.requests[0]
-    assert "This error was seen before" in model.requests[-1]
-    if name not in ("codex", "opencode-2"):  # which may connect after their first requests
-        assert "learnings" in json.dumps(json.loads(model.requests[-1])["tools"])
-    world.settle()
-    counts = "select agent, prompt_count, tool_call_count from sessions where session_id <> 's0'"
-    assert world.rows(counts) == [(name.partition("-")[0], 1, 1)]
-    assert not any("seen before" in file.read_text() for file in world.home().paths.digests.glob("*.jsonl"))
+    (project / "mock").write_text(MOCK)
+    git(project, "add", "mock")
+    git(project, "commit", "-qm", "Add a mock")
+    kept = {key: os.environ[key] for key in ("HOME", "PATH", "TZ", "CLAUDE_CONFIG_DIR", "LEARNINGS_HOME")}
+    asked, error, remedy = "Test the payments", ERROR, REMEDY
+    for (name, set_up), service in zip(CLIENTS.items(), SERVICES, strict=True):
+        check, start = f"sh mock test {service}", f"sh mock start {service}"
+        with Loopback([check, start, check, f"echo '{error}'; exit 1"], remedy.split()[-1]) as model:
+            command, variables = set_up(user, model.url)
+            world.cli("install", "--timer", "none")
+            done = subprocess.run(
+                [*command, prompt := f"Get the {service} tests to pass"],
+                cwd=project,
+                env=kept | variables | {"PWD": str(project), "HF_HUB_OFFLINE": "1"},
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                text=True,
+                timeout=180,
+            )
+        assert done.returncode == 0, done.stdout + done.stderr
+        first, *_, before_search, last = model.requests
+        assert asked in first, name
+        assert remedy in model.requests[4].partition("This error was seen before")[2][:600], name
+        assert not model.query and last.count(remedy) > before_search.count(remedy), name
+        world.settle()
+        counts = "select agent, prompt_count, tool_call_count from sessions order by started_at desc limit 1"
+        assert world.rows(counts) == [(name.partition("-")[0], 1, len(model.requests) - 1)]
+        asked, error, remedy = prompt, f"Error: the {service} service refused the connection", start
+    assert remedy in world.hook("PostToolUseFailure", cwd=str(project), session_id="s1", error=error)
+    findings = [finding for finding in world.json("doctor") if finding["check"] == "agents"]
+    assert len(findings) == 5 and all("has the hooks" in finding["message"] for finding in findings), findings
+    digests = world.home().paths.digests.glob("*.jsonl")
+    assert not any("kept by learnings" in file.read_text() for file in digests)

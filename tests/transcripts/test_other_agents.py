@@ -1,5 +1,6 @@
 """Copilot CLI, Gemini CLI, OpenCode and Pi, from records that are written here and by the real clients."""
 
+import hashlib
 import json
 import shutil
 import sqlite3
@@ -8,6 +9,7 @@ from contextlib import closing
 import pytest
 
 from tests.transcripts.support import Machine, texts, tokens
+from tests.world import git
 
 TIME, MS = "2026-03-02T09:00:00.000Z", 1772442000000
 ASKED, SAID, FAILURE = "Run the tests", "They fail.", "1 failed"
@@ -108,6 +110,7 @@ FILES = {
     "events.jsonl": copilot,
     "gemini.jsonl": lambda: jsonl(gemini_records()),
     "gemini.json": gemini_document,
+    "full.jsonl": gemini_document,
     "export.json": opencode_export,
 }
 
@@ -124,55 +127,109 @@ def assert_is_the_story(events):
 @pytest.mark.parametrize("name", FILES)
 def test_a_failed_command_is_seen_once_and_injected_text_is_not(tmp_path, name):
     machine, content = Machine(tmp_path), FILES[name]()
-    if name.endswith("l"):
+    if content.endswith(b"\n"):
         for end in range(0, len(content), 150):  # while it is being written
             machine.write(content[:end], name)
             machine.scan()
     machine.write(content, name)
-    machine.write(content, f"copy of {name}")
+    (machine.agents / "copies").mkdir()
+    machine.write(content, f"copies/{name}")
     (events,) = machine.scan().values()
     assert_is_the_story(events)
     assert not machine.faults()
 
 
-def test_opencodes_reply_waits_until_it_is_finished_and_its_database_is_not_changed(tmp_path):
+@pytest.mark.parametrize("name", FILES)
+def test_a_copy_whose_keys_were_sorted_is_read_too(tmp_path, name):
+    machine, content = Machine(tmp_path), FILES[name]()
+    records = content.splitlines() if content.endswith(b"\n") else [content]
+    machine.write("\n".join(json.dumps(json.loads(r), sort_keys=True) for r in records).encode(), name)
+    assert_is_the_story(*machine.scan().values())
+
+
+def test_opencodes_database_is_read_while_it_is_written_and_nothing_in_its_folder_changes(tmp_path):
+    def save(session, parent, messages, updated):
+        row = session, parent, MS, MS
+        database.execute("REPLACE INTO session VALUES (?, ?, '/code/app', 'Tests', ?, ?)", row)
+        for number, message in enumerate(messages):
+            name = f"{session}{number}"
+            row = name, session, MS + number, updated, json.dumps(message["info"])
+            database.execute("REPLACE INTO message VALUES (?, ?, ?, ?, ?)", row)
+            parts = [(f"{name}{n}", name, json.dumps(part)) for n, part in enumerate(message["parts"])]
+            database.executemany("REPLACE INTO part VALUES (?, ?, ?)", parts)
+
     machine = Machine(tmp_path)
-    file = machine.agents / "opencode.db"
-
-    def save(messages, updated):
-        file.unlink(missing_ok=True)
-        with closing(sqlite3.connect(file)) as database, database:
-            database.executescript(
-                "CREATE TABLE session (id, parent_id, directory, title, time_created, time_updated);"
-                "CREATE TABLE message (id, session_id, time_created, time_updated, data);"
-                "CREATE TABLE part (id INTEGER PRIMARY KEY, message_id, data);"
-                f"INSERT INTO session VALUES ('ses_1', NULL, '/code/app', 'Tests', {MS}, {MS})"
-            )
-            for number, message in enumerate(messages):
-                row = number, MS + number, updated, json.dumps(message["info"])
-                database.execute("INSERT INTO message VALUES (?, 'ses_1', ?, ?, ?)", row)
-                parts = [(number, json.dumps(part)) for part in message["parts"]]
-                database.executemany("INSERT INTO part VALUES (NULL, ?, ?)", parts)
-
-    save(opencode_messages(completed=None), MS + 1)
-    assert texts(machine.scan()["ses_1"], "prompt", "reply") == [ASKED]
-    save(opencode_messages(), MS + 2)
+    with closing(sqlite3.connect(file := machine.agents / "opencode.db")) as database:
+        database.executescript(
+            "PRAGMA journal_mode = WAL;"
+            "CREATE TABLE session (id PRIMARY KEY, parent_id, directory, title, time_created, time_updated);"
+            "CREATE TABLE message (id PRIMARY KEY, session_id, time_created, time_updated, data);"
+            "CREATE TABLE part (id PRIMARY KEY, message_id, data)"
+        )
+        save("ses_1", None, opencode_messages(completed=None), MS + 1)
+        database.commit()
+        save("ses_1", None, opencode_messages(), MS + 2)
+        assert texts(machine.scan()["ses_1"], "prompt", "reply") == [ASKED]
+        for session, parent in (("ses_2", "ses_1"), ("ses_3", "ses_2")):  # a subagent's subagent
+            save(session, parent, opencode_messages()[:1], MS)
+        database.commit()
     before = file.read_bytes()
+    (events,) = machine.scan().values()
+    assert_is_the_story(events)
+    assert {path: path.read_bytes() for path in machine.agents.iterdir()} == {file: before}
     machine.write(opencode_export(), "export.json")
     assert_is_the_story(machine.scan()["ses_1"])
-    assert file.read_bytes() == before
 
 
-def test_a_file_of_an_unknown_agent_is_named(world):
-    (world.claude / "projects").mkdir(parents=True)
+def edited(content, old, new):
+    assert old.encode() in content
+    return content.replace(old.encode(), new.encode())
+
+
+def test_a_command_that_is_killed_has_failed_and_one_in_the_background_has_no_result_yet(tmp_path):
+    def outcomes(name, content):
+        machine.write(content, name)
+        return [event.is_error for events in machine.scan().values() for event in events if event.ref]
+
+    machine, log, output = Machine(tmp_path), jsonl(gemini_records()), f"Output: {FAILURE}\\nExit Code: 2"
+    assert outcomes("a.jsonl", edited(log, output, "Command moved to background (PID: 1).")) == []
+    started = edited(copilot(), f"{FAILURE}\\n<exited with exit code 2>", "<command started with shellId: 7>")
+    assert outcomes("events.jsonl", started) == []
+    call, result = (json.loads(line) | {"id": "later"} for line in copilot().splitlines()[2:4])
+    call["data"] |= {"toolName": "read_bash", "arguments": {"shellId": "7"}}
+    assert outcomes("events.jsonl", started + jsonl([call, result])) == [True]
+    assert outcomes("export.json", edited(opencode_export(), '"exit": 2', '"exit": null')) == [True] * 2
+    assert outcomes("b.jsonl", edited(log, output, "Command was automatically cancelled")) == [True] * 3
+
+
+def test_the_checkout_tells_the_branch_and_geminis_hash_the_folder(tmp_path, monkeypatch):
+    machine, folder = Machine(tmp_path), tmp_path / "my app"
+    git(tmp_path, "init", "-q", "--initial-branch=then", folder)
+    for day, command in ((1, "commit --allow-empty -m First"), (3, "checkout -b now")):
+        monkeypatch.setenv("GIT_COMMITTER_DATE", f"2026-03-0{day}T09:00:00Z")
+        git(folder, *command.split())
+    header, prompt, *_ = gemini_records()
+    header["projectHash"] = hashlib.sha256(bytes(folder)).hexdigest()
+    machine.write(jsonl([header, prompt | {"content": f"Read {folder}/src/a.py"}]))
+    place = machine.scan()["s1"][0].place
+    assert (place.folder, place.branch) == (str(folder), "then")
+
+
+def test_an_unknown_agents_conversation_is_named_once_and_other_json_is_not(world):
+    (folder := world.claude / "projects").mkdir(parents=True)
     lines = [
         {"role": role, "message": {"content": [{"type": "text", "text": "Hi"}]}}
         for role in ("user", "assistant")
     ]
-    (world.claude / "projects/cursor.jsonl").write_bytes(jsonl(lines))
-    (warning,) = world.night().warnings
-    assert "cursor.jsonl is no transcript of a known agent" in warning
-    assert not world.rows("from sessions")
+    (folder / "cursor.jsonl").write_bytes(jsonl(lines))
+    (folder / "other.json").write_text(json.dumps({"history": lines}, indent=2))
+    (folder / "sessions-index.json").write_text('{"entries": [{"firstPrompt": "Hi"}]}')
+    warnings = sorted(world.night().warnings)
+    assert [warning.partition(" is no transcript of a known agent")[0] for warning in warnings] == [
+        f"{folder}/{name}" for name in ("cursor.jsonl", "other.json")
+    ]
+    (folder / "other.json").write_text(json.dumps({"history": lines * 2}))
+    assert not world.night().warnings and not world.rows("from sessions")
 
 
 @pytest.mark.second_tier

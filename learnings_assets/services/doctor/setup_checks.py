@@ -23,7 +23,8 @@ from learnings_assets.services.daily import LAST_ROUND
 from learnings_assets.services.doctor.checking import NOTICE_DAYS, Results, age_days, open_snapshot
 from learnings_assets.services.install import changes_for, programs_of
 from learnings_assets.settings import Settings
-from learnings_assets.system.agents import other_agents, settings_file, untrusted_codex_hooks
+from learnings_assets.system.agents import other_agents, settings_file
+from learnings_assets.system.codex_trust import untrusted_codex_hooks
 from learnings_assets.system.json_settings import JsonSettings
 from learnings_assets.system.timers import all_timers, usual_timer
 

@@ -10,8 +10,8 @@ from learnings_assets.transcripts.source import Source
 
 # A file belongs to the first source that finds a transcript in it.
 SOURCES: list[Source] = [
+    gemini.DOCUMENTS,
     opencode.EXPORTS,
     opencode.OpenCodeDatabase(),
     JsonlSource(ClaudeReader, CodexReader, CopilotReader, gemini.GeminiReader, PiReader),
-    gemini.DOCUMENTS,
 ]

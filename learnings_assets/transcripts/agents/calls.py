@@ -61,6 +61,18 @@ def result_events(reader: Reader, call_id: str, tool: str, output: str, is_error
         yield reader.event("result", f"result:{call_id}", text, ref=call_id, is_error=is_error)
 
 
+def answer_event(reader: Reader, event_id: str, asked: Any, chosen: object) -> Event:
+    """Make the event of the user's answer to a question, whose options are texts or have a `label`."""
+    options = asked.get("options") or asked.get("choices") or []
+    return reader.event(
+        "answer",
+        f"answer:{event_id}",
+        condense(chosen, OUTPUT),
+        question=condense(asked["question"], OUTPUT),
+        options=tuple(condense(object_of(option).get("label", option), NAME) for option in options),
+    )
+
+
 def task_of(text: object, status: object) -> Task:
     named = condense(status, NAME)
     return Task(text=condense(text, OUTPUT), status=_STATUSES.get(named, named))

@@ -3,6 +3,7 @@
 The log repeats a message as its calls finish. Each repeat gives the same ids, so the digests keep one.
 """
 
+import hashlib
 import re
 from collections.abc import Iterator
 from contextlib import suppress
@@ -12,8 +13,11 @@ from typing import Any, Self
 from msgspec import field
 
 from learnings_assets.agent_folders import gemini_folder
-from learnings_assets.domain.sessions.events import Event, Place
-from learnings_assets.transcripts.agents.calls import call_events, result_events
+from learnings_assets.domain.sessions.events import Event
+from learnings_assets.domain.text.strings import fingerprint
+from learnings_assets.transcripts.agents.branches import place_at
+from learnings_assets.transcripts.agents.calls import answer_event, call_events, result_events
+from learnings_assets.transcripts.agents.codex_tools import object_of
 from learnings_assets.transcripts.agents.documents import Document, DocumentSource
 from learnings_assets.transcripts.agents.jsonl import JsonlReader, JsonlTranscript
 from learnings_assets.transcripts.condense import (
@@ -28,7 +32,8 @@ from learnings_assets.transcripts.condense import (
 from learnings_assets.transcripts.reader import count_of
 from learnings_assets.transcripts.source import Batch, Transcript
 
-_HEADER = re.compile(rb'\W{0,4}\{\s*+"sessionId": ?"[^"]++",\s*+"projectHash"')
+_HEADER = re.compile(rb'(?=.*"sessionId":).*"projectHash":')
+_DOCUMENT = re.compile(rb'(?s)(?=\W{0,4}\{[^{}]*"messages": ?\[).*"(?:projectHash":|type": ?"gemini")')
 # What the client and its hooks add to a prompt or a result.
 _ADDED = re.compile(
     r"(?s)<((?:hook|session|loaded)_context)>.*?(?:</\1>|\Z)|</?untrusted_context>"
@@ -37,14 +42,29 @@ _ADDED = re.compile(
 _SHELL_HEADER = re.compile(r"(?s)\A(?:Command: .*?\n)?Output: ")
 _SHELL_FOOTER = re.compile(r"(?m)^(?:Exit Code|Signal|Background PIDs|Process Group PGID): .*\n?")
 _FAILED = re.compile(r"(?m)^(?:Exit Code: -?[1-9]|Signal: \d*[1-9A-Z])")
+_TIMED_OUT = "Command was automatically cancelled"
+_UNFINISHED = (
+    "Command was cancelled by user",
+    "Command moved to background",
+    "Command is running in background",
+)
+_PATH = re.compile(rb'(?<![\w./])/[^"\\\n]{1,300}')
+_HASH = re.compile(rb'"projectHash": ?"(\w+)"')
+_PEEK_BYTES = 2**16
 _MAX_REWIND = 100  # prompts
 
 
 def _project_folder(file: Path) -> str:
-    """The folder that a session ran in, which only a file beside `chats` names."""
+    """The folder that a session ran in. A file beside `chats` names it, and the session has only its hash."""
     for folder in file.parents[1:3]:
         with suppress(OSError):
-            return condense((folder / ".project_root").read_text("utf-8", "replace"), PROSE)
+            return condense((folder / ".project_root").read_text("utf-8-sig", "replace"), PROSE)
+    with suppress(OSError), file.open("rb") as opened:
+        wanted = _HASH.search(head := opened.read(_PEEK_BYTES))
+        paths = set(_PATH.findall(head))
+        for start in {path[: end.start()] for path in paths for end in re.finditer(rb"[/ ]|$", path)}:
+            if wanted and hashlib.sha256(start).hexdigest().encode() == wanted[1]:
+                return condense(start.decode(errors="replace"), PROSE)
     return ""
 
 
@@ -80,7 +100,7 @@ class GeminiReader(JsonlReader):
             own_id = condense(record["sessionId"], NAME)
             self.subagent = "subagent" * (record.get("kind") == "subagent")
             self.session_id = self.session_id if self.subagent else own_id
-            yield self.event("start", f"thread:{own_id}", place=Place("gemini", self.folder))
+            yield self.event("start", f"thread:{own_id}", place=place_at("gemini", self.folder, self.at))
         elif "type" not in record:
             self.compacted_at = 0
             if (target := record.get("$rewindTo")) in self.prompt_ids:
@@ -92,7 +112,10 @@ class GeminiReader(JsonlReader):
                 yield from self._user(record)
             elif record["type"] == "gemini":
                 yield from self._model(record)
-        if title := condense((record.get("$set") or record).get("summary"), NAME):
+        summary = (record.get("$set") or record).get("summary")
+        if self.subagent and (report := condense_reply(text_of(summary))):
+            yield self.event("reply", f"report:{self.session_id}:{fingerprint(report)}", report)
+        elif title := condense(summary, NAME):
             yield self.event("title", f"title:{self.session_id}:{title}", title)
 
     def _user(self, message: dict[str, Any]) -> Iterator[Event]:
@@ -117,21 +140,28 @@ class GeminiReader(JsonlReader):
             call_id = f"{key}:{call['id']}"
             yield from call_events(self, call_id, call["name"], call.get("args"), self.folder)
             if call.get("status") in ("success", "error"):
-                yield from result_events(self, call_id, call["name"], *_outcome(call))
+                yield from self._result(call_id, call)
         tokens = message.get("tokens") or {}
         if count := count_of(tokens.get("output")) + count_of(tokens.get("thoughts")):
             yield self.event("usage", f"usage:{key}", count=count)
 
-
-def _outcome(call: dict[str, Any]) -> tuple[str, bool]:
-    """Return a call's output, and whether it failed. A command that exits with 1 is a success to Gemini."""
-    responses = [part.get("functionResponse", {}).get("response", {}) for part in call.get("result") or []]
-    text = _ADDED.sub("", text_of([r.get("error") or r.get("output") for r in responses])).strip()
-    is_error = call["status"] == "error"
-    if call["name"] != "run_shell_command":
-        return text, is_error
-    output = _SHELL_FOOTER.sub("", _SHELL_HEADER.sub("", text))
-    return output, is_error or any(map(_FAILED.match, text.split("\n")[-4:]))
+    def _result(self, call_id: str, call: dict[str, Any]) -> Iterator[Event]:
+        responses = [
+            part.get("functionResponse", {}).get("response", {}) for part in call.get("result") or []
+        ]
+        text = _ADDED.sub("", text_of([r.get("error") or r.get("output") for r in responses])).strip()
+        is_error = call["status"] == "error"
+        if call["name"] == "run_shell_command":  # one that exits with 1 is a success to Gemini
+            if text.startswith(_UNFINISHED):
+                return
+            is_error |= text.startswith(_TIMED_OUT) or any(map(_FAILED.match, text.split("\n")[-4:]))
+            text = _SHELL_FOOTER.sub("", _SHELL_HEADER.sub("", text))
+        yield from result_events(self, call_id, call["name"], text, is_error)
+        if call["name"] == "ask_user":
+            for number, chosen in object_of(text).get("answers", {}).items():
+                yield answer_event(
+                    self, f"{call_id}:{number}", call["args"]["questions"][int(number)], chosen
+                )
 
 
 class GeminiDocument(Document, frozen=True):
@@ -143,4 +173,4 @@ class GeminiDocument(Document, frozen=True):
         return Batch(events, b"", faults=reader.faults, new_damaged_count=reader.damaged_count)
 
 
-DOCUMENTS = DocumentSource(GeminiDocument, _HEADER)
+DOCUMENTS = DocumentSource(GeminiDocument, _DOCUMENT)

@@ -12,15 +12,15 @@ from pathlib import Path
 from typing import Any
 
 from learnings_assets.agent_folders import opencode_data_folder
-from learnings_assets.domain.sessions.events import Event, Place
+from learnings_assets.domain.sessions.events import Event
 from learnings_assets.domain.text.strings import fingerprint
 from learnings_assets.files import bundled
-from learnings_assets.transcripts.agents.calls import call_events, result_events
+from learnings_assets.transcripts.agents.branches import place_at
+from learnings_assets.transcripts.agents.calls import answer_event, call_events, result_events
 from learnings_assets.transcripts.agents.databases import read_only
 from learnings_assets.transcripts.agents.documents import Document, DocumentSource
 from learnings_assets.transcripts.condense import (
     NAME,
-    OUTPUT,
     PROSE,
     SUMMARY,
     condense,
@@ -34,7 +34,9 @@ from learnings_assets.transcripts.source import Batch, Source, Transcript
 Json = dict[str, Any]
 
 _DATABASE = re.compile(r"/opencode[^/]*\.db$")
-_TABLES = {"session": 1, "session_v2": 2}
+_TABLES = {1: ("session", "message"), 2: ("session_v2", "session_message")}  # by version
+_BOOKKEEPING = re.compile(r"system|idle|synthetic|compaction|shell|skill|native|\w+-(?:switched|selected)")
+_EXPORT = re.compile(rb'(?s)\W{0,4}\{\s*+"(?:info|messages)":.*"(?:id|sessionID)": ?"ses_')
 _MESSAGE_BYTES = 4_000  # an estimate
 _QUOTED = re.compile(r'(?s)"((?:[^"\\]|\\.)*+)"')  # as `opencode run` stores its argument
 
@@ -64,8 +66,13 @@ class OpenCodeReader(Reader):
                 quoted = _QUOTED.fullmatch(typed := message.get("text", ""))
                 if prompt := condense_prompt(quoted[1].replace('\\"', '"') if quoted else typed):
                     yield self.event("prompt", _key(created, typed), prompt)
-            case "compaction" if summary := message.get("summary"):
-                yield self.event("compaction", _key(created, summary), condense(summary, SUMMARY))
+            case "compaction" if message.get("status", "completed") == "completed":
+                if summary := message.get("summary"):
+                    yield self.event("compaction", _key(created, summary), condense(summary, SUMMARY))
+            case "synthetic" if (ended := message.get("metadata") or {}).get("exit") is not None:
+                output = "\n".join(message["text"].split("\n")[1:-1])  # of a command in the background
+                call_id = _key("shell", ended.get("shellID"))
+                yield from result_events(self, call_id, "shell", output, bool(ended["exit"]))
             case "assistant":
                 blocks = message.get("content") or []
                 if said := text_of([block for block in blocks if block["type"] == "text"]).strip():
@@ -74,29 +81,28 @@ class OpenCodeReader(Reader):
                     yield from self._call(_key(created, call["id"]), call["name"], call["state"])
                 if (message.get("error") or {}).get("name") == "MessageAbortedError":
                     yield self.event("interrupt", _key(created, "interrupt"))
+            case other if not _BOOKKEEPING.fullmatch(other):
+                self.note_unknown(other)
         tokens = message.get("tokens") or {}
         if count := count_of(tokens.get("output")) + count_of(tokens.get("reasoning")):
             yield self.event("usage", _key(created, count), count=count)
 
     def _call(self, call_id: str, tool: str, state: Json) -> Iterator[Event]:
-        yield from call_events(self, call_id, tool, state.get("input"), self.folder)
         metadata, error = state.get("metadata") or {}, state.get("error")
+        if is_in_background := "shellID" in metadata and metadata.get("status") == "running":
+            call_id = _key("shell", metadata["shellID"])  # by which a later message tells how it ended
+        yield from call_events(self, call_id, tool, state.get("input"), self.folder)
         if state["status"] == "error":
             said = error.get("message") if isinstance(error, dict) else error
             yield from result_events(self, call_id, tool, text_of(said), True)
-        elif state["status"] == "completed":
+        elif state["status"] == "completed" and not is_in_background:
             # A plugin's text follows the tool's own, in `output` or as a further block.
-            output = metadata.get("output", state.get("output") or state.get("content", [])[:1])
-            yield from result_events(self, call_id, tool, text_of(output), bool(metadata.get("exit")))
+            output = text_of(metadata.get("output", state.get("output") or state.get("content", [])[:1]))
+            is_killed = metadata.get("exit", 0) is None or bool(metadata.get("timeout"))
+            yield from result_events(self, call_id, tool, output, is_killed or bool(metadata.get("exit")))
         questions = state["input"]["questions"] if tool == "question" and metadata.get("answers") else []
         for number, (asked, chosen) in enumerate(zip(questions, metadata.get("answers", []), strict=False)):
-            yield self.event(
-                "answer",
-                f"answer:{call_id}:{number}",
-                condense(", ".join(chosen), OUTPUT),
-                question=condense(asked["question"], OUTPUT),
-                options=tuple(condense(option["label"], NAME) for option in asked.get("options", [])),
-            )
+            yield answer_event(self, f"{call_id}:{number}", asked, ", ".join(chosen))
 
 
 def _key(created: object, content: object) -> str:
@@ -113,7 +119,9 @@ def _batch(transcript: Transcript, session: Json, messages: Iterable[Json], sinc
         subagent=parent and "subagent",
         folder=condense((session.get("location") or session).get("directory"), PROSE),
     )
-    start = reader.event("start", f"thread:{session['id']}", place=Place("opencode", reader.folder))
+    start = reader.event(
+        "start", f"thread:{session['id']}", place=place_at("opencode", reader.folder, reader.at)
+    )
     events, cursor = [(reader.session_id, start)], since
     unfinished: list[tuple[str, Event]] = []
     for number, message in enumerate(messages, 1):
@@ -154,9 +162,8 @@ class OpenCodeSession(Transcript, frozen=True):
             return _batch(self, json.loads(self.session), (json.loads(row) for (row,) in rows), since)
 
     def preview(self) -> Iterator[tuple[str, Event]]:
-        yield from _batch(self, json.loads(self.session), []).events[
-            :1
-        ]  # which is all that most callers need
+        # The start is all that most callers need.
+        yield _batch(self, json.loads(self.session), []).events[0]
         yield from super().preview()
 
 
@@ -180,7 +187,9 @@ class OpenCodeDatabase(Source):
                     session=session,
                 )
                 for version in _versions(database)
-                for key, count, modified, session in database.execute(_query(f"sessions_{version}"))
+                for key, count, modified, session in database.execute(
+                    _query("sessions").format(*_TABLES[version])
+                )
             ]
         # Version 2 copies version 1's sessions and leaves them, and either may go on with one.
         return list({t.key: t for t in sorted(found, key=lambda t: t.modified_ns)}.values())
@@ -188,7 +197,7 @@ class OpenCodeDatabase(Source):
 
 def _versions(database: sqlite3.Connection) -> list[int]:
     names = {name for (name,) in database.execute("SELECT name FROM sqlite_master")}
-    if not (versions := [version for table, version in _TABLES.items() if table in names]):
+    if not (versions := [version for version, (table, _) in _TABLES.items() if table in names]):
         raise ValueError("it has no table of sessions that this version knows")
     return versions
 
@@ -197,4 +206,4 @@ def _query(name: str) -> str:
     return bundled("sql", f"sqlite/select_opencode_{name}.sql")
 
 
-EXPORTS = DocumentSource(OpenCodeExport, re.compile(rb'\W{0,4}\{\s*+"info": ?\{\s*+"id": ?"ses_'))
+EXPORTS = DocumentSource(OpenCodeExport, _EXPORT)

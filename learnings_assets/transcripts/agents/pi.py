@@ -9,7 +9,8 @@ from typing import Any
 from msgspec import field
 
 from learnings_assets.agent_folders import pi_folder
-from learnings_assets.domain.sessions.events import Event, Place
+from learnings_assets.domain.sessions.events import Event
+from learnings_assets.transcripts.agents.branches import place_at
 from learnings_assets.transcripts.agents.calls import call_events, result_events
 from learnings_assets.transcripts.agents.jsonl import JsonlReader, JsonlTranscript
 from learnings_assets.transcripts.condense import (
@@ -23,16 +24,15 @@ from learnings_assets.transcripts.condense import (
 )
 from learnings_assets.transcripts.reader import count_of
 
-_HEADER = re.compile(rb'\W{0,4}\{"type": ?"session",.*"cwd":')
+_HEADER = re.compile(rb'(?=.*"type": ?"session").*"cwd":')
 _BOOKKEEPING = re.compile(r"\w+_change|custom\w*|label|branch_summary|usage")
+_STATUS = re.compile(r"Command exited with code \d+\Z")
 _SKILL = re.compile(r"(?s)\A<skill name=.*?</skill>")  # which the client puts before what was typed
 
 
 class PiReader(JsonlReader):
     folder: str = ""
-    calls: dict[str, str] = field(
-        default_factory=dict
-    )  # the events' ids of those that wait for a result, by Pi's ids
+    calls: dict[str, str] = field(default_factory=dict)  # from Pi's id of an open call to its event's
 
     @classmethod
     def usual_folders(cls) -> list[Path]:
@@ -47,7 +47,7 @@ class PiReader(JsonlReader):
         match str(record.get("type")):
             case "session":
                 self.session_id, self.folder = condense(record["id"], NAME), condense(record["cwd"], PROSE)
-                yield self.event("start", key, place=Place("pi", self.folder))
+                yield self.event("start", key, place=place_at("pi", self.folder, self.at))
             case "message":
                 yield from self._message(key, record["message"], condense(record.get("parentId"), NAME))
             case "compaction":
@@ -77,8 +77,10 @@ class PiReader(JsonlReader):
                 if message.get("stopReason") == "aborted":
                     yield self.event("interrupt", f"interrupt:{key}")
             case "toolResult" if call_id := self.calls.get(message["toolCallId"], ""):
-                output, is_error = text_of((content or [])[:1]), bool(message.get("isError"))
+                output, is_error = _STATUS.sub("", text_of((content or [])[:1])), bool(message.get("isError"))
                 yield from result_events(self, call_id, message["toolName"], output, is_error)
-            case "bashExecution":  # a command that the user ran with `!`
+            # A command that the user ran with `!`. With `!!`, they kept it from the model.
+            case "bashExecution" if not message.get("excludeFromContext"):
                 yield from call_events(self, key, "bash", message, self.folder)
-                yield from result_events(self, key, "bash", message["output"], bool(message.get("exitCode")))
+                if (exit_code := message.get("exitCode")) is not None:
+                    yield from result_events(self, key, "bash", message["output"], bool(exit_code))
