@@ -497,5 +497,7 @@
     - reply: An expired code is now rejected, with the day on which it ran out.
     - prompt: For the record, Ingrid in finance signs off refunds, so she has to see this before the sale.
     - shell: ["gh pr edit 57 --add-reviewer ingrid", "https://git.example.com/demo/storefront/pull/57"]
+    - reply: Asked Ingrid to review the pull request.
+    - prompt: Sum it up for whoever comes next.
     - summary:
         overview: Expired discount codes are now rejected, and the pull request has a reviewer.

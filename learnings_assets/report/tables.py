@@ -58,7 +58,8 @@ class Tables:
 
 def records(table: pd.DataFrame) -> list[Row]:
     """A table's rows, with None for a missing value: a template would take NaN and NaT for true."""
-    names, rows = list(table), table.astype(object).where(table.notna(), None).to_numpy().tolist()
+    names = list(map(str, table))
+    rows = table.astype(object).where(table.notna(), None).to_numpy().tolist()
     return [dict(zip(names, row, strict=True)) for row in rows]
 
 

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Set
+from concurrent.futures import ThreadPoolExecutor
 from datetime import date
 from pathlib import Path
 
@@ -26,7 +27,9 @@ from learnings_assets.warehouse.database import Row, Warehouse
 
 def write_report(home: Home, file: Path) -> None:
     settings, archive, today = home.settings, home.paths.archive, home.clock.today
-    with without_excluded(home) as (tables, excluded_days):
+    with without_excluded(home) as (tables, excluded_days), ThreadPoolExecutor(1) as beside:
+        # Their files are read and redacted while DuckDB answers the other queries.
+        rollups = beside.submit(_with_text, tables.frame("report/select_all_rollups"), archive, excluded_days)
         ever = {"first": date.min, "last": date.max}
         seals = tables.rows("report/select_seals")
         sealed_files = {seal["file"] for seal in seals}
@@ -41,7 +44,6 @@ def write_report(home: Home, file: Path) -> None:
             work=_work(tables, today),
             tables=Tables(
                 loose_ends=tables.frame("report/select_loose_ends"),
-                rollups=_rollups(tables, archive, excluded_days),
                 activity=tables.frame("report/select_daily_activity", **ever),
                 patterns=tables.frame("patterns/select_pattern_list"),
                 pattern_evidence=tables.frame("report/select_pattern_sessions"),
@@ -49,6 +51,7 @@ def write_report(home: Home, file: Path) -> None:
                 ticket_paths=tables.frame("report/select_ticket_paths"),
                 spending=tables.frame("calls/count_spending", today=today),
                 daily_spending=tables.frame("report/select_daily_spending", **ever),
+                rollups=rollups.result(),
             ),
             # Measuring reads every digest, and finds nothing until a session has had memory.
             effect=effect_of_memory(home, tables) if any(injections(home.paths.folder)) else None,
@@ -79,12 +82,11 @@ def _fault_of(archive: Path, seal: Row) -> str:
     return "" if hashlib.sha256(content).hexdigest() in seal["hashes"] else "edited"
 
 
-def _rollups(tables: Warehouse, archive: Path, excluded_days: Set[date]) -> pd.DataFrame:
+def _with_text(rollups: pd.DataFrame, archive: Path, excluded_days: Set[date]) -> pd.DataFrame:
     """Return the rollups with their text, but for those that tell of an excluded session."""
     withheld = {
         held.name for day in excluded_days for held in (Period("daily", day), *Period("daily", day).wholes())
     }
-    rollups = tables.frame("report/select_all_rollups")
     rollups["is_withheld"] = rollups["period"].isin(withheld)
     rollups["is_late"] &= ~rollups["is_withheld"]
     paths = zip(rollups["path"], rollups["is_withheld"], strict=True)

@@ -1,4 +1,4 @@
--- Takes them out, with the tickets that they caused and the patterns that they are evidence of. Returns their days.
+-- Takes them out, with their tickets and the patterns that they are evidence of. Returns their days.
 CREATE TEMPORARY TABLE gone AS
 SELECT item_id AS id FROM raw.items WHERE path IN (SELECT path FROM excluded)
 UNION ALL
@@ -8,7 +8,8 @@ WHERE session_id IN (SELECT session_id FROM excluded) OR current_project IN (SEL
 
 DELETE FROM raw.filings
 WHERE ticket_id IN (
-    SELECT ticket_id FROM raw.filings WHERE source_id IN (FROM gone) OR current_project IN (SELECT project FROM excluded)
+    SELECT ticket_id FROM raw.filings
+    WHERE source_id IN (FROM gone) OR current_project IN (SELECT project FROM excluded)
 );
 DELETE FROM raw.patterns WHERE pattern_id IN (FROM gone);
 DELETE FROM raw.mentions WHERE pattern_id IN (FROM gone);

@@ -4,5 +4,7 @@ SELECT
     [{transcript: transcript, first_line: first_line, quote: quote}] AS evidence
 FROM raw.cases
 JOIN raw.session_files AS file USING (session_id, day)
-WHERE (pattern_id, session_id, day) IN (SELECT (pattern_id, session_id, day) FROM raw.mentions WHERE item_id IS NULL)
+WHERE (pattern_id, session_id, day) IN (
+    SELECT (pattern_id, session_id, day) FROM raw.mentions WHERE item_id IS NULL
+)
 ORDER BY file.path, first_line, pattern_id, text;

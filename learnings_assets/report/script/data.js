@@ -123,5 +123,6 @@ function passageOf(noun, row, terms) {
     held(other).length > held(one).length ? other : one,
   );
   const start = Math.max(0, best.lastIndexOf(" ", folded(best).indexOf(held(best)[0]) - 60));
-  return (start ? "…" : "") + best.slice(start, start + 220).trim() + (best.length > start + 220 ? "…" : "");
+  const end = start + 220;
+  return `${start ? "…" : ""}${best.slice(start, end).trim()}${best.length > end ? "…" : ""}`;
 }
