@@ -24,7 +24,7 @@ test: .venv/installed-dev  ## needs nothing but this checkout
 test-all: test second-tier
 
 second-tier: .venv/installed-dev $(CLIENT)  ## long stories, the corpus, the webserver, Chromium, Claude Code and a package index
-	$(BIN)/pytest -n 2 --dist worksteal -m second_tier -rs
+	$(BIN)/pytest -n 3 --dist load --maxschedchunk 1 -m second_tier -rs
 
 test-agents: .venv/installed-dev .client/agents/installed  ## Codex, Copilot CLI, Gemini CLI, OpenCode and Pi, on Linux x64
 	$(BIN)/pytest -m other_agents -rs

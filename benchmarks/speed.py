@@ -98,12 +98,17 @@ def cold_catch_up(scratch: Path, given: Path | None) -> None:
     if not given:
         Writer(folder).days(datetime.now(UTC), 12, SESSIONS_A_DAY, LONG)
     size = sum(file.stat().st_size for file in folder.rglob("*.jsonl"))
-    trials = [Trial(scratch / f"cold{number}", folder) for number in range(3)]
-    pairs = [
-        (t.seconds([sys.executable, "-c", BASELINE, folder]), t.learnings("catch-up"))[::-1] for t in trials
-    ]
-    say(f"cold catch-up of {size / 1e6:.0f} MB / json.loads", *medians(pairs), 3)
-    say("  its peak memory / limit", max(trial.peak_megabytes for trial in trials), 300, 1, "MB")
+    trials = [Trial(scratch / f"cold{number}", folder) for number in range(5)]
+    pairs, peaks = [], []
+    for trial in trials:
+        yardstick, catch_up = (
+            trial.seconds([sys.executable, "-c", BASELINE, folder]),
+            trial.learnings("catch-up"),
+        )
+        peaks.append(trial.peak_megabytes)
+        pairs.append((catch_up + trial.learnings("search", "why did the tests fail"), yardstick))
+    say(f"catch-up and search, {size / 1e6:.0f} MB / json.loads", *medians(pairs), 5)
+    say("  its peak memory / limit", max(peaks), 300, 1, "MB")
 
 
 def a_year(scratch: Path) -> None:

@@ -1,10 +1,11 @@
 """Redacts and shortens text for the digests. Every text of an event must pass through here."""
 
 import re
+from functools import lru_cache
 from typing import Any
 
 from learnings_assets.domain.sessions.events import COMMIT_REPORT, CUT
-from learnings_assets.domain.text.redaction import redact
+from learnings_assets.domain.text import redaction
 from learnings_assets.domain.text.strings import printable
 
 # Characters kept, half from the start and half from the end.
@@ -23,6 +24,7 @@ _MARGIN = 8_000  # longer than any secret, so that one lying across a cut is sti
 _CONTEXT = 300  # no rule reaches further into another line
 # What can show a secret at a cut: the rest of that line, lines that could be a key's, and a little more.
 _NEARBY = re.compile(rf".*+(?:\n\s*+.*?[A-Za-z0-9+/=]{{16}}.*+)*+(?s:.{{0,{_CONTEXT}}}+).*+")
+redact = lru_cache(maxsize=128)(redaction.redact)  # Codex writes most texts twice
 
 
 def condense(text: object, limit: int) -> str:
