@@ -3,7 +3,7 @@
 import re
 import threading
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import date
@@ -18,7 +18,7 @@ from learnings_assets.domain.errors import (
     StopError,
 )
 from learnings_assets.domain.text.redaction import redact
-from learnings_assets.domain.text.strings import one_line
+from learnings_assets.domain.text.strings import one_line, shortlist
 from learnings_assets.domain.tickets.tracker import TrackerError
 from learnings_assets.files import write_atomically
 from learnings_assets.git import GitError, RemoteError
@@ -168,3 +168,16 @@ def last_setbacks(paths: Paths) -> list[str]:
     """Return why the last run left the analyst's work pending."""
     file = paths.folder / LEFT_UNDONE
     return file.read_text("utf-8", "replace").splitlines() if file.exists() else []
+
+
+def notices(report: RunReport, faults: Collection[Mapping[str, object]] = ()) -> list[str]:
+    """Return a line for each warning, delay and failure. `faults` are those of the archive's files."""
+    warnings = [
+        *dict.fromkeys(report.warnings),
+        *(f"{fault['path']}: {fault['message']}." for fault in faults),
+    ]
+    return [
+        *(f"Warning: {line}" for line in shortlist(warnings, "; see `learnings status`.")),
+        *(f"Pending: {line}" for line in report.delays),
+        *(f"Error: {line}" for line in shortlist(report.failures, ".")),
+    ]

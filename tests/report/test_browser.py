@@ -86,7 +86,7 @@ def searching(page, sheet, expect):
     page.reload()
     expect(page.locator("nav input")).to_have_value(DISCOUNTS[:8])
     page.fill("nav input", "")
-    page.select_option("[name=agent]", "copilot")
+    page.select_option("[name=agent]", "copilot-cli")
     expect(page.locator(ROWS)).to_have_count(2)
 
 

@@ -25,8 +25,8 @@ _LABELS = {
 _RESUME = {
     "claude-code": "claude --resume",
     "codex": "codex resume",
-    "copilot": "copilot --resume",
-    "gemini": "gemini --resume",
+    "copilot-cli": "copilot --resume",
+    "gemini-cli": "gemini --resume",
     "opencode": "opencode --session",
     "pi": "pi --session",
 }

@@ -61,7 +61,7 @@ class CopilotReader(JsonlReader):
                 self.session_id = condense(data.get("sessionId"), NAME) or self.session_id
                 context = data.get("context") or {}
                 self.folder = condense(context.get("cwd"), PROSE) or self.folder
-                place = Place("copilot", self.folder, condense(context.get("branch"), NAME))
+                place = Place("copilot-cli", self.folder, condense(context.get("branch"), NAME))
                 yield self.event("start", key, place=place)
             case "subagent.started":
                 self.subagents[thread or data["toolCallId"]] = (

@@ -100,7 +100,7 @@ class GeminiReader(JsonlReader):
             own_id = condense(record["sessionId"], NAME)
             self.subagent = "subagent" * (record.get("kind") == "subagent")
             self.session_id = self.session_id if self.subagent else own_id
-            yield self.event("start", f"thread:{own_id}", place=place_at("gemini", self.folder, self.at))
+            yield self.event("start", f"thread:{own_id}", place=place_at("gemini-cli", self.folder, self.at))
         elif "type" not in record:
             self.compacted_at = 0
             if (target := record.get("$rewindTo")) in self.prompt_ids:

@@ -3,7 +3,7 @@ SELECT
     session_id,  -- the agent's own id
     day,  -- in the archive's time zone; NULL if a file does not say
     project,  -- the repository's name
-    agent,  -- claude-code, codex, copilot, gemini, opencode or pi
+    agent,  -- claude-code, codex, copilot-cli, gemini-cli, opencode or pi
     machine,  -- where it was captured
     analyst,  -- who summarized it; NULL for a file from a person or another tool
     model,  -- the model that did; NULL if none was asked
