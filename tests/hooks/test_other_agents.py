@@ -161,8 +161,9 @@ def test_each_real_client_is_told_what_the_one_before_it_learned_and_finds_it_by
         assert remedy in model.requests[4].partition("This error was seen before")[2][:600], name
         assert not model.query and last.count(remedy) > before_search.count(remedy), name
         world.settle()
+        agent = name.partition("-")[0] + "-cli" * (name in ("copilot", "gemini"))
         counts = "select agent, prompt_count, tool_call_count from sessions order by started_at desc limit 1"
-        assert world.rows(counts) == [(name.partition("-")[0], 1, len(model.requests) - 1)]
+        assert world.rows(counts) == [(agent, 1, len(model.requests) - 1)]
         asked, error, remedy = prompt, f"Error: the {service} service refused the connection", start
     assert remedy in world.hook("PostToolUseFailure", cwd=str(project), session_id="s1", error=error)
     findings = [finding for finding in world.json("doctor") if finding["check"] == "agents"]

@@ -240,7 +240,8 @@ def test_an_unknown_agents_conversation_is_named_once_and_other_json_is_not(worl
 def test_what_the_real_clients_wrote_is_found_in_its_usual_place(world, user, corpus, source):
     shutil.copytree(corpus / "agents" / source, user, dirs_exist_ok=True)
     assert not world.night("12-28").tally["damaged lines"]
-    assert set(world.rows("select agent, project from sessions")) == {(source.split("-")[0], "calc")}
+    agent = source.split("-")[0] + "-cli" * (source in ("copilot", "gemini"))
+    assert set(world.rows("select agent, project from sessions")) == {(agent, "calc")}
     machine = Machine(world.folder / "again")
     machine.digests = world.home().paths.digests
     for session in (found := machine.scan()).values():
