@@ -7,7 +7,7 @@ INSTALL = $(BIN)/pip install --quiet --disable-pip-version-check --no-deps $(PIP
 CLIENT_VERSION := 2.1.358
 CLIENT := .client/installed-$(CLIENT_VERSION)
 
-.PHONY: run demo ui test test-all second-tier test-agents lint fuzz bench lock
+.PHONY: run demo ui test test-all second-tier test-agents lint fuzz bench bench-more lock
 
 run: .venv/installed  ## the nightly, once
 	@$(BIN)/learnings run
@@ -45,6 +45,10 @@ bench: .venv/installed  ## make bench HISTORY=<a folder of transcripts>; by defa
 	$(BIN)/python benchmarks/hooks.py
 	$(BIN)/python benchmarks/memory.py
 	$(BIN)/python benchmarks/effect.py
+
+bench-more: .venv/installed-dev  ## those that need Chromium, Postgres and Redis
+	$(BIN)/python benchmarks/report.py
+	$(BIN)/python benchmarks/shards.py
 
 # Needs uv. The files hold versions and no addresses.
 COMPILE := uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate pyproject.toml

@@ -34,3 +34,8 @@ def opencode_data_folder() -> Path:
 
 def pi_folder() -> Path:
     return _folder("PI_CODING_AGENT_DIR", "~/.pi/agent")
+
+
+def matching(folder: Path, pattern: str) -> list[Path]:
+    """The paths that match, or else the pattern itself, so that a message can say where we looked."""
+    return sorted(folder.glob(pattern)) or [folder / pattern]

@@ -16,10 +16,12 @@ def test_the_defaults_need_no_file_and_follow_the_users_home(user):
     settings = load_settings(default_home())
     assert default_home().is_relative_to(user)
     assert transcript_folders(settings) == [
+        user / ".local/share/opencode/opencode*.db",
         user / ".claude/projects",
         user / ".codex/sessions",
         user / ".codex/archived_sessions",
         user / ".copilot/session-state",
+        user / ".gemini/tmp/*/chats",
         user / ".pi/agent/sessions",
     ]
     assert (settings.analyst, settings.is_host, settings.filing_window_days) == ("offline", True, 14)

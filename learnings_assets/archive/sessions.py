@@ -257,14 +257,12 @@ def mark_processed(archive: Path, path: str) -> None:
     content = file.read_bytes()
     saved = decode_as_saved(content)
     text, line_end = saved.text, saved.line_end
-    opening, header, *_ = frontmatter.partition(decode(content))
-    if _PROCESSED.search(header):
+    document = frontmatter.split(decode(content))
+    if "processed" in document.fields:
         text = _PROCESSED.sub(lambda found: f"{found[1]} true", text, count=1)
-    elif opening:
+    elif document.body_line > 1:
         lines = re.split(r"(?<=\n)|(?<=\r)(?!\n)", text)
-        lines.insert(
-            (opening + header).count("\n"), f"processed: true{line_end}"
-        )  # before the closing delimiter
+        lines.insert(document.body_line - 2, f"processed: true{line_end}")  # before the closing delimiter
         text = "".join(lines)
     else:
         text = frontmatter.join({"processed": True}, "").replace("\n", line_end) + text

@@ -51,7 +51,8 @@ def patch(pattern_id: PatternId) -> None:
     """Print the patch that adds a pattern's proposed lines to the instruction file, for `git apply`."""
     proposal = proposal_of(open_home(), pattern_id.strip())
     sys.stdout.buffer.write(proposal.patch.encode())
-    warn(f"This is for {proposal.file.label}, in {proposal.file.folder or 'the checkout'}.")
+    place = proposal.file.folder or ("the agent's own folder" if proposal.file.agent else "the checkout")
+    warn(f"This is for {proposal.file.label}. Pipe it to `git apply` in {place}.")
 
 
 @app.command()

@@ -90,9 +90,7 @@ def _candidate_lines(candidate: Row) -> Iterator[str]:
         details["Proposed"] = candidate["statement"]
     yield from (f"  {label}: {text}" for label, text in details.items())
     if candidate["proposed_lines"]:
-        yield (
-            f"  To adopt it without a ticket: `learnings patterns patch {candidate['source_id']} | git apply`"
-        )
+        yield f"  To adopt it without a ticket, see `learnings patterns patch {candidate['source_id']}`."
     if candidate["overview"]:
         yield f"  The session: {one_line(candidate['overview'], 240)}"
     if candidate["is_hearsay"]:

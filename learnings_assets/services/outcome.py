@@ -92,4 +92,4 @@ def _where_it_looked(home: Home) -> Iterator[str]:
         home.paths.archive / "sessions",
     ]:
         yield f"  {folder}{'' if folder.exists() else ' (does not exist)'}"
-    yield "To see it work on a made-up history, run `make demo` or `learnings demo`."
+    yield "To see it work on a made-up history, run `learnings demo`, or in a clone `make demo`."

@@ -14,7 +14,7 @@ from learnings_assets.warehouse.database import Warehouse
 
 @contextmanager
 def without_excluded(home: Home) -> Iterator[tuple[Warehouse, set[date]]]:
-    """Yield the tables, and the days from which a session was taken out.
+    """Yield the tables, and the days whose rollups may tell of what was taken out.
 
     Rows are deleted from a scratch copy, so that every view and count agrees without knowing of the rules.
     """

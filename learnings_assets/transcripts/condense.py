@@ -21,7 +21,7 @@ USES_GIT = re.compile(r"\b(?:git|gh) ")
 PASTE = re.compile(r"(?s)(<pasted_content\b[^>]{0,200}>)(.*?)(</pasted_content\b[^>]{0,200}>|\Z)")
 _GAP = f"\n{CUT}\n"
 _MARGIN = 8_000  # longer than any secret, so that one lying across a cut is still seen whole
-_CONTEXT = 300  # no rule reaches further into another line
+_CONTEXT = 400  # no pattern of ours reaches further into other lines, except within a key
 # What can show a secret at a cut: the rest of that line, lines that could be a key's, and a little more.
 _NEARBY = re.compile(rf".*+(?:\n\s*+.*?[A-Za-z0-9+/=]{{16}}.*+)*+(?s:.{{0,{_CONTEXT}}}+).*+")
 redact = lru_cache(maxsize=128)(redaction.redact)  # Codex writes most texts twice
@@ -44,23 +44,24 @@ def condense(text: object, limit: int) -> str:
 
 
 def _ends_if_clean(text: str, limit: int) -> str:
-    """Cut a long text with no secret near either end, without looking for one in what is thrown away."""
+    """Cut a long text that has no secret near either end, or else return ""."""
     half, reach = limit // 2, limit // 2 + _MARGIN
     is_huge = len(text) > 2 * reach
-    start, end = (
-        (printable(text[:reach]), printable(text[-reach:])) if is_huge else (printable(text).strip(),) * 2
-    )
+    sides = [printable(text[:reach]), printable(text[-reach:])] if is_huge else [printable(text).strip()]
+    start, end = sides[0], sides[-1]
+    if min(map(len, sides)) <= (reach - _MARGIN // 2 if is_huge else limit):  # colour codes have gone
+        return ""
     after, before = _NEARBY.match(start, half), _NEARBY.match(end[::-1], half)
     assert after and before
-    if min(len(start), len(end)) <= limit or after.end() + before.end() >= len(start) + len(end) * is_huge:
-        return ""
-    if any(redact(part) != part for part in (start[: after.end()], end[-before.end() :])):
+    if redaction.may_hold_secret((start[: after.end()], end[-before.end() :]), sides):
         return ""
     return (start[:half] + _GAP + end[-half:]).strip()
 
 
 def condense_output(text: object, is_error: bool) -> str:
     """Condense a command's output. git's report of a commit is kept, however much its hooks print."""
+    if isinstance(text, str) and "\x1b" in text:  # or colour codes could fill all that is kept
+        text = printable(text)
     short = condense(text, ERROR if is_error else OUTPUT)
     if not isinstance(text, str) or _GAP not in short or "] " not in text:
         return short

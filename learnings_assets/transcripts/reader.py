@@ -33,6 +33,7 @@ def seconds_of(timestamp: object) -> int | None:
 
 def count_of(value: object) -> int:
     """Convert a value to a count that can be summed and stored, or else to 0."""
+    value = int(value) if isinstance(value, str) and value.isdecimal() and len(value) < 11 else value
     return int(value) if isinstance(value, int | float) and 0 < value < _MAX_COUNT else 0
 
 

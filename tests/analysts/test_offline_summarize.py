@@ -479,3 +479,10 @@ def test_an_unspecific_headline_is_followed_by_the_files_and_the_request() -> No
     assert summary(events).overview.endswith(
         "Edited `tax.py`, when asked “Round the tax on each invoice line”."
     )
+
+
+def test_a_remedy_keeps_its_sudo():
+    events = said("prompt", "Start the app") + shell("make up", "Exit code 1\nError: address already in use")
+    events += shell("sudo systemctl stop postgresql") + shell("make up", "Started")
+    (problem,) = summarize(Turns(events)).items
+    assert dict(problem.details)["Fix"] == "Ran `sudo systemctl stop postgresql`"

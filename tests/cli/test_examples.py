@@ -66,7 +66,7 @@ def test_every_command_works(demo, system, remote, monkeypatch):
     examples = [block for file in pages for block in blocks(file, "sh") if not block.startswith(ELSEWHERE)]
     assert len(examples) >= 12
     for block in examples:
-        run(block, demo.archive if block.startswith("git ") else demo.folder)
+        run(block, demo.folder)
 
 
 @pytest.mark.second_tier

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from learnings_assets.domain.text.redaction import REDACTED, redact
-from learnings_assets.transcripts.condense import ERROR, condense
+from learnings_assets.transcripts.condense import ERROR, condense, condense_output
 from tests.domain.secret_forms import ORDINARY, made_up
 from tests.transcripts.support import Machine
 
@@ -207,9 +207,25 @@ def test_looking_only_near_a_cut_keeps_what_looking_far_keeps(line_count, monkey
         edge = (filler * 12)[: chance.randrange(max(0, 300 - len(secret)), 301)]
         middle = filler * line_count
         texts += f"{edge}\n{secret}\n{middle}", f"{middle}{secret}\n{edge}"
+    for hint, secret in (
+        (
+            "vault approle",
+            f"secret_id: {noise(8, 'abcdef')}-{'-'.join(['12ab'] * 3)}-{noise(12, '0123abcd')}",
+        ),
+        ("curl https://a.example", f"  -b 'sessionid={noise(20)}'"),
+    ):
+        texts.append(f"{filler * 30}{hint}\n{filler * 30}{secret}")
+        assert REDACTED in condense(texts[-1], 600)
+    texts.append("\x1b[32m.\x1b[0m" * 70 * line_count)
     near = [condense(text, 600) for text in texts]
     monkeypatch.setattr("learnings_assets.transcripts.condense._ends_if_clean", lambda *_: "")
     assert near == [condense(text, 600) for text in texts]
+
+
+def test_a_long_output_in_colour_keeps_its_ends():
+    dots = "\x1b[32m.\x1b[0m" * 9000
+    short = condense_output(f"collected 9000\n{dots}\n1 failed", is_error=True)
+    assert short.startswith("collected 9000\n...") and short.endswith("...\n1 failed")
 
 
 def test_more_findings_than_the_scanner_allows_by_default():

@@ -205,7 +205,12 @@ def test_a_command_that_is_killed_has_failed_and_one_in_the_background_has_no_re
 def test_the_checkout_tells_the_branch_and_geminis_hash_the_folder(tmp_path, monkeypatch):
     machine, folder = Machine(tmp_path), tmp_path / "my app"
     git(tmp_path, "init", "-q", "--initial-branch=then", folder)
-    for day, command in ((1, "commit --allow-empty -m First"), (3, "checkout -b now")):
+    for day, command in (
+        (1, "commit --allow-empty -m First"),
+        (1, "checkout -b old"),
+        (1, "branch -M then"),
+        (3, "checkout -b now"),
+    ):
         monkeypatch.setenv("GIT_COMMITTER_DATE", f"2026-03-0{day}T09:00:00Z")
         git(folder, *command.split())
     header, prompt, *_ = gemini_records()

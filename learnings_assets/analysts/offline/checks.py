@@ -12,6 +12,7 @@ from learnings_assets.domain.sessions.checks import Check
 from learnings_assets.domain.sessions.events import Event
 
 _NOT_FROM_HERE = re.compile(r"""\bcd (?:[/~"'$]|\.\.)|= $""")  # the second is what an array leaves
+_ONLY_LISTS = re.compile(r" --?(?:markers|fixtures|collect-only|co|list|list-?[Tt]ests|dry-run)(?![\w-])")
 _LONGEST = 300
 
 
@@ -30,7 +31,7 @@ def checks_in(
         if not has_passed and not ((error := error_in(result.text)) and error.nature == "environment"):
             continue
         line = call.text.replace(f"cd {folder} && ", "").replace(f"{folder}/", "") if folder else call.text
-        ran = [step for step in steps(line) if step.is_check]
+        ran = [step for step in steps(line) if step.is_check and not _ONLY_LISTS.search(step.text)]
         for step in ran if has_passed else ran[:1]:
             if len(step.whole) <= _LONGEST and not _NOT_FROM_HERE.search(step.launcher):
                 verb = step.name.rpartition(" ")[2]

@@ -53,7 +53,11 @@ def changes_made(timeline: Timeline, episode: Episode, failure: Failure, error: 
     lines = [e.text for e in between if e.kind == "call" and e.action == "shell" and e.id not in failed]
     ran = [step for line in (*lines, passed.call.text) for step in steps(line)]
     ran = [s for s in ran if not s.is_check or ("build" in s.name and s.purpose != episode.step.purpose)]
-    remedies = dict.fromkeys(s.text for s in ran if s.name != "git status" and s.text != episode.proof)
+    remedies = dict.fromkeys(
+        "sudo " * s.launcher.endswith("sudo ") + s.text
+        for s in ran
+        if s.name != "git status" and s.text != episode.proof
+    )
     edits = f"edited {join_names([code_span(path, 100) for path in files])}" if files else ""
     runs = (
         f"ran {join_names([code_span(timeline.relative(text), 80) for text in remedies])}" if remedies else ""

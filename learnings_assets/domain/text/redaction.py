@@ -15,13 +15,14 @@ secrets (the last two counts on `tests/domain/secret_forms.py`, which our rules 
 
 import re
 from bisect import bisect_left
+from collections.abc import Sequence
 from functools import lru_cache
 from itertools import accumulate
 
 import redact_secret
 
 from learnings_assets.domain.text.secret_labels import labelled_spans
-from learnings_assets.domain.text.secret_places import placed_spans
+from learnings_assets.domain.text.secret_places import hints_in, placed_spans
 from learnings_assets.domain.text.secret_values import HASH, is_code, is_random, is_stand_in
 from learnings_assets.domain.text.strings import printable
 
@@ -60,10 +61,28 @@ def _redact(text: str) -> str:
 _redact_short = lru_cache(maxsize=4096)(_redact)
 
 
+def may_hold_secret(parts: Sequence[str], wholes: Sequence[str]) -> bool:
+    """Return whether redacting some printable texts could change these parts of them.
+
+    That is quicker than redacting, since our own patterns run on the parts alone.
+    """
+    parts, wholes = ([_ESCAPE.sub(_unescaped, text) for text in texts] for texts in (parts, wholes))
+    hints = frozenset().union(*map(hints_in, wholes))
+    try:
+        if any("PRIVATE KEY" in whole or _scanned_spans(whole) for whole in wholes):
+            return True
+    except redact_secret.SecretScanError:
+        return True
+    return any(any(labelled_spans(part)) or any(placed_spans(part, hints)) for part in parts)
+
+
 def _secret_spans(text: str) -> list[Span]:
+    return [*_scanned_spans(text), *labelled_spans(text), *placed_spans(text, hints_in(text))]
+
+
+def _scanned_spans(text: str) -> list[Span]:
     findings = redact_secret.scan(text, limits=_NO_LIMITS)
-    scanned = [(finding.start, finding.end) for finding in findings if _is_credible(finding, text)]
-    return [*scanned, *labelled_spans(text), *placed_spans(text)]
+    return [(finding.start, finding.end) for finding in findings if _is_credible(finding, text)]
 
 
 def _is_credible(finding: redact_secret.Finding, text: str) -> bool:

@@ -229,11 +229,15 @@ _TO_WORDS = bytes(
 _compiled = cache(re.compile)  # most rules are never needed, and a process should start quickly
 
 
-def placed_spans(text: str) -> Iterator[tuple[int, int]]:
-    """Yield where each secret lies that a rule finds."""
-    hints = _HINTS.intersection(text.encode().translate(_TO_WORDS).split())
-    marks = [mark.encode() for mark in _MARKS if mark in text]
-    for rule in {rule for hint in (*hints, *marks) for rule in _BY_HINT[hint]}:
+def hints_in(text: str) -> frozenset[bytes]:
+    """Return the words and marks of a text that call for rules."""
+    words = _HINTS.intersection(text.encode().translate(_TO_WORDS).split())
+    return words.union(mark.encode() for mark in _MARKS if mark in text)
+
+
+def placed_spans(text: str, hints: frozenset[bytes]) -> Iterator[tuple[int, int]]:
+    """Yield where each secret lies that the rules for these hints find."""
+    for rule in {rule for hint in hints for rule in _BY_HINT[hint]}:
         for found in _compiled(rule.pattern).finditer(text):
             if found["secret"] and rule.accepts(found["secret"]):
                 yield found.span("secret")

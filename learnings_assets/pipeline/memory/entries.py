@@ -109,7 +109,9 @@ def _commands(checks: Mapping[str, Sequence[Check]]) -> Iterator[Statement]:
     for project, held in checks.items():
         for runs in working_commands(held):
             usual, day = runs[-1], date.fromisoformat(max(run.day for run in runs))
-            name, text = f"cmd-{fingerprint(project, usual.name)}", f"{usual.purpose} with `{usual.line}`"
+            # What a `check` does varies: `cargo check` builds, and `npm run check` often lints.
+            verb = "check" if usual.purpose == "build" and usual.name.endswith("check") else usual.purpose
+            name, text = f"cmd-{fingerprint(project, usual.name)}", f"{verb} with `{usual.line}`"
             sessions = tuple(sorted({run.session_id for run in runs}))
             cited = (reference(usual.session_id, usual.position),)
             yield Statement(name, name, project, "command", text, day, "agent", sessions, True, quotes=cited)

@@ -24,7 +24,8 @@ const labelled = (label, text) => text && h("p", h("b", `${label}: `), prose(tex
 const unique = (values) => [...new Set(values.filter(Boolean))];
 const number = (count) => count.toLocaleString("en");
 const plural = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
-const short = (id) => (/^[\da-f-]{20,}$/.test(id) ? id.slice(0, 8) : id);
+// A UUID of version 7 starts with its time, which sessions of one minute share.
+const short = (id) => (/^[\da-f-]{20,}$/.test(id) ? id.slice(0, id[14] === "7" ? 13 : 8) : id);
 const dates = new Intl.DateTimeFormat("en-GB", { dateStyle: "medium", timeZone: "UTC" });
 const fullDates = new Intl.DateTimeFormat("en-GB", { dateStyle: "full", timeZone: "UTC" });
 const dated = (day, format = dates) => (day ? format.format(new Date(day)) : "Date unknown");

@@ -78,7 +78,11 @@ def check_agents(paths: Paths) -> Results:
             yield "warning", f"{agent}: {error}", ""
             continue
         if changes:
-            yield "warning", f"{agent} lacks this, or has another version: {changes[0].what}.", _INSTALL
+            yield (
+                "warning",
+                f"{agent} is not set up for this version. Missing or outdated: {changes[0].what}.",
+                _INSTALL,
+            )
         elif untrusted:
             yield (
                 "warning",

@@ -1,6 +1,7 @@
 """Finds the branch of a session whose agent does not record one, so that it counts as work on that branch."""
 
 import re
+from itertools import chain
 from pathlib import Path
 
 from learnings_assets.domain.sessions.events import Place
@@ -8,7 +9,11 @@ from learnings_assets.files import to_path
 from learnings_assets.recall.projects import branch_of, working_tree
 from learnings_assets.transcripts.condense import NAME, condense
 
-_ENTRY = re.compile(r"(?m)> (\d{1,12}) [-+]\d{4}(?:\tcheckout: moving from (\S+))?")
+# Its time, and if it is a move, the branches that it leaves and goes to. A rebase names only the second.
+_ENTRY = re.compile(
+    r"> (\d{1,12}) [-+]\d{4}(?:\t"
+    r"(?:(?:checkout: moving from |Branch: renamed refs/heads/)(\S+)|.*?: returning) to (?:refs/heads/)?(\S+))?"
+)
 _DETACHED = re.compile(r"[0-9a-f]{40,}")
 
 
@@ -22,5 +27,7 @@ def place_at(agent: str, folder: str, at: int) -> Place:
         entries = []
     if not entries or int(entries[0][0]) > at:
         return Place(agent, folder)
-    branch = next((left for time, left in entries if left and int(time) > at), "") or branch_of(str(local))
+    entered = (to for time, _, to in reversed(entries) if to and int(time) <= at)
+    later = (left for time, left, to in entries if to and int(time) > at)
+    branch = next(chain(entered, later), branch_of(str(local)))
     return Place(agent, folder, "" if _DETACHED.fullmatch(branch) else condense(branch, NAME))

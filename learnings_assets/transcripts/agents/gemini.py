@@ -12,7 +12,7 @@ from typing import Any, Self
 
 from msgspec import field
 
-from learnings_assets.agent_folders import gemini_folder
+from learnings_assets.agent_folders import gemini_folder, matching
 from learnings_assets.domain.sessions.events import Event
 from learnings_assets.domain.text.strings import fingerprint
 from learnings_assets.transcripts.agents.branches import place_at
@@ -75,7 +75,7 @@ class GeminiReader(JsonlReader):
 
     @classmethod
     def usual_folders(cls) -> list[Path]:
-        return sorted(gemini_folder().glob("tmp/*/chats"))
+        return matching(gemini_folder(), "tmp/*/chats")
 
     @classmethod
     def recognizes(cls, transcript: JsonlTranscript) -> bool:

@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from learnings_assets.agent_folders import opencode_data_folder
+from learnings_assets.agent_folders import matching, opencode_data_folder
 from learnings_assets.domain.sessions.events import Event
 from learnings_assets.domain.text.strings import fingerprint
 from learnings_assets.files import bundled
@@ -171,7 +171,7 @@ class OpenCodeDatabase(Source):
     """Finds the sessions in OpenCode's database. That also holds credentials, in tables that are not read."""
 
     def usual_folders(self) -> list[Path]:
-        return sorted(opencode_data_folder().glob("opencode*.db"))
+        return matching(opencode_data_folder(), "opencode*.db")
 
     def transcripts_in(self, file: str) -> list[Transcript]:
         if not file.endswith(".db") or not _DATABASE.search(file):

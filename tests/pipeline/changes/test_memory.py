@@ -84,8 +84,13 @@ def test_the_commands_that_work_are_told_with_the_prefix_that_they_needed(world)
     script = (
         world.script("s1", "03-09").prompt("Test").shell("pytest", "bash: pytest: command not found", 127)
     )
-    script.shell("TZ=UTC uv run pytest", "3 passed").save()
+    script.shell("TZ=UTC uv run pytest -x --tb=short", "3 passed").shell(
+        "TZ=UTC uv run pytest --markers", "slow"
+    )
+    script.shell("npm run check", "No fixes applied.").save()
     world.night()
+    assert "check with `npm run check`" in told(world)
     assert (
-        "test with `TZ=UTC uv run pytest`" in told(world) and "`pytest`" not in told(world).split("Topics")[0]
+        "test with `TZ=UTC uv run pytest -x --tb=short`" in told(world)
+        and "`pytest`" not in told(world).split("Topics")[0]
     )

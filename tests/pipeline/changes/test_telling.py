@@ -5,6 +5,7 @@ import re
 import pytest
 
 from learnings_assets.cli import server
+from learnings_assets.services.report import write_report
 from learnings_assets.services.why import why
 
 
@@ -111,3 +112,14 @@ def test_why_takes_a_path_a_line_a_commit_or_a_pull_request(week, repo, monkeypa
     assert "is known to be behind nothing.py" in week.cli("why", "nothing.py", status=1).stderr
     monkeypatch.chdir(repo.root)
     assert "Alternatives: Rates" in server.why("cart.py:1")
+
+
+def test_the_report_does_not_tell_of_an_excluded_change_on_the_day_it_lands(world, repo, monkeypatch):
+    repo.request("zebra", "03-02 10:00", 7, "Hide the zebra plans")
+    repo.merge("zebra", 7, "Hide the zebra plans", "03-09 10:00")
+    world.chat("other", "03-09 09:00", "/code/shop")
+    world.night()
+    assert "zebra" in (world.archive / "rollups/daily/2026-03-09.md").read_text()
+    monkeypatch.setenv("LEARNINGS_EXCLUDE", "app")
+    write_report(home := world.home(), home.paths.report)
+    assert "zebra" not in home.paths.report.read_text("utf-8")

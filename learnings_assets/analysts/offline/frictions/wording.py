@@ -88,7 +88,7 @@ def group_of(candidate: Candidate) -> Group:
         description,
         f"{_ADD if line else 'Find the common cause and fix it once.'} {candidate.fix}".strip(),
         signature,
-        one_line(title, TITLE_LENGTH),
+        _title(title),
         WORTH_FILING - (candidate.session_count < _COSTLY_SESSIONS),
         (line,) if line else (),
         (candidate.key,),
@@ -118,3 +118,9 @@ def _as_rule(said: str) -> str:
     if is_correction(said):
         return f"{request}."
     return f"Without waiting to be asked, where it applies: {request[0].lower()}{request[1:]}."
+
+
+def _title(text: str) -> str:
+    """Cut a title to length, and close a code span that the cut leaves open."""
+    short = one_line(text, TITLE_LENGTH - 1)
+    return short + "`" * (short.count("`") % 2)
