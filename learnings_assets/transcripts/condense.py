@@ -32,24 +32,25 @@ def condense(text: object, limit: int) -> str:
     if not isinstance(text, str) or not text:
         return ""
     half = limit // 2
-    if len(text) > limit + 2 * _CONTEXT and (clean := _ends_if_clean(text, limit)):
+    sides = (text[: half + _MARGIN], text[-half - _MARGIN :]) if len(text) > limit + 2 * _MARGIN else (text,)
+    if len(text) > limit + 2 * _CONTEXT and (clean := _ends_if_clean(sides, limit)):
         return clean
-    if len(text) > limit + 2 * _MARGIN:
+    if sides[1:]:
         # Redaction can shrink a margin, so what lies next to the raw cut is dropped in any case.
-        start = redact(text[: half + _MARGIN])[: -_MARGIN // 2]
-        end = redact(text[-half - _MARGIN :])[_MARGIN // 2 :]
+        start = redact(sides[0])[: -_MARGIN // 2]
+        end = redact(sides[1])[_MARGIN // 2 :]
         return (start[:half] + _GAP + end[-half:]).strip()
     text = redact(text).strip()
     return text if len(text) <= limit else text[:half] + _GAP + text[-half:]
 
 
-def _ends_if_clean(text: str, limit: int) -> str:
-    """Cut a long text that has no secret near either end, or else return ""."""
-    half, reach = limit // 2, limit // 2 + _MARGIN
-    is_huge = len(text) > 2 * reach
-    sides = [printable(text[:reach]), printable(text[-reach:])] if is_huge else [printable(text).strip()]
+@lru_cache(maxsize=128)
+def _ends_if_clean(raw_sides: tuple[str, ...], limit: int) -> str:
+    """Cut a long text with no secret near either end, or return "". It is given whole, or its ends."""
+    half, is_whole = limit // 2, len(raw_sides) == 1
+    sides = [printable(side).strip() if is_whole else printable(side) for side in raw_sides]
     start, end = sides[0], sides[-1]
-    if min(map(len, sides)) <= (reach - _MARGIN // 2 if is_huge else limit):  # colour codes have gone
+    if min(map(len, sides)) <= (limit if is_whole else half + _MARGIN // 2):  # colour codes have gone
         return ""
     after, before = _NEARBY.match(start, half), _NEARBY.match(end[::-1], half)
     assert after and before
