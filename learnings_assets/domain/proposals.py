@@ -49,7 +49,7 @@ class Proposal(Struct, frozen=True):
 
 def chosen_file(files: Sequence[InstructionFile], agents: Sequence[str]) -> InstructionFile:
     """Return the file to add to: one that exists, and of those the one that these sessions' agent reads."""
-    agent = max(agents, key=agents.count, default="claude-code")
+    agent = max(dict.fromkeys(agents), key=agents.count, default="claude-code")
     preferred = [*_READ_BY.get(agent, ()), *NAMES]
     files = [file for file in files if file.agent == agent] or files
     is_shared = any(file.name == "AGENTS.md" and file.text is not None for file in files)

@@ -38,7 +38,7 @@ def condense(text: object, limit: int) -> str:
     if sides[1:]:
         # Redaction can shrink a margin, so what lies next to the raw cut is dropped in any case.
         start = redact(sides[0])[: -_MARGIN // 2]
-        end = redact(sides[1])[_MARGIN // 2 :]
+        end = redact(sides[-1])[_MARGIN // 2 :]
         return (start[:half] + _GAP + end[-half:]).strip()
     text = redact(text).strip()
     return text if len(text) <= limit else text[:half] + _GAP + text[-half:]

@@ -58,7 +58,7 @@ def _redact(text: str) -> str:
     return text
 
 
-_redact_short = lru_cache(maxsize=4096)(_redact)
+_redact_short = lru_cache(maxsize=2**14)(_redact)
 
 
 def may_hold_secret(parts: Sequence[str], wholes: Sequence[str]) -> bool:

@@ -52,9 +52,7 @@ def record_occurrences(home: Home) -> None:
                 kept[digest.session_id] = digest.size, result.result()
         kept = {d.session_id: kept[d.session_id] for d in digests if d.session_id in kept}
         signs = [sign for name, (_, held) in kept.items() for sign in held if name not in scripted]
-        known = {one.occurrence_id: one.turns for one in recorded}
-        found = recurring(signs, recorded, home.settings.pattern_sessions)
-        home.ledger.record(one for one in found if one.turns > known.get(one.occurrence_id, 0))
+        home.ledger.record(recurring(signs, recorded, home.settings.pattern_sessions))
         write_atomically(home.paths.folder / _FILE, msgspec.msgpack.encode(kept))
 
 
@@ -79,7 +77,8 @@ def _signs_of(paths: Paths, zone: tzinfo, job: tuple[Digest, str]) -> list[Occur
 def recurring(
     signs: Sequence[Occurrence], recorded: Sequence[Occurrence], least: int
 ) -> Iterator[Occurrence]:
-    """Yield one occurrence for each session and day in which a friction of `least` sessions came up."""
+    """Yield an occurrence for each session and day with a friction of `least` sessions, if it is news."""
+    known = {one.occurrence_id: one.turns for one in recorded}
     groups: dict[str, list[Occurrence]] = defaultdict(list)
     for one in (*recorded, *signs):
         if one.kind != "instruction":
@@ -99,10 +98,11 @@ def recurring(
             for one in (one for one in members if not one.occurrence_id):
                 own[one.session_id, one.day].append(one)
             for (session_id, day), same in own.items():
+                name = f"occ-{fingerprint(session_id, day, key)}"
+                if (turns := len({(one.transcript, one.first_line) for one in same})) <= known.get(name, 0):
+                    continue
                 first = next((one for one in same if one.remedy), same[0])
                 texts = {
-                    name: redact(getattr(first, name)) for name in ("text", "quote", "remedy", "signature")
+                    field: redact(getattr(first, field)) for field in ("text", "quote", "remedy", "signature")
                 }
-                name = f"occ-{fingerprint(session_id, day, key)}"
-                turns = len({(one.transcript, one.first_line) for one in same})
                 yield replace(first, occurrence_id=name, key=redact(key), turns=turns, **texts)

@@ -115,8 +115,10 @@ def alike(said: Sequence[tuple[str, str]], least_sessions: int) -> Iterator[list
             if pair[0] != pair[1] or len(terms) == 1:
                 holding[pair].append(text)
 
+    said_in = {text: {said[place][1] for place in held} for text, held in places.items()}
+
     def sessions(texts: Sequence[str]) -> set[str]:
-        return {said[place][1] for text in texts for place in places[text]}
+        return set().union(*map(said_in.__getitem__, texts))
 
     counts = {
         pair: len(sessions(texts))
