@@ -12,7 +12,8 @@ from learnings_assets.transcripts.condense import NAME, condense
 # Its time, and if it is a move, the branches that it leaves and goes to. A rebase names only the second.
 _ENTRY = re.compile(
     r"> (\d{1,12}) [-+]\d{4}(?:\t"
-    r"(?:(?:checkout: moving from |Branch: renamed refs/heads/)(\S+)|.*?: returning) to (?:refs/heads/)?(\S+))?"
+    r"(?:(?:checkout: moving from |Branch: renamed refs/heads/)(\S+)|.*?: returning)"
+    r" to (?:refs/heads/)?(\S+))?"
 )
 _DETACHED = re.compile(r"[0-9a-f]{40,}")
 
