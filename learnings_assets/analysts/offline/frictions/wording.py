@@ -121,6 +121,8 @@ def _as_rule(said: str) -> str:
 
 
 def _title(text: str) -> str:
-    """Cut a title to length, and close a code span that the cut leaves open."""
+    """Cut a title to length. A command's arguments go first, since its error says more."""
+    if len(text) > TITLE_LENGTH:
+        text = re.sub(r"^(`\S+(?: [a-z][\w-]*){0,2}) [^`]+(?=` fails )", r"\1", text)
     short = one_line(text, TITLE_LENGTH - 1)
     return short + "`" * (short.count("`") % 2)
