@@ -35,7 +35,7 @@ def condense(text: object, limit: int) -> str:
     sides = (text[: half + _MARGIN], text[-half - _MARGIN :]) if len(text) > limit + 2 * _MARGIN else (text,)
     if len(text) > limit + 2 * _CONTEXT and (clean := _ends_if_clean(sides, limit)):
         return clean
-    if sides[1:]:
+    if len(sides) == 2:
         # Redaction can shrink a margin, so what lies next to the raw cut is dropped in any case.
         start = redact(sides[0])[: -_MARGIN // 2]
         end = redact(sides[-1])[_MARGIN // 2 :]
@@ -46,7 +46,10 @@ def condense(text: object, limit: int) -> str:
 
 @lru_cache(maxsize=128)
 def _ends_if_clean(raw_sides: tuple[str, ...], limit: int) -> str:
-    """Cut a long text with no secret near either end, or return "". It is given whole, or its ends."""
+    """Cut a long text without redacting its middle, or return "" if a secret may lie near what is kept.
+
+    `raw_sides` holds the whole text or, if it is very long, its start and its end.
+    """
     half, is_whole = limit // 2, len(raw_sides) == 1
     sides = [printable(side).strip() if is_whole else printable(side) for side in raw_sides]
     start, end = sides[0], sides[-1]

@@ -42,7 +42,7 @@ def call_events(reader: Reader, call_id: str, tool: str, given: Any, folder: str
         texts, marks = [condense(path, NAME) for path in paths], patch_marks(patch)
     else:
         texts = [condense(arguments.get("filePath"), NAME) or subject_of(arguments)]
-        marks = _marks(arguments) if action == "edit" else ()
+        marks = edit_marks(arguments) if action == "edit" else ()
     ran_in = folder_of(texts[0], arguments.get("workdir") or folder) if action == "shell" else ""
     for number, text in enumerate(texts):
         event_id = f"{call_id}:{number}" if number else call_id
@@ -78,7 +78,8 @@ def task_of(text: object, status: object) -> Task:
     return Task(text=condense(text, OUTPUT), status=_STATUSES.get(named, named))
 
 
-def _marks(arguments: dict[str, Any]) -> tuple[int, ...]:
+def edit_marks(arguments: dict[str, Any]) -> tuple[int, ...]:
+    """Return the fingerprints of the lines that an edit adds, whichever agent's names its arguments have."""
     several = arguments.get("edits")
     edits = [object_of(edit) for edit in several] if isinstance(several, list) else [arguments]
     added, removed = (

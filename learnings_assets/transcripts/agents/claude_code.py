@@ -14,10 +14,10 @@ import msgspec
 from msgspec import field
 
 from learnings_assets.agent_folders import claude_folder
-from learnings_assets.domain.changes.marks import marks_of
 from learnings_assets.domain.sessions.events import OPENS_PULL_REQUEST, Action, Event, Place, Task
 from learnings_assets.domain.text.strings import fingerprint
 from learnings_assets.transcripts import lines
+from learnings_assets.transcripts.agents.calls import edit_marks
 from learnings_assets.transcripts.agents.claude_code_records import (
     ATTACHMENT,
     DECODER,
@@ -112,15 +112,6 @@ def _task(entry: dict[str, Any], task_id: object = "", status: str = "") -> Task
         condense(entry.get("status"), NAME) or status,
         condense(entry.get("description"), OUTPUT),
     )
-
-
-def _marks(arguments: dict[str, Any]) -> tuple[int, ...]:
-    several = arguments.get("edits")
-    edits = [
-        edit for edit in (several if isinstance(several, list) else [arguments]) if isinstance(edit, dict)
-    ]
-    added = text_of([edit.get("new_string") or edit.get("content") for edit in edits])
-    return marks_of(added.split("\n"), text_of([edit.get("old_string") for edit in edits]).split("\n"))
 
 
 def _subagent_name(file: Path) -> str:
@@ -231,7 +222,7 @@ class ClaudeReader(JsonlReader):
         tool = condense(block.name, NAME)
         action = _ACTIONS.get(tool.lower(), "other")
         text = condense(arguments.get("command"), COMMAND) if action == "shell" else subject_of(arguments)
-        marks = _marks(arguments) if action == "edit" else ()
+        marks = edit_marks(arguments) if action == "edit" else ()
         yield self.event(
             "call", call_id, text, tool=tool, action=action, marks=marks, folder=folder_of(text, cwd)
         )
